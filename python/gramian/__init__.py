@@ -1,0 +1,1 @@
+"""Fast, accurate least squares with R's regression workflow."""

@@ -1,0 +1,30 @@
+"""What gramian raises, and what it warns with."""
+
+import os
+import sys
+import warnings
+from types import FrameType
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
+
+
+class DataError(ValueError):
+    """The data cannot be used as given. The message names the column or the row."""
+
+
+class FormulaError(ValueError):
+    """The formula cannot be read. The message points at the place."""
+
+
+class GramianWarning(UserWarning):
+    """The result stands, but may not mean what was intended."""
+
+
+def warn(message: str) -> None:
+    """Issue a `GramianWarning` from the caller's own line, however deep in the package we are."""
+    level = 1
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+        level += 1
+    warnings.warn(message, GramianWarning, stacklevel=level)
