@@ -1,0 +1,70 @@
+// What to fit. A design only describes the model matrix, which is never built.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gramian {
+
+/// One column of the source. A row that is missing in any input is incomplete, even if no term
+/// uses that input.
+struct Input {
+  std::string name;  ///< For error messages.
+
+  /// Set for a factor, whose values are codes below this number. A negative code is missing.
+  std::optional<int> levels = {};
+
+  /// Levels without rows are left out of the model, unless this keeps them (to be aliased).
+  bool keep_empty_levels = false;
+
+  bool operator==(const Input&) const = default;
+};
+
+/// How a factor's k levels become columns.
+enum class Coding {
+  treatment,  ///< k - 1 indicators; the first level is the reference.
+  sum,        ///< k - 1 indicators, each less that of the last level.
+  full,       ///< k indicators.
+};
+
+/// One side of an interaction: a factor, or one or more numeric inputs such as a spline's basis.
+struct Part {
+  std::vector<int> inputs;
+  Coding coding = Coding::treatment;
+
+  bool operator==(const Part&) const = default;
+};
+
+/// Every product of one column from each part, with the first part varying fastest.
+struct Term {
+  std::vector<Part> parts;
+
+  bool operator==(const Term&) const = default;
+};
+
+/// The most columns that a term may have. One with more nearly always holds an ID by mistake, and
+/// would take minutes and many gigabytes.
+inline constexpr int max_term_columns = 10'000;
+
+/// A model. Every `int` here is a position in `inputs`.
+struct Design {
+  std::vector<Input> inputs;
+  std::vector<Term> terms;
+  bool intercept = true;
+  std::vector<int> responses;  ///< They share one reduction, and so one set of complete rows.
+  std::vector<int> offsets;    ///< Predictors whose coefficient is known to be 1.
+
+  /// Precision weights: a row's error has variance sigma^2 / weight. Weight 0 deletes the row.
+  std::optional<int> weights;
+
+  /// Whole numbers: how many times each row was observed.
+  std::optional<int> frequencies;
+
+  /// The first `predictors` inputs as one term each, then the response.
+  static Design of_columns(int predictors, bool intercept = true);
+
+  bool operator==(const Design&) const = default;
+};
+
+}  // namespace gramian

@@ -1,0 +1,27 @@
+// What the library throws, besides std::bad_alloc, and std::invalid_argument for a call that is
+// wrong whatever the data.
+#pragma once
+
+#include <stdexcept>
+
+namespace gramian {
+
+/// The data cannot be used as given. The message names the column, and the row counted from 0.
+class DataError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Method::cholesky cannot promise ten digits on this data. The other methods can be used.
+class AccuracyError : public DataError {
+ public:
+  using DataError::DataError;
+};
+
+/// A pass over a fit's own rows found values other than those that were fitted.
+class StaleDataError : public DataError {
+ public:
+  using DataError::DataError;
+};
+
+}  // namespace gramian

@@ -1,0 +1,17 @@
+// Ordinary least squares on the caller's memory.
+//
+//   const gramian::Table table(n, columns);  // p predictors, then the response
+//   const gramian::Fit fit = gramian::fit(table, gramian::Design::of_columns(p));
+//   fit.estimates().coefficients;
+//
+// A fit reads the columns in place (data.hpp), reduces the model's terms (design.hpp) to a small
+// summary (summary.hpp), and solves that (fit.hpp). Results per row take another pass (rows.hpp).
+#pragma once
+
+#include "gramian/data.hpp"
+#include "gramian/design.hpp"
+#include "gramian/errors.hpp"
+#include "gramian/fit.hpp"
+#include "gramian/options.hpp"
+#include "gramian/rows.hpp"
+#include "gramian/summary.hpp"

@@ -1,0 +1,57 @@
+// Results per row. Each call is one threaded pass, in O(n p), or O(n p^2) if it needs leverage.
+//
+// Every source has the inputs of the fit's design, in their places. Outputs belong to the caller
+// and are indexed by row number; an empty span is not computed. Sums are compensated, so a
+// residual keeps its digits even when it is tiny beside the terms that make up the fitted value.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "gramian/fit.hpp"
+
+namespace gramian {
+
+/// NaN for each row that the fit left out.
+struct RowStatistics {
+  std::span<double> fitted = {};
+  std::span<double> residuals = {};           ///< y - fitted.
+  std::span<double> weighted_residuals = {};  ///< Times the root of the precision weight.
+  std::span<double> leverage = {};  ///< w x'(X'WX)^-1 x; under frequencies, that of one copy.
+};
+
+/// Passes over the rows that were fitted. Throws StaleDataError if they have changed.
+void row_statistics(const Fit& fit, const Source& fitted_rows, const RowStatistics& out,
+                    const Execution& execution = {});
+
+/// The model matrix of the fitted rows, column-major, with NaN in those that were left out.
+/// Throws StaleDataError if they have changed.
+void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> out,
+                  const Execution& execution = {});
+
+/// NaN for each row that is incomplete or unpredictable.
+struct Predictions {
+  std::span<double> values = {};
+  std::span<double> standard_errors = {};  ///< Of the predicted mean.
+};
+
+/// Predicts new rows. Only the inputs of terms and offsets are read; the others may be `Column{}`.
+///
+/// Returns how many complete rows are unpredictable. Such a row has a level that the fit never
+/// saw, or breaks the relation that made a column aliased: its prediction would depend on which
+/// column happened to be left out.
+std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& out,
+                     const Execution& execution = {});
+
+/// Unweighted, over the rows that have both a response and a prediction.
+struct Score {
+  std::int64_t rows = 0;
+  std::int64_t unpredictable = 0;
+  double rmse = 0, mae = 0;
+  double r2 = 0;  ///< About the mean of these rows, with or without an intercept.
+};
+
+/// Scores new rows. The inputs of `predict` are read, and the response.
+Score score(const Fit& fit, const Source& new_rows, const Execution& execution = {});
+
+}  // namespace gramian

@@ -1,0 +1,58 @@
+// All that a fit needs to know of its rows, in O(p^2) space.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "gramian/data.hpp"
+#include "gramian/design.hpp"
+#include "gramian/options.hpp"
+
+namespace gramian {
+
+namespace detail {
+struct Moments;
+}
+
+/// What became of the rows.
+struct RowCounts {
+  std::int64_t read = 0;
+  std::int64_t incomplete = 0;
+  std::int64_t zero_weight = 0;
+  std::vector<std::int64_t> missing_by_input;
+
+  std::int64_t used() const { return read - incomplete - zero_weight; }
+};
+
+/// The weighted cross-products, in double-double, of a column of ones, the numeric terms, the
+/// responses and every level of every factor, with their shifts and an estimate of their error.
+///
+/// Summaries of one design merge, so rows can be reduced apart and solved together. Contrasts and
+/// rank are decided only by `solve`. A summary is immutable, and cheap to copy.
+class Summary {
+ public:
+  explicit Summary(std::shared_ptr<const detail::Moments> moments);
+
+  const RowCounts& rows() const;
+
+  /// The summary of both sets of rows, in O(p^2). Throws std::invalid_argument if the designs differ.
+  Summary merged_with(const Summary& other) const;
+
+  const std::shared_ptr<const detail::Moments>& moments() const { return moments_; }
+
+ private:
+  std::shared_ptr<const detail::Moments> moments_;
+};
+
+/// Throws DataError if a model of this many columns would not fit in memory, as a fit would.
+void check_width(std::int64_t columns);
+
+/// Reads the source once. With no second reading to fall back on, Method::automatic is
+/// Method::precise here.
+///
+/// Throws DataError for an infinite value, a bad weight or factor code, a missing value under
+/// Missing::raise, or a design whose p x p work would not fit in memory.
+Summary summarize(const Source& source, const Design& design, const Options& options = {});
+
+}  // namespace gramian

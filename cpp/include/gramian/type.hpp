@@ -1,0 +1,20 @@
+#pragma once
+
+namespace gramian {
+
+/// How a column's values are stored. All arithmetic is float64, or wider.
+enum class Type : unsigned char {
+  float64,
+  float32,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,  ///< Also a C++ or NumPy bool.
+  uint16,
+  uint32,
+  uint64,
+  bit,  ///< Packed least significant bit first, as in Arrow.
+};
+
+}  // namespace gramian

@@ -1,0 +1,55 @@
+#include "kernels/dispatch.hpp"
+
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+namespace gramian {
+
+std::string_view name_of(Isa isa) {
+  constexpr std::string_view names[] = {"auto", "baseline", "avx2", "avx512"};
+  return names[static_cast<int>(isa)];
+}
+
+std::vector<Isa> supported_isas() {
+  std::vector<Isa> isas{Isa::baseline};
+#ifdef GRAMIAN_X86_KERNELS
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return isas;
+  isas.push_back(Isa::avx2);
+  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
+    isas.push_back(Isa::avx512);
+  }
+#endif
+  return isas;
+}
+
+namespace detail {
+
+Isa choose_isa(Isa requested) {
+  const std::vector<Isa> supported = supported_isas();
+  std::string_view wanted = name_of(requested);
+  if (requested == Isa::automatic) {
+    const char* forced = std::getenv("GRAMIAN_ISA");
+    if (!forced || !*forced) return supported.back();
+    wanted = forced;
+  }
+  std::string choices;
+  for (const Isa isa : supported) {
+    if (name_of(isa) == wanted) return isa;
+    choices.append(" ").append(name_of(isa));
+  }
+  throw std::invalid_argument((requested == Isa::automatic ? "GRAMIAN_ISA asks for '" : "no '") +
+                              std::string(wanted) + "' kernels; this CPU can run:" + choices);
+}
+
+const Kernels& kernels_for([[maybe_unused]] Isa chosen) {
+#ifdef GRAMIAN_X86_KERNELS
+  if (chosen == Isa::avx512) return avx512_kernels;
+  if (chosen == Isa::avx2) return avx2_kernels;
+#endif
+  return baseline_kernels;
+}
+
+}  // namespace detail
+}  // namespace gramian

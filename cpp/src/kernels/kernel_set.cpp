@@ -1,0 +1,51 @@
+// Compiled once for each instruction set, as the table named GRAMIAN_KERNEL_SET.
+//
+// That table must be the only external symbol. If this file used an inline function or a template
+// with external linkage, such as any of the standard library's, the linker could keep its AVX copy
+// for the whole program, which would then crash on older CPUs.
+
+#include "kernels/cells.hpp"
+#include "kernels/columns.hpp"
+#include "kernels/gram.hpp"
+#include "kernels/householder.hpp"
+#include "kernels/load.hpp"
+#include "kernels/products.hpp"
+
+namespace gramian::detail {
+
+constinit const Kernels GRAMIAN_KERNEL_SET = {
+    .lanes = lanes,
+    .rounded_tile = {rounded_height, rounded_width},
+    .exact_tile = {exact_height, exact_width},
+    .make_row_keys = make_row_keys,
+    .load = load_columns,
+    .fill = fill,
+    .multiply = multiply,
+    .multiply_add = multiply_add,
+    .square_root = square_root,
+    .blank = blank,
+    .check_codes = check_codes,
+    .drop_missing = drop_missing,
+    .drop_weightless = drop_weightless,
+    .product_of = product_of,
+    .scale_rows = scale_rows,
+    .to_indices = to_indices,
+    .extent = extent,
+    .dot = dot,
+    .multiply_exactly = multiply_exactly,
+    .add_rounded_gram = add_rounded_gram,
+    .add_exact_gram = add_exact_gram,
+    .add_sums = add_sums,
+    .absorb_block = absorb_block,
+    .to_row_major = to_row_major,
+    .add_rows_by_cell = add_rows_by_cell,
+    .add_by_cell_pair = add_by_cell_pair,
+    .subtract_product = subtract_product,
+    .scale_row = scale_row,
+    .add_combination = add_combination,
+    .add_cell_effects = add_cell_effects,
+    .squared_norms = squared_norms,
+    .sparse_squared_norms = sparse_squared_norms,
+};
+
+}  // namespace gramian::detail

@@ -1,0 +1,182 @@
+// The interface to the only code that is built per instruction set. Plain data only.
+//
+// Unless it says otherwise, a kernel takes aligned columns whose length is a multiple of max_lanes.
+#pragma once
+
+#include <stdint.h>
+
+#include "gramian/type.hpp"
+
+namespace gramian::detail {
+
+using Index = int64_t;
+
+/// Doubles in the widest vector, and in a cache line.
+constexpr Index max_lanes = 8;
+
+/// Where a loaded column goes, as value * scale - shift.
+struct Target {
+  double* to;
+  double scale, shift;
+  uint64_t key;  ///< Makes the checksum depend on which column a value is in.
+};
+
+/// `count` columns of the caller's that lie side by side in each row.
+struct Load {
+  const char* data;
+  Index stride, first_bit;
+  Type type;
+  Index count;
+  const Target* targets;
+};
+
+struct Digest {
+  uint64_t checksum;  ///< A sum over cells, so it does not depend on how rows are cut.
+  bool all_finite;
+};
+
+struct Gaps {
+  Index missing;
+  bool infinite;
+};
+
+struct CodeFaults {
+  bool missing;  ///< Negative.
+  bool invalid;  ///< Too large, or not whole.
+};
+
+struct Extent {
+  double min, max, weighted_sum;
+};
+
+struct WeightTotals {
+  double kept, sum;
+  bool negative, fractional;
+};
+
+/// The logarithm of a product is log(significand) + exponent * log(2).
+struct ScaledProduct {
+  double significand;
+  Index exponent;
+};
+
+/// A column-major block of packed rows.
+struct Columns {
+  double* data;
+  Index stride, count, rows;
+};
+
+/// Memory that the next block will be packed from. Each streak is as long as a packed column.
+struct Lookahead {
+  const char* const* streaks;
+  Index count;
+};
+
+/// The products of columns [i, i + height) with [j, j + width), or if i == j their upper triangle.
+/// The sums lie from `offset` on, j varying slowest, in groups of `lanes` high then `lanes` low.
+struct Tile {
+  int32_t i, j, height, width;
+  Index offset;
+};
+
+struct TileShape {
+  Index height, width;
+};
+
+struct TileList {
+  const Tile* tiles;
+  Index count;
+};
+
+/// A row-major matrix of double-doubles, or of doubles if `low` is null.
+struct Planes {
+  double *high, *low;
+  Index stride;
+};
+
+/// Values to add up by cell: high + low. With `low` null they are doubles.
+struct CellValues {
+  const int32_t* cells;
+  const double *high, *low;
+};
+
+struct Kernels {
+  Index lanes;
+  TileShape rounded_tile, exact_tile;
+
+  // load.hpp
+  void (*make_row_keys)(uint64_t* keys, Index first_row, Index rows);
+  /// Reads `rows` rows from `begin` on, any number of them, and pads them with finite values.
+  Digest (*load)(const Load* loads, Index count, Index begin, Index rows, const uint64_t* keys);
+
+  // columns.hpp
+  void (*fill)(double* to, double value, Index rows);
+  void (*multiply)(double* to, const double* a, const double* b, Index rows);
+  /// to = a * scale + b + constant, where b may be null.
+  void (*multiply_add)(double* to, const double* a, double scale, const double* b, double constant,
+                       Index rows);
+  void (*square_root)(double* to, const double* from, Index rows);
+  /// Puts NaN where the mask is non-zero, or where it is zero.
+  void (*blank)(double* values, const double* mask, bool where_set, Index rows);
+  /// Puts NaN for negative codes.
+  CodeFaults (*check_codes)(double* codes, double levels, Index rows);
+  /// Zeroes `keep` where a value is NaN.
+  Gaps (*drop_missing)(double* keep, const double* values, Index rows);
+  /// Zeroes each of `keep` and `weights` where the other is zero.
+  WeightTotals (*drop_weightless)(double* keep, double* weights, Index rows);
+  /// Of the non-zero values. At most 1024 rows.
+  ScaledProduct (*product_of)(const double* values, Index rows);
+  /// Multiplies each row by its factor. A factor of zero clears the row, NaNs included.
+  void (*scale_rows)(Columns block, const double* factors);
+  void (*to_indices)(int32_t* to, const double* from, const double* keep, double dropped,
+                     Index rows);
+  /// Over the rows whose weight is not zero.
+  Extent (*extent)(const double* values, const double* weights, Index rows);
+  double (*dot)(const double* a, const double* b, Index rows);
+  void (*multiply_exactly)(double* high, double* low, const double* a, const double* b, Index rows);
+
+  // gram.hpp
+  void (*add_rounded_gram)(Columns block, TileList tiles, double* sums, Lookahead next);
+  /// `weighted` is the block times its weights, or null. `norms` are the weighted column norms.
+  void (*add_exact_gram)(Columns block, Planes weighted, const double* norms, TileList tiles,
+                         double* sums, Lookahead next);
+  /// Both hold `length` doubles, laid out as tiles are.
+  void (*add_sums)(double* to, const double* from, Index length);
+
+  // householder.hpp
+  /// Replaces the column-major upper `triangle` by the R of it stacked on `block`, which is spent.
+  void (*absorb_block)(Columns block, double* triangle, Index triangle_stride, Lookahead next);
+
+  // cells.hpp
+  /// Writes the block row by row, padded with zeros to `width`, a multiple of `lanes`.
+  void (*to_row_major)(Columns block, double* to, Index width);
+  /// Adds value * row to the sums of each row's cell. With `values.high` null every value is 1.
+  void (*add_rows_by_cell)(double* sums, CellValues values, const double* row_major, Index width,
+                           Index rows);
+  /// Adds value * other to each row's cell, a (high, low) pair. With `values.high` null, adds
+  /// `other`, which must then be whole numbers. The cell is cells * spread + other_cells.
+  void (*add_by_cell_pair)(double* sums, CellValues values, Index spread,
+                           const int32_t* other_cells, const double* other, Index rows);
+
+  // products.hpp
+  /// c -= a' b, where c is rows x width and a is depth x rows. `a` needs no alignment or padding.
+  void (*subtract_product)(Planes c, Planes a, Planes b, Index rows, Index width, Index depth);
+  void (*scale_row)(Planes row, double high, double low, Index width);
+  /// (high, low) += the block times a double-double vector.
+  void (*add_combination)(double* high, double* low, Columns block, const double* by_high,
+                          const double* by_low, Lookahead next);
+  /// (high, low) += values * by[cell].
+  void (*add_cell_effects)(double* high, double* low, const int32_t* cells, const double* values,
+                           const double* by_high, const double* by_low, Index rows);
+  /// |row * map|^2 for each row. Output k uses only the first depths[k] columns; these ascend.
+  void (*squared_norms)(double* to, Columns block, const double* map, Index map_stride,
+                        const Index* depths, Index outputs);
+  /// The same for the sum over t of values[t][row] * maps[t][cells[t][row]]; null cells are 0.
+  void (*sparse_squared_norms)(double* to, const double* const* values,
+                               const int32_t* const* cells, const double* const* maps, Index terms,
+                               Index map_stride, Index outputs, Index rows);
+};
+
+extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels;
+
+}  // namespace gramian::detail

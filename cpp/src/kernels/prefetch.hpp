@@ -1,0 +1,46 @@
+// Fetches the next block's input from inside the multiply loops, so that memory is never idle.
+#pragma once
+
+#include "kernels/simd.hpp"
+
+namespace gramian::detail {
+namespace {
+
+/// What one loop over a block's rows is to fetch.
+struct Fetch {
+  const char *first, *second;
+
+  GRAMIAN_INLINE void at(Index row) const {
+    constexpr int into_l2 = 2;
+    __builtin_prefetch(first + row * Index{sizeof(double)}, 0, into_l2);
+    __builtin_prefetch(second + row * Index{sizeof(double)}, 0, into_l2);
+  }
+};
+
+struct NoFetch {
+  GRAMIAN_INLINE void at(Index) const {}
+};
+
+/// Deals the streaks out evenly among `loops` loops, two at a time.
+class Prefetcher {
+ public:
+  Prefetcher(Lookahead next, Index loops) : next_(next), loops_(loops) {}
+
+  /// Calls loop(fetch).
+  template <class Loop>
+  GRAMIAN_INLINE void run(Loop loop) {
+    credit_ += next_.count;
+    if (credit_ <= 0 || taken_ >= next_.count) return loop(NoFetch{});
+    credit_ -= 2 * loops_;
+    const Fetch fetch{next_.streaks[taken_], next_.streaks[smaller(taken_ + 1, next_.count - 1)]};
+    taken_ += 2;
+    loop(fetch);
+  }
+
+ private:
+  Lookahead next_;
+  Index loops_, credit_ = 0, taken_ = 0;
+};
+
+}  // namespace
+}  // namespace gramian::detail

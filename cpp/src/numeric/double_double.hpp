@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cmath>
+
+#include "numeric/error_free.hpp"
+
+namespace gramian::detail {
+
+/// A number of about 32 digits, as the unevaluated sum of two doubles.
+struct DoubleDouble {
+  double high = 0, low = 0;
+
+  DoubleDouble() = default;
+  DoubleDouble(double high_part, double low_part = 0) : high(high_part), low(low_part) {}
+
+  double rounded() const { return high + low; }
+
+  /// Exact, for a power of two.
+  DoubleDouble scaled(double power_of_two) const {
+    return {high * power_of_two, low * power_of_two};
+  }
+
+  DoubleDouble operator-() const { return {-high, -low}; }
+
+  DoubleDouble& operator+=(DoubleDouble other) {
+    add_pair(high, low, other.high, other.low);
+    return *this;
+  }
+
+  friend DoubleDouble operator+(DoubleDouble a, DoubleDouble b) { return a += b; }
+  friend DoubleDouble operator-(DoubleDouble a, DoubleDouble b) { return a += -b; }
+
+  friend DoubleDouble operator*(DoubleDouble a, DoubleDouble b) {
+    double product = a.high * b.high;
+    double error = product_error(a.high, b.high, product) + (a.high * b.low + a.low * b.high);
+    renormalize(product, error);
+    return {product, error};
+  }
+};
+
+/// 1 / sqrt(x), by a Newton step from the float64 value with its second-order term.
+inline DoubleDouble reciprocal_root(DoubleDouble x) {
+  const double guess = 1 / std::sqrt(x.high);
+  const double shortfall = (1 - x * guess * guess).rounded();
+  return DoubleDouble(guess) + guess * shortfall * (0.5 + 0.375 * shortfall);
+}
+
+}  // namespace gramian::detail

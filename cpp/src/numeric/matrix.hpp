@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <vector>
+
+#include "kernels/kernels.hpp"
+#include "numeric/double_double.hpp"
+
+namespace gramian::detail {
+
+inline Index ceil_div(Index value, Index step) { return (value + step - 1) / step; }
+inline Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
+
+/// A stride of at least `length` doubles that is an odd number of cache lines, so that rows are
+/// aligned and do not compete for the same cache sets.
+inline Index padded_stride(Index length) { return (ceil_div(length, max_lanes) | 1) * max_lanes; }
+
+void* allocate_aligned(std::size_t bytes);
+void free_aligned(void* memory, std::size_t bytes) noexcept;
+
+template <class T>
+struct AlignedAllocator {
+  using value_type = T;
+
+  AlignedAllocator() = default;
+  template <class U>
+  AlignedAllocator(const AlignedAllocator<U>&) {}
+
+  T* allocate(std::size_t count) { return static_cast<T*>(allocate_aligned(count * sizeof(T))); }
+  void deallocate(T* memory, std::size_t count) { free_aligned(memory, count * sizeof(T)); }
+  bool operator==(const AlignedAllocator&) const = default;
+};
+
+template <class T>
+using Buffer = std::vector<T, AlignedAllocator<T>>;
+
+/// Row-major and zeroed. Rows are padded, so kernels may treat them as whole vectors.
+class Matrix {
+ public:
+  Matrix() = default;
+  Matrix(Index rows, Index columns) : stride_(padded_stride(columns)), cells_(rows * stride_) {}
+
+  Index stride() const { return stride_; }
+  bool empty() const { return cells_.empty(); }
+  double* operator[](Index row) { return cells_.data() + row * stride_; }
+  const double* operator[](Index row) const { return cells_.data() + row * stride_; }
+
+ private:
+  Index stride_ = 0;
+  Buffer<double> cells_;
+};
+
+/// A matrix of double-doubles in two planes; or of doubles, with no `low` plane.
+struct WideMatrix {
+  Matrix high, low;
+
+  WideMatrix() = default;
+  WideMatrix(Index rows, Index columns, bool wide = true)
+      : high(rows, columns), low(wide ? rows : 0, columns) {}
+
+  bool wide() const { return !low.empty(); }
+
+  DoubleDouble get(Index i, Index j) const { return {high[i][j], wide() ? low[i][j] : 0}; }
+
+  void set(Index i, Index j, DoubleDouble value) {
+    high[i][j] = value.high;
+    if (wide()) low[i][j] = value.low;
+  }
+
+  Planes at(Index i, Index j) {
+    return {high[i] + j, wide() ? low[i] + j : nullptr, high.stride()};
+  }
+};
+
+/// Double-doubles, with only the upper triangle in use.
+class SymmetricMatrix {
+ public:
+  explicit SymmetricMatrix(Index size) : size_(size), cells_(size * (size + 1) / 2) {}
+
+  DoubleDouble& operator()(Index i, Index j) { return cells_[place(i, j)]; }
+  DoubleDouble operator()(Index i, Index j) const { return cells_[place(i, j)]; }
+
+ private:
+  Index place(Index i, Index j) const {
+    return i > j ? place(j, i) : i * (2 * size_ - i - 1) / 2 + j;
+  }
+
+  Index size_;
+  Buffer<DoubleDouble> cells_;
+};
+
+}  // namespace gramian::detail

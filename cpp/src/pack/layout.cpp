@@ -1,0 +1,134 @@
+#include "pack/layout.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "gramian/errors.hpp"
+
+namespace gramian {
+
+Design Design::of_columns(int predictors, bool intercept) {
+  Design design;
+  for (int j = 0; j < predictors; ++j) {
+    design.inputs.push_back({std::string("x").append(std::to_string(j + 1))});
+    design.terms.push_back({{Part{{j}}}});
+  }
+  design.inputs.push_back({"y"});
+  design.responses = {predictors};
+  design.intercept = intercept;
+  return design;
+}
+
+namespace detail {
+namespace {
+
+void require(bool holds, const char* otherwise) {
+  if (!holds) throw std::invalid_argument(otherwise);
+}
+
+void validate(const Design& design) {
+  const auto levels_of = [&](int input) {
+    require(input >= 0 && input < std::ssize(design.inputs), "the design refers to no such input");
+    return design.inputs[input].levels;
+  };
+  const auto require_number = [&](int input) {
+    require(!levels_of(input), "a factor stands where the design needs a number");
+  };
+  require(!design.responses.empty(), "the design has no response");
+  for (const int input : design.responses) require_number(input);
+  for (const int input : design.offsets) require_number(input);
+  if (design.weights) require_number(*design.weights);
+  if (design.frequencies) require_number(*design.frequencies);
+  for (const Input& input : design.inputs) {
+    require(input.levels.value_or(1) > 0, "a factor needs at least one level");
+  }
+  for (const Term& term : design.terms) {
+    require(!term.parts.empty(), "a term has no parts");
+    for (const Part& part : term.parts) {
+      require(!part.inputs.empty(), "a term has a part with no inputs");
+      if (part.inputs.size() > 1 || !levels_of(part.inputs[0])) {
+        for (const int input : part.inputs) require_number(input);
+      }
+    }
+  }
+}
+
+struct Expansion {
+  std::vector<std::vector<int>> products{{}};
+  std::vector<int> factors;
+  Index cells = 1;
+};
+
+Expansion expand(const Layout& layout, const Term& term) {
+  Expansion expansion;
+  double columns = 1;
+  for (const Part& part : term.parts) {
+    columns *= layout.is_factor(part) ? layout.levels(part.inputs[0]) : double(part.inputs.size());
+  }
+  if (columns > max_term_columns) {
+    std::vector<int> named;
+    for (const Part& part : term.parts) named.push_back(part.inputs[0]);
+    const bool one_factor = named.size() == 1 && layout.is_factor(term.parts[0]);
+    throw DataError(layout.describe(named) + " has " +
+                    std::to_string(static_cast<Index>(std::min(columns, 1e18))) +
+                    (one_factor ? " levels" : " columns") + ", and a term may have " +
+                    std::to_string(max_term_columns) +
+                    ". If it identifies rows, leave it out; otherwise pool its rare levels");
+  }
+  for (const Part& part : term.parts) {
+    if (layout.is_factor(part)) {
+      expansion.factors.push_back(part.inputs[0]);
+      expansion.cells *= layout.levels(part.inputs[0]);
+      continue;
+    }
+    std::vector<std::vector<int>> longer;
+    for (const int input : part.inputs) {
+      for (const auto& product : expansion.products) longer.emplace_back(product).push_back(input);
+    }
+    expansion.products = std::move(longer);
+  }
+  return expansion;
+}
+
+}  // namespace
+
+Layout::Layout(Design described) : design(std::move(described)), products{{}} {
+  validate(design);
+  std::vector<std::vector<int>> carriers;
+  for (const Term& term : design.terms) {
+    Expansion expansion = expand(*this, term);
+    term_starts.push_back(expansion.factors.empty() ? packed() : std::ssize(groups));
+    for (auto& product : expansion.products) {
+      if (expansion.factors.empty()) {
+        products.push_back(std::move(product));
+      } else {
+        groups.push_back({expansion.factors, expansion.cells, 0, 0});
+        carriers.push_back(std::move(product));
+      }
+    }
+  }
+  first_response = packed();
+  for (const int response : design.responses) products.push_back({response});
+  width = dense = packed();
+  for (std::size_t g = 0; g < groups.size(); ++g) {
+    groups[g].first = width;
+    width += groups[g].cells;
+    if (carriers[g].empty()) continue;
+    groups[g].carrier = packed();
+    products.push_back(std::move(carriers[g]));
+  }
+}
+
+Index Layout::group_of(Index column) const {
+  const auto is_passed = [&](const CellGroup& group) { return group.first <= column; };
+  return std::partition_point(groups.begin(), groups.end(), is_passed) - groups.begin() - 1;
+}
+
+std::string Layout::describe(const std::vector<int>& inputs) const {
+  std::string text;
+  for (const int input : inputs) text.append(text.empty() ? "'" : ":").append(design.inputs[input].name);
+  return text + "'";
+}
+
+}  // namespace detail
+}  // namespace gramian

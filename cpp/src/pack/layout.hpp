@@ -1,0 +1,52 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gramian/design.hpp"
+#include "kernels/kernels.hpp"
+
+namespace gramian::detail {
+
+/// A term's factors, crossed, times one product of its numbers. Each cell is a summary column.
+struct CellGroup {
+  std::vector<int> factors;  ///< The first varies fastest.
+  Index cells;
+  Index carrier;  ///< The packed column of the product: 0, the ones, if there are no numbers.
+  Index first;    ///< The summary column of cell 0.
+};
+
+/// Where a design's terms go.
+///
+///   packed columns:   ones, numeric terms, responses | the groups' carriers
+///   summary columns:  ones, numeric terms, responses | the groups' cells
+///
+/// The columns before the bar are the dense ones.
+struct Layout {
+  /// Throws std::invalid_argument if the design is malformed, and DataError if a term is too wide.
+  explicit Layout(Design design);
+
+  Design design;
+  std::vector<std::vector<int>> products;  ///< For each packed column, the inputs to multiply.
+  std::vector<CellGroup> groups;
+  std::vector<Index> term_starts;  ///< Each term's first dense column, or with factors, group.
+  Index first_response = 0, dense = 0, width = 0;
+
+  Index packed() const { return std::ssize(products); }
+  bool weighted() const { return design.weights || design.frequencies; }
+  bool is_factor(const Part& part) const { return design.inputs[part.inputs[0]].levels.has_value(); }
+  bool is_response(Index column) const { return column >= first_response && column < dense; }
+  int levels(int factor) const { return *design.inputs[factor].levels; }
+
+  /// Of a summary column that is a cell.
+  Index group_of(Index column) const;
+
+  /// The packed column that holds a summary column's values.
+  Index packed_column(Index column) const {
+ return column < dense ? column : groups[group_of(column)].carrier; }
+
+  /// The inputs' names, quoted, as an interaction.
+  std::string describe(const std::vector<int>& inputs) const;
+};
+
+}  // namespace gramian::detail

@@ -1,0 +1,300 @@
+#include "pack/packer.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <stdexcept>
+#include <utility>
+
+#include "gramian/errors.hpp"
+
+namespace gramian::detail {
+namespace {
+
+/// SplitMix64's finaliser.
+std::uint64_t key_of(std::uint64_t input) {
+  std::uint64_t key = (input + 1) * 0x9e3779b97f4a7c15;
+  key = (key ^ (key >> 30)) * 0xbf58476d1ce4e5b9;
+  key = (key ^ (key >> 27)) * 0x94d049bb133111eb;
+  return key ^ (key >> 31);
+}
+
+}  // namespace
+
+Packer::Packer(const Kernels& kernels, const PackingRules& rules, Index capacity)
+    : kernels_(kernels),
+      rules_(rules),
+      layout_(rules.layout),
+      capacity_(round_up(capacity, max_lanes)),
+      reader_(plan_reading()),
+      cells_((layout_.groups.size() + 1) * capacity_),
+      block_{{slots_[0], slots_.stride(), layout_.packed(), 0}},
+      tally_(layout_) {
+  const Design& design = layout_.design;
+  block_.keep = work(keep);
+  if (!design.offsets.empty()) block_.offset = work(offset);
+  if (rules.reading == Reading::everything && layout_.weighted()) {
+    block_.weights = work(weights);
+    if (design.weights) block_.precision_weights = loaded_[*design.weights];
+  }
+  for (std::size_t g = 0; g < layout_.groups.size(); ++g) {
+    block_.cells.push_back(cells_.data() + (g + 1) * capacity_);
+  }
+}
+
+bool Packer::is_derived(Index column) const {
+  return layout_.products[column].size() > 1 ||
+         (layout_.is_response(column) && !layout_.design.offsets.empty());
+}
+
+// A packed column that is just one input is loaded straight into place. Any other use of an input
+// gets it unscaled, in a slot of its own.
+Reader Packer::plan_reading() {
+  const Design& design = layout_.design;
+  const int inputs = static_cast<int>(design.inputs.size());
+  std::vector<std::pair<int, Index>> moves;
+  std::vector<char> direct(inputs), unscaled(inputs);
+  for (Index j = 1; j < layout_.packed(); ++j) {
+    if (layout_.is_response(j) && rules_.reading == Reading::predictors) continue;
+    for (const int input : layout_.products[j]) (is_derived(j) ? unscaled : direct)[input] = true;
+    if (is_derived(j)) {
+      derived_.push_back(j);
+    } else {
+      moves.emplace_back(layout_.products[j][0], j);
+    }
+  }
+  for (const int input : design.offsets) unscaled[input] = true;
+  for (const CellGroup& group : layout_.groups) {
+    for (const int factor : group.factors) unscaled[factor] = true;
+  }
+  Index slots = layout_.packed() + work_slots;
+  for (int input = 0; input < inputs; ++input) {
+    if (rules_.reading == Reading::everything) {
+      unscaled[input] |= !direct[input] || input == design.weights || input == design.frequencies;
+    }
+    if (!unscaled[input]) continue;
+    moves.emplace_back(input, slots++);
+    if (design.inputs[input].levels) factors_.push_back(input);
+  }
+  // In the inputs' order, neighbours in a row-major matrix are read together.
+  std::sort(moves.begin(), moves.end());
+
+  slots_ = Matrix(slots, capacity_);
+  loaded_.resize(inputs);
+  std::vector<int> sources;
+  std::vector<Target> targets;
+  for (const auto& [input, slot] : moves) {
+    const bool scaled = slot < layout_.packed();
+    sources.push_back(input);
+    targets.push_back({slots_[slot], scaled ? rules_.scaling.scale[slot] : 1,
+                       scaled ? rules_.scaling.shift[slot] : 0, key_of(input)});
+    loaded_[input] = slots_[slot];
+  }
+  return {kernels_, std::move(sources), std::move(targets), capacity_};
+}
+
+void Packer::open(const Batch& batch) {
+  if (batch.columns.size() != loaded_.size()) {
+    throw std::invalid_argument("the source must have one column for each input of the design");
+  }
+  batch_ = &batch;
+  reader_.open(batch);
+  for (std::size_t input = 0; input < loaded_.size(); ++input) {
+    tally_.is_float32[input] |= batch.columns[input].values.type == Type::float32;
+  }
+}
+
+Tally Packer::take_tally() {
+  batch_ = nullptr;
+  return std::exchange(tally_, Tally(layout_));
+}
+
+const Block& Packer::pack(const Batch& batch, Index begin, Index rows, Index upcoming) {
+  if (&batch != batch_) open(batch);
+  const Index padded = round_up(rows, max_lanes);
+  block_.first_row = batch.first_row + begin;
+  block_.rows = rows;
+  block_.packed.rows = padded;
+
+  const Digest digest = reader_.read(begin, rows);
+  block_.next = reader_.look_ahead(begin + rows, upcoming, padded);
+  tally_.checksum += digest.checksum;
+  tally_.rows.read += rows;
+  kernels_.fill(block_.column(0), 1, padded);
+  kernels_.fill(work(keep), 1, padded);
+  std::fill(work(keep) + rows, work(keep) + padded, 0);
+
+  Index kept = rows;
+  std::vector<int> infinite;
+  if (const bool has_missing_codes = screen_codes(); has_missing_codes || !digest.all_finite) {
+    drop_incomplete_rows(infinite);
+    kept = static_cast<Index>(kernels_.dot(work(keep), work(keep), padded));
+    tally_.rows.incomplete += rows - kept;
+  }
+  if (block_.weights) {
+    kept = apply_weights(kept);
+  } else {
+    tally_.observations += static_cast<double>(kept);
+  }
+  reject_infinities(infinite);
+  derive_columns();
+  find_cells();
+
+  if (block_.weights && rules_.times_root_weights) {
+    kernels_.square_root(work(scratch), work(weights), padded);
+    kernels_.scale_rows(block_.packed, work(scratch));
+  } else if (kept < rows) {
+    kernels_.scale_rows(block_.packed, work(keep));
+  } else if (rows < padded) {
+    const Index last = padded - max_lanes;
+    kernels_.scale_rows({slots_[0] + last, slots_.stride(), layout_.packed(), max_lanes},
+                        work(keep) + last);
+  }
+  return block_;
+}
+
+template <class Test>
+std::optional<Index> Packer::first_row_where(Test test) const {
+  for (Index row = 0; row < block_.rows; ++row) {
+    if (test(row)) return row;
+  }
+  return std::nullopt;
+}
+
+void Packer::reject(int input, Index row, const std::string& fault,
+                    const std::string& advice) const {
+  throw DataError(layout_.describe({input}) + " " + fault + " in row " +
+                  std::to_string(block_.first_row + row) + advice);
+}
+
+/// Says whether any code is missing.
+bool Packer::screen_codes() {
+  bool missing = false;
+  for (const int factor : factors_) {
+    double* codes = loaded_[factor];
+    const int levels = layout_.levels(factor);
+    const CodeFaults faults = kernels_.check_codes(codes, levels, block_.packed.rows);
+    missing |= faults.missing;
+    if (!faults.invalid) continue;
+    const auto row =
+        first_row_where([&](Index i) { return codes[i] >= levels || codes[i] > std::floor(codes[i]); });
+    reject(factor, *row, "has a code that is none of its " + std::to_string(levels) + " levels");
+  }
+  return missing;
+}
+
+void Packer::drop_incomplete_rows(std::vector<int>& infinite) {
+  const int inputs = static_cast<int>(loaded_.size());
+  for (int input = 0; input < inputs; ++input) {
+    if (!loaded_[input]) continue;
+    const Gaps gaps = kernels_.drop_missing(work(keep), loaded_[input], block_.packed.rows);
+    tally_.rows.missing_by_input[input] += gaps.missing;
+    if (gaps.infinite) infinite.push_back(input);
+  }
+  if (rules_.missing == Missing::drop) return;
+  if (const auto row = first_row_where([&](Index i) { return work(keep)[i] == 0; })) {
+    for (int input = 0; input < inputs; ++input) {
+      if (loaded_[input] && std::isnan(loaded_[input][*row])) reject(input, *row, "is missing");
+    }
+  }
+}
+
+/// Returns how many rows are left.
+Index Packer::apply_weights(Index complete) {
+  const Index padded = block_.packed.rows;
+  const auto [weight_input, frequency_input] =
+      std::pair(layout_.design.weights, layout_.design.frequencies);
+  const auto screen = [&](int input, bool whole) {
+    double* values = loaded_[input];
+    const WeightTotals totals = kernels_.drop_weightless(work(keep), values, padded);
+    if (totals.negative) {
+      reject(input, *first_row_where([&](Index i) { return values[i] < 0; }), "is negative",
+             "; a weight must be zero or more");
+    }
+    if (whole && totals.fractional) {
+      reject(input, *first_row_where([&](Index i) { return values[i] != std::floor(values[i]); }),
+             "is not a whole number", "; a frequency counts the copies of a row");
+    }
+    return totals;
+  };
+
+  WeightTotals totals{};
+  if (weight_input) totals = screen(*weight_input, false);
+  if (frequency_input) totals = screen(*frequency_input, true);
+  tally_.observations += frequency_input ? totals.sum : totals.kept;
+  tally_.rows.zero_weight += complete - static_cast<Index>(totals.kept);
+
+  const double* given = loaded_[weight_input ? *weight_input : *frequency_input];
+  if (weight_input && frequency_input) screen(*weight_input, false);
+  kernels_.multiply_add(work(weights), given, rules_.scaling.weight_scale, nullptr, 0, padded);
+  if (weight_input && frequency_input) {
+    const double* copies = loaded_[*frequency_input];
+    kernels_.multiply(work(weights), work(weights), copies, padded);
+    for (Index i = 0; rules_.for_summary && i < block_.rows; ++i) {
+      if (copies[i] != 0) tally_.log_weights += copies[i] * std::log(given[i]);
+    }
+  } else if (weight_input && rules_.for_summary) {
+    const auto [significand, exponent] = kernels_.product_of(given, padded);
+    tally_.log_weights += std::log(significand) + static_cast<double>(exponent) * std::numbers::ln2;
+  }
+  return static_cast<Index>(totals.kept);
+}
+
+// An infinity does no harm in a row that is dropped anyway. One that comes only from scaling shows
+// in the sums, and the rows are then read again with a better scale.
+void Packer::reject_infinities(const std::vector<int>& inputs) {
+  const Index begin = block_.first_row - batch_->first_row;
+  for (const int input : inputs) {
+    const auto row = first_row_where([&](Index i) {
+      return work(keep)[i] != 0 && std::isinf(loaded_[input][i]) &&
+             std::isinf(reader_.value(input, begin + i));
+    });
+    if (row) reject(input, *row, "is infinite", "; correct it, or make it NaN to drop the row");
+  }
+}
+
+void Packer::derive_columns() {
+  const Index padded = block_.packed.rows;
+  const double* sum = nullptr;
+  for (const int input : layout_.design.offsets) {
+    kernels_.multiply_add(work(offset), loaded_[input], 1, sum, 0, padded);
+    sum = work(offset);
+  }
+  for (const Index j : derived_) {
+    const std::vector<int>& inputs = layout_.products[j];
+    double* column = block_.column(j);
+    if (layout_.is_response(j)) {
+      kernels_.multiply_add(column, work(offset), -1, loaded_[inputs[0]], 0, padded);
+    }
+    for (std::size_t k = 1; k < inputs.size(); ++k) {
+      kernels_.multiply(column, k == 1 ? loaded_[inputs[0]] : column, loaded_[inputs[k]], padded);
+    }
+    kernels_.multiply_add(column, column, rules_.scaling.scale[j], nullptr,
+                          -rules_.scaling.shift[j], padded);
+  }
+}
+
+void Packer::find_cells() {
+  const Index padded = block_.packed.rows;
+  for (std::size_t g = 0; g < layout_.groups.size(); ++g) {
+    const std::vector<int>& factors = layout_.groups[g].factors;
+    const double* cell = loaded_[factors.back()];
+    for (auto factor = factors.rbegin() + 1; factor != factors.rend(); ++factor) {
+      kernels_.multiply_add(work(scratch), cell, layout_.levels(*factor), loaded_[*factor], 0,
+                            padded);
+      cell = work(scratch);
+    }
+    kernels_.to_indices(cells_.data() + (g + 1) * capacity_, cell, work(keep), 0, padded);
+  }
+  if (!rules_.for_summary) return;
+  for (const int factor : factors_) {
+    std::vector<char>& used = tally_.level_used[factor];
+    if (used.empty() || std::find(used.begin(), used.end() - 1, 0) == used.end() - 1) continue;
+    kernels_.to_indices(cells_.data(), loaded_[factor], work(keep), layout_.levels(factor), padded);
+    char* flags = used.data();
+    const std::int32_t* codes = cells_.data();
+    for (Index i = 0; i < padded; ++i) flags[codes[i]] = true;
+  }
+}
+
+}  // namespace gramian::detail

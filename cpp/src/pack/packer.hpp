@@ -1,0 +1,91 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gramian/options.hpp"
+#include "pack/reader.hpp"
+#include "pack/scaling.hpp"
+#include "pack/tally.hpp"
+
+namespace gramian::detail {
+
+/// Which of the design's inputs a pass reads.
+enum class Reading { everything, predictors, predictors_and_responses };
+
+struct PackingRules {
+  const Layout& layout;
+  const Scaling& scaling;
+  Missing missing = Missing::drop;
+  Reading reading = Reading::everything;
+  bool times_root_weights = false;  ///< Or else the weights come beside the columns.
+  bool for_summary = false;         ///< Tally the levels in use and the weights' logarithms.
+};
+
+/// Rows ready for the kernels. A dropped row, like the padding, is zero in every packed column.
+/// The consumer may overwrite the columns.
+struct Block {
+  Columns packed;  ///< Its `rows` include the padding.
+  Index first_row = 0, rows = 0;
+  const double* keep = nullptr;               ///< 1 or 0.
+  const double* weights = nullptr;            ///< Scaled, frequencies included; null if none.
+  const double* precision_weights = nullptr;  ///< As given; null if none.
+  const double* offset = nullptr;             ///< As given; null if none.
+  std::vector<const std::int32_t*> cells = {};  ///< For each group.
+  Lookahead next = {};
+
+  double* column(Index j) const { return packed.data + j * packed.stride; }
+  Columns first_columns(Index count) const {
+    return {packed.data, packed.stride, count, packed.rows};
+  }
+};
+
+/// Turns stretches of batches into blocks: shifted, multiplied out, weighted and masked.
+class Packer {
+ public:
+  Packer(const Kernels& kernels, const PackingRules& rules, Index capacity);
+  Packer(Packer&&) = default;
+
+  /// Packs rows [begin, begin + rows). The `upcoming` rows after them will be asked for next.
+  const Block& pack(const Batch& batch, Index begin, Index rows, Index upcoming = 0);
+
+  /// Of the rows packed since the last call.
+  Tally take_tally();
+
+ private:
+  /// Slots are rows of `slots_`: the packed columns, these, then inputs that are needed unscaled.
+  enum WorkSlot { keep, weights, offset, scratch, work_slots };
+
+  double* work(WorkSlot slot) { return slots_[layout_.packed() + slot]; }
+  bool is_derived(Index column) const;
+  Reader plan_reading();
+  void open(const Batch& batch);
+  bool screen_codes();
+  void drop_incomplete_rows(std::vector<int>& infinite);
+  Index apply_weights(Index complete);
+  void reject_infinities(const std::vector<int>& inputs);
+  void derive_columns();
+  void find_cells();
+
+  template <class Test>
+  std::optional<Index> first_row_where(Test test) const;
+  [[noreturn]] void reject(int input, Index row, const std::string& fault,
+                           const std::string& advice = "") const;
+
+  const Kernels& kernels_;
+  PackingRules rules_;
+  const Layout& layout_;
+  Index capacity_;
+  Matrix slots_;
+  std::vector<double*> loaded_;  ///< For each input, where it lands; null if it is not read.
+  std::vector<Index> derived_;
+  std::vector<int> factors_;
+  Reader reader_;
+  Buffer<std::int32_t> cells_;
+  const Batch* batch_ = nullptr;
+  Block block_;
+  Tally tally_;
+};
+
+}  // namespace gramian::detail

@@ -1,0 +1,117 @@
+#include "pack/reader.hpp"
+
+#include <cstdint>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace gramian::detail {
+namespace {
+
+Load load_of(const Values& values, const Target* target) {
+  return {static_cast<const char*>(values.data), values.stride, values.first_bit, values.type, 1,
+          target};
+}
+
+/// As integers, since the two may point into different arrays.
+Index bytes_between(const void* from, const void* to) {
+  return static_cast<Index>(reinterpret_cast<std::uintptr_t>(to) -
+                            reinterpret_cast<std::uintptr_t>(from));
+}
+
+bool continues(const Load& load, const Values& values, const Target* target) {
+  return values.type == load.type && values.type != Type::bit && values.stride == load.stride &&
+         target == load.targets + load.count &&
+         bytes_between(load.data, values.data) == load.count * size_of(load.type);
+}
+
+}  // namespace
+
+Reader::Reader(const Kernels& kernels, std::vector<int> inputs, std::vector<Target> targets,
+               Index capacity)
+    : kernels_(kernels),
+      inputs_(std::move(inputs)),
+      targets_(std::move(targets)),
+      row_keys_(capacity),
+      scratch_(2, capacity) {}
+
+void Reader::open(const Batch& batch) {
+  batch_ = &batch;
+  loads_.clear();
+  masked_.clear();
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const Column& column = batch.columns[inputs_[i]];
+    if (!column.values.data) throw std::invalid_argument("a column that is needed has no data");
+    if (column.mask.data) {
+      masked_.push_back(i);
+    } else if (!loads_.empty() && continues(loads_.back(), column.values, &targets_[i])) {
+      ++loads_.back().count;
+    } else {
+      loads_.push_back(load_of(column.values, &targets_[i]));
+    }
+  }
+  find_streams();
+}
+
+void Reader::find_streams() {
+  constexpr Index half_line = 32;
+  streams_.clear();
+  for (std::size_t i = 0; i < inputs_.size();) {
+    // Columns within one stride of each other share their rows' cache lines.
+    const Values& first = batch_->columns[inputs_[i]].values;
+    Index touched = half_line, last_at = 0;
+    do {
+      const Values& next = batch_->columns[inputs_[i]].values;
+      const Index at = bytes_between(first.data, next.data);
+      if (next.stride != first.stride || (at != 0 && std::abs(at) >= std::abs(first.stride))) break;
+      touched += std::min(std::abs(at - last_at), 2 * half_line);
+      last_at = at;
+    } while (++i < inputs_.size());
+    if (first.type != Type::bit && 2 * touched >= std::abs(first.stride)) {
+      streams_.push_back({static_cast<const char*>(first.data), first.stride});
+    }
+  }
+}
+
+Lookahead Reader::look_ahead(Index begin, Index rows, Index streak_rows) {
+  streaks_.clear();
+  if (rows == 0) return {};
+  for (const auto [data, stride] : streams_) {
+    const char* lowest = data + (stride < 0 ? begin + rows - 1 : begin) * stride;
+    const Index bytes = (rows - 1) * std::abs(stride);
+    for (Index at = 0; at < bytes; at += streak_rows * Index{sizeof(double)}) {
+      streaks_.push_back(lowest + at);
+    }
+  }
+  return {streaks_.data(), std::ssize(streaks_)};
+}
+
+void Reader::read_plainly(const Values& values, Index begin, Index rows, double* to) {
+  const Target unchanged{to, 1, 0, 0};
+  const Load load = load_of(values, &unchanged);
+  kernels_.load(&load, 1, begin, rows, row_keys_.data());
+}
+
+Digest Reader::read(Index begin, Index rows) {
+  const Index padded = round_up(rows, max_lanes);
+  kernels_.make_row_keys(row_keys_.data(), batch_->first_row + begin, padded);
+  Digest digest = kernels_.load(loads_.data(), std::ssize(loads_), begin, rows, row_keys_.data());
+
+  // Whatever lies under a mask is replaced before the checksum sees it.
+  for (const std::size_t i : masked_) {
+    const Column& column = batch_->columns[inputs_[i]];
+    read_plainly(column.values, begin, rows, scratch_[0]);
+    read_plainly(column.mask, begin, rows, scratch_[1]);
+    kernels_.blank(scratch_[0], scratch_[1], column.mask_marks_missing, padded);
+    const Load load = load_of(Column::of(scratch_[0]).values, &targets_[i]);
+    const Digest more = kernels_.load(&load, 1, 0, rows, row_keys_.data());
+    digest = {digest.checksum + more.checksum, digest.all_finite && more.all_finite};
+  }
+  return digest;
+}
+
+double Reader::value(int input, Index row) {
+  read_plainly(batch_->columns[input].values, row, 1, scratch_[0]);
+  return scratch_[0][0];
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vector>
+
+#include "gramian/data.hpp"
+#include "numeric/matrix.hpp"
+
+namespace gramian::detail {
+
+/// Copies stretches of a batch's columns to their targets. This and kernels/load.hpp are the only
+/// code that knows how the caller's data is laid out.
+class Reader {
+ public:
+  /// `inputs[i]` goes to `targets[i]`, at most `capacity` rows at a time.
+  Reader(const Kernels& kernels, std::vector<int> inputs, std::vector<Target> targets,
+         Index capacity);
+
+  /// Plans the reading of a batch, which must outlive the reads.
+  void open(const Batch& batch);
+
+  /// Masked cells become NaN.
+  Digest read(Index begin, Index rows);
+
+  /// The memory of rows [begin, begin + rows), in streaks of `streak_rows` doubles.
+  Lookahead look_ahead(Index begin, Index rows, Index streak_rows);
+
+  /// One value, as stored.
+  double value(int input, Index row);
+
+ private:
+  /// Memory that holds some columns' rows, and little else.
+  struct Stream {
+    const char* data;
+    Index stride;
+  };
+
+  void find_streams();
+  void read_plainly(const Values& values, Index begin, Index rows, double* to);
+
+  const Kernels& kernels_;
+  std::vector<int> inputs_;
+  std::vector<Target> targets_;
+  const Batch* batch_ = nullptr;
+  std::vector<Load> loads_;
+  std::vector<std::size_t> masked_;
+  std::vector<Stream> streams_;
+  std::vector<const char*> streaks_;
+  Buffer<std::uint64_t> row_keys_;
+  Matrix scratch_;
+};
+
+}  // namespace gramian::detail

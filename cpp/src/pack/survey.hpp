@@ -1,0 +1,22 @@
+// Chooses the scaling, from a sample of the rows or from all of them.
+#pragma once
+
+#include "pack/pass.hpp"
+
+namespace gramian::detail {
+
+enum class Centring {
+  mean,   ///< Best for the cross-products, but the subtraction may round.
+  exact,  ///< As far towards zero as every value can go without rounding.
+};
+
+/// Centres on the means of a few rows from all along the range. A value far outside the sample's
+/// range may overflow. Nothing, if the sample has no usable row or has bad data.
+std::optional<Scaling> sample_scaling(const Kernels& kernels, const RowRange& range,
+                                      const Layout& layout);
+
+/// Takes a pass over all the rows.
+Scaling survey_scaling(Team& team, const RowRange& range, const Layout& layout, Missing missing,
+                       Centring centring);
+
+}  // namespace gramian::detail

@@ -1,0 +1,52 @@
+#include <algorithm>
+#include <limits>
+#include <stdexcept>
+
+#include "gramian/data.hpp"
+#include "gramian/errors.hpp"
+
+namespace gramian {
+
+std::int64_t size_of(Type type) {
+  constexpr std::int64_t sizes[] = {8, 4, 1, 2, 4, 8, 1, 2, 4, 8, 0};
+  return sizes[static_cast<int>(type)];
+}
+
+Values Values::skip(std::int64_t rows) const {
+  if (!data) return *this;
+  if (type == Type::bit) return {data, type, stride, first_bit + rows};
+  return {static_cast<const char*>(data) + rows * stride, type, stride};
+}
+
+Table::Table(std::int64_t rows, std::vector<Column> columns) {
+  batches_.push_back({0, rows, std::move(columns)});
+}
+
+Table::Table(const std::vector<std::vector<Chunk>>& columns, std::int64_t first_row) {
+  struct Cursor {
+    std::vector<Chunk>::const_iterator chunk, end;
+    std::int64_t taken = 0;
+  };
+  std::vector<Cursor> cursors;
+  for (const auto& chunks : columns) cursors.push_back({chunks.begin(), chunks.end()});
+
+  // A batch ends wherever any column's chunk does.
+  while (true) {
+    Batch batch{first_row, std::numeric_limits<std::int64_t>::max(), {}};
+    for (auto& [chunk, end, taken] : cursors) {
+      for (; chunk != end && taken == chunk->rows; ++chunk) taken = 0;
+      if (chunk == end) continue;
+      if (chunk->rows < 0) throw std::invalid_argument("a chunk has a negative number of rows");
+      const auto& [values, mask, mask_marks_missing] = chunk->column;
+      batch.columns.push_back({values.skip(taken), mask.skip(taken), mask_marks_missing});
+      batch.rows = std::min(batch.rows, chunk->rows - taken);
+    }
+    if (batch.columns.empty()) return;
+    if (batch.columns.size() != columns.size()) throw DataError("the columns differ in length");
+    for (Cursor& cursor : cursors) cursor.taken += batch.rows;
+    first_row += batch.rows;
+    batches_.push_back(std::move(batch));
+  }
+}
+
+}  // namespace gramian

@@ -1,0 +1,29 @@
+#include "pack/tally.hpp"
+
+namespace gramian::detail {
+
+Tally::Tally(const Layout& layout) : is_float32(layout.design.inputs.size()) {
+  rows.missing_by_input.resize(layout.design.inputs.size());
+  level_used.resize(layout.design.inputs.size());
+  for (const CellGroup& group : layout.groups) {
+    for (const int factor : group.factors) level_used[factor].resize(layout.levels(factor) + 1);
+  }
+}
+
+void Tally::merge(const Tally& other) {
+  rows.read += other.rows.read;
+  rows.incomplete += other.rows.incomplete;
+  rows.zero_weight += other.rows.zero_weight;
+  observations += other.observations;
+  log_weights += other.log_weights;
+  checksum += other.checksum;
+  for (std::size_t input = 0; input < is_float32.size(); ++input) {
+    rows.missing_by_input[input] += other.rows.missing_by_input[input];
+    is_float32[input] |= other.is_float32[input];
+    for (std::size_t level = 0; level < level_used[input].size(); ++level) {
+      level_used[input][level] |= other.level_used[input][level];
+    }
+  }
+}
+
+}  // namespace gramian::detail

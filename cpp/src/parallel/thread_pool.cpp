@@ -1,0 +1,141 @@
+#include "parallel/thread_pool.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace gramian::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Waking a sleeping thread takes about as long as this, so the stages of one fit spin instead.
+template <class Ready>
+void spin_briefly(Ready ready) {
+  const auto deadline = std::chrono::steady_clock::now() + 100us;
+  while (!ready() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+}
+
+struct Job {
+  const std::function<void()>& work;
+  int vacancies;
+  std::atomic<int> busy = 0;
+};
+
+class Pool {
+ public:
+  void run(int helpers, const std::function<void()>& work, const std::function<void()>& waiting) {
+    Job job{work, helpers};
+    std::unique_lock lock(mutex_);
+    grow_to(helpers);
+    open_jobs_.push_back(&job);
+    has_open_jobs_ = true;
+    lock.unlock();
+    for (int i = 0; i < helpers; ++i) job_posted_.notify_one();
+
+    work();
+
+    lock.lock();
+    close(&job);
+    lock.unlock();
+    const auto finished = [&] { return job.busy == 0; };
+    spin_briefly(finished);
+    while (!finished()) {
+      waiting();
+      std::unique_lock waiter(mutex_);
+      helper_left_.wait_for(waiter, 20ms, finished);
+    }
+  }
+
+  /// Later jobs run on their callers alone.
+  void shut_down() {
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
+    const bool idle = busy_ == 0;
+    lock.unlock();
+    job_posted_.notify_all();
+    // A process that exits while another of its threads is fitting should not wait for that fit.
+    for (std::thread& thread : threads_) idle ? thread.join() : thread.detach();
+  }
+
+ private:
+  void grow_to(int count) {
+    try {
+      while (!stopping_ && std::ssize(threads_) < count) threads_.emplace_back([this] { serve(); });
+    } catch (const std::system_error&) {
+      // Out of threads. Those we have give the same result.
+    }
+  }
+
+  void close(Job* job) {
+    std::erase(open_jobs_, job);
+    has_open_jobs_ = !open_jobs_.empty();
+  }
+
+  void serve() {
+    while (true) {
+      spin_briefly([&] { return has_open_jobs_.load(); });
+      std::unique_lock lock(mutex_);
+      job_posted_.wait(lock, [&] { return stopping_ || has_open_jobs_; });
+      if (stopping_) return;
+      Job* job = open_jobs_.front();
+      if (--job->vacancies == 0) close(job);
+      ++job->busy;
+      ++busy_;
+      lock.unlock();
+      job->work();
+      lock.lock();
+      --busy_;
+      --job->busy;
+      helper_left_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable job_posted_, helper_left_;
+  std::vector<Job*> open_jobs_;
+  std::atomic<bool> has_open_jobs_ = false;
+  std::vector<std::thread> threads_;
+  int busy_ = 0;
+  bool stopping_ = false;
+};
+
+// The pool is never freed: after a fork its threads are gone and its lock may be held, and at exit
+// another thread may still be using it.
+struct CurrentPool {
+  std::atomic<Pool*> pool = nullptr;
+
+  CurrentPool();
+
+  ~CurrentPool() {
+    if (Pool* started = pool) started->shut_down();
+  }
+
+  Pool& get() {
+    if (Pool* existing = pool; !existing) {
+      Pool* fresh = new Pool;
+      if (!pool.compare_exchange_strong(existing, fresh)) delete fresh;
+    }
+    return *pool;
+  }
+} current;
+
+CurrentPool::CurrentPool() {
+  pthread_atfork(nullptr, nullptr, [] { current.pool = nullptr; });
+}
+
+}  // namespace
+
+void run_with_helpers(int helpers, const std::function<void()>& work,
+                      const std::function<void()>& waiting) {
+  if (helpers <= 0) return work();
+  current.get().run(helpers, work, waiting);
+}
+
+}  // namespace gramian::detail

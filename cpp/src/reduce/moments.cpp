@@ -1,0 +1,89 @@
+#include "reduce/moments.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace gramian::detail {
+
+Moments::Moments(std::shared_ptr<const Layout> of)
+    : layout(std::move(of)),
+      scaling(*layout),
+      cross(layout->width),
+      noise(layout->width),
+      tally(*layout) {}
+
+DoubleDouble Moments::unshifted(Index i, Index j) const {
+  const DoubleDouble sum_j = cross(0, j) + cross(0, 0) * shift(j);
+  return cross(i, j) + cross(0, i) * shift(j) + sum_j * shift(i);
+}
+
+std::vector<double> Moments::packed_squares() const {
+  std::vector<double> squares(layout->packed());
+  for (Index j = 0; j < layout->width; ++j) {
+    squares[layout->packed_column(j)] += unshifted(j, j).high;
+  }
+  return squares;
+}
+
+// Column j becomes ratio_j * column_j + step_j * ones.
+void Moments::rescale(const Scaling& to) {
+  if (to == scaling) return;
+  const Index width = layout->width;
+  const double root_weight_ratio = std::sqrt(to.weight_scale) / std::sqrt(scaling.weight_scale);
+  const std::vector<double> squares = packed_squares();
+  std::vector<double> ratio(width);
+  std::vector<DoubleDouble> step(width), half_moved_sum(width);
+  for (Index j = 0; j < width; ++j) {
+    const Index packed = layout->packed_column(j);
+    const double value_ratio = squares[packed] == 0 ? 1 : to.scale[packed] / scale(j);
+    ratio[j] = value_ratio * root_weight_ratio;
+    if (j < layout->dense) step[j] = DoubleDouble(shift(j) * value_ratio) - to.shift[j];
+  }
+  const DoubleDouble total_weight = cross(0, 0).scaled(ratio[0] * ratio[0]);
+  const double ones_error = std::sqrt(noise[0]) * ratio[0];
+  for (Index j = 0; j < width; ++j) {
+    half_moved_sum[j] =
+        cross(0, j).scaled(ratio[0] * ratio[j]) + (step[j] * total_weight).scaled(0.5);
+    noise[j] = std::pow(std::sqrt(noise[j]) * ratio[j] + std::abs(step[j].high) * ones_error, 2);
+  }
+  for (Index i = 0; i < width; ++i) {
+    for (Index j = i; j < width; ++j) {
+      cross(i, j) = cross(i, j).scaled(ratio[i] * ratio[j]);
+      if (i < layout->dense) cross(i, j) += step[i] * half_moved_sum[j] + step[j] * half_moved_sum[i];
+    }
+  }
+  scaling = to;
+}
+
+void Moments::merge(Moments other) {
+  const auto total_weight = [](const Moments& m) {
+    return m.cross(0, 0).high / m.scaling.weight_scale;
+  };
+  // Keeping the heavier side's shift bounds what moving the other's can cost.
+  if (total_weight(other) > total_weight(*this)) std::swap(*this, other);
+  tally.merge(other.tally);
+  threads = std::max(threads, other.threads);
+  if (other.tally.rows.used() == 0) return;
+  if (other.method == Method::cholesky || method == Method::precise) method = other.method;
+
+  Scaling common = scaling;
+  common.weight_scale = std::min(scaling.weight_scale, other.scaling.weight_scale);
+  const std::vector<double> squares = packed_squares(), other_squares = other.packed_squares();
+  for (Index j = 1; j < layout->packed(); ++j) {
+    // The scale of a column of zeros says nothing.
+    if (other_squares[j] == 0 || (squares[j] != 0 && scaling.scale[j] <= other.scaling.scale[j])) {
+      continue;
+    }
+    common.scale[j] = other.scaling.scale[j];
+    common.shift[j] = squares[j] == 0 ? 0 : scaling.shift[j] * (common.scale[j] / scaling.scale[j]);
+  }
+  rescale(common);
+  other.rescale(common);
+  for (Index i = 0; i < layout->width; ++i) {
+    noise[i] += other.noise[i];
+    for (Index j = i; j < layout->width; ++j) cross(i, j) += other.cross(i, j);
+  }
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "numeric/matrix.hpp"
+#include "pack/scaling.hpp"
+#include "pack/tally.hpp"
+
+namespace gramian::detail {
+
+// The errors of cross-products, relative to the product of the two columns' norms. The first is
+// empirical: tests/core/test_error_estimate.py checks it on every kernel set.
+constexpr double rounded_sum_error = 64 * 0x1p-53;
+constexpr double exact_sum_error = 0x1p-100;
+
+/// The contents of a Summary.
+struct Moments {
+  std::shared_ptr<const Layout> layout;
+  Scaling scaling;
+  SymmetricMatrix cross;  ///< Of the summary columns, as packed.
+
+  /// The error of cross(i, j) is about sqrt(noise[i] * noise[j]).
+  std::vector<double> noise;
+
+  Tally tally;
+  Method method = Method::precise;  ///< The least accurate of those that contributed.
+  int threads = 1;
+
+  explicit Moments(std::shared_ptr<const Layout> of);
+
+  double scale(Index column) const { return scaling.scale[layout->packed_column(column)]; }
+  double shift(Index column) const { return column < layout->dense ? scaling.shift[column] : 0; }
+
+  /// The cross-product of two columns with their shifts put back, but still scaled.
+  DoubleDouble unshifted(Index i, Index j) const;
+
+  /// For each packed column, the unshifted sum of squares.
+  std::vector<double> packed_squares() const;
+
+  void merge(Moments other);
+
+ private:
+  void rescale(const Scaling& to);
+};
+
+}  // namespace gramian::detail

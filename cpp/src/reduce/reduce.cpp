@@ -1,0 +1,124 @@
+#include "reduce/reduce.hpp"
+
+#include <cmath>
+#include <stdexcept>
+
+#include "gramian/errors.hpp"
+#include "pack/survey.hpp"
+#include "parallel/machine.hpp"
+#include "reduce/routes.hpp"
+
+namespace gramian {
+namespace detail {
+namespace {
+
+// Bytes for each of the p^2 entries: the summary and the solve's matrices, and a thread's sums.
+constexpr double shared_bytes_per_entry = 56, thread_bytes_per_entry = 24;
+
+/// How many threads memory allows. Throws if it is none.
+int affordable_threads(Index columns) {
+  // Narrower work takes under 2 MB a thread, and is not worth a look at the machine.
+  if (columns < 256) return std::numeric_limits<int>::max();
+  const double entries = std::pow(static_cast<double>(columns), 2), limit = memory_limit();
+  const double threads = (limit / entries - shared_bytes_per_entry) / thread_bytes_per_entry;
+  if (threads >= 1) return static_cast<int>(std::min(threads, 1e6));
+  const auto gigabytes = [](double bytes) { return std::to_string(std::llround(bytes / 1e9)); };
+  throw DataError("a model of " + std::to_string(columns) + " columns needs about " +
+                  gigabytes(entries * (shared_bytes_per_entry + thread_bytes_per_entry)) +
+                  " GB for its p x p matrices, and there are " + gigabytes(limit) +
+                  " GB of memory; use fewer columns");
+}
+
+/// Whether the precise route would take about 100 microseconds or less, or is bound to be needed.
+bool is_small(Index rows, const Layout& layout) {
+  const Index cells = rows * layout.packed();
+  return rows <= layout.width ||
+         (cells <= 1 << 15 && cells * layout.packed() <= 1 << 21 && layout.width <= 128);
+}
+
+/// Whether no square can have overflowed or been lost, now or in the solve.
+bool is_well_scaled(const Moments& moments) {
+  for (const double squares : moments.packed_squares()) {
+    if (!(squares > 0x1p-200 && squares < 0x1p200)) return false;
+  }
+  return true;
+}
+
+Moments reduce_range(Team& team, const RowRange& range, const std::shared_ptr<const Layout>& layout,
+                     Method method, Missing missing) {
+  Moments moments(layout);
+  if (method == Method::automatic) {
+    method = is_small(range.rows(), *layout) ? Method::precise : Method::cholesky;
+  }
+  moments.method = method;
+  const auto reduce_under = [&](Scaling scaling) {
+    moments.scaling = std::move(scaling);
+    (method == Method::qr ? reduce_by_householder : reduce_by_gram)(team, range, missing, moments);
+  };
+
+  if (method == Method::precise) {
+    reduce_under(survey_scaling(team, range, *layout, missing, Centring::exact));
+  } else {
+    const std::optional<Scaling> sampled = sample_scaling(team.kernels(), range, *layout);
+    if (sampled) reduce_under(*sampled);
+    if (!sampled || !is_well_scaled(moments)) {
+      reduce_under(survey_scaling(team, range, *layout, missing, Centring::mean));
+    }
+  }
+
+  const double error = method == Method::cholesky ? rounded_sum_error : exact_sum_error;
+  for (Index j = 0; j < layout->width; ++j) moments.noise[j] = error * moments.cross(j, j).high;
+  return moments;
+}
+
+}  // namespace
+
+std::shared_ptr<const Layout> plan_layout(Team& team, const Design& design) {
+  auto layout = std::make_shared<const Layout>(design);
+  team.limit_threads(affordable_threads(layout->width));
+  return layout;
+}
+
+std::shared_ptr<const Moments> reduce(Team& team, const Source& source,
+                                      const std::shared_ptr<const Layout>& layout, Method method,
+                                      Missing missing) {
+  std::shared_ptr<Moments> total;
+  source.read([&](std::span<const Batch> batches) {
+    const RowRange range(batches);
+    if (range.rows() == 0) return;
+    Moments moments = reduce_range(team, range, layout, method, missing);
+    if (total) return total->merge(std::move(moments));
+    total = std::make_shared<Moments>(std::move(moments));
+  });
+  return total ? total : std::make_shared<Moments>(layout);
+}
+
+}  // namespace detail
+
+std::string_view name_of(Method method) {
+  constexpr std::string_view names[] = {"auto", "cholesky", "qr", "precise"};
+  return names[static_cast<int>(method)];
+}
+
+void check_width(std::int64_t columns) { detail::affordable_threads(columns); }
+
+Summary::Summary(std::shared_ptr<const detail::Moments> moments) : moments_(std::move(moments)) {}
+
+const RowCounts& Summary::rows() const { return moments_->tally.rows; }
+
+Summary Summary::merged_with(const Summary& other) const {
+  if (moments_->layout->design != other.moments_->layout->design) {
+    throw std::invalid_argument("only summaries of the same design can be merged");
+  }
+  auto merged = std::make_shared<detail::Moments>(*moments_);
+  merged->merge(*other.moments_);
+  return Summary(std::move(merged));
+}
+
+Summary summarize(const Source& source, const Design& design, const Options& options) {
+  detail::Team team(options.execution);
+  const Method method = options.method == Method::automatic ? Method::precise : options.method;
+  return Summary(reduce(team, source, plan_layout(team, design), method, options.missing));
+}
+
+}  // namespace gramian

@@ -1,0 +1,50 @@
+#include "reduce/tiling.hpp"
+
+#include <algorithm>
+
+namespace gramian::detail {
+namespace {
+
+// A panel of columns stays in the L2 cache while every later column passes by.
+constexpr Index panel_bytes = Index{256} << 10;
+
+}  // namespace
+
+Tiling::Tiling(Index columns, Index block_rows, TileShape shape, Index lanes) : lanes_(lanes) {
+  const auto add = [&](Index i, Index j, Index height, Index width) {
+    tiles_.push_back({static_cast<int32_t>(i), static_cast<int32_t>(j),
+                      static_cast<int32_t>(height), static_cast<int32_t>(width), length_});
+    length_ += 2 * round_up(i == j ? width * (width + 1) / 2 : height * width, lanes);
+  };
+  const Index panel = round_up(panel_bytes / (block_rows * Index{sizeof(double)}), shape.height);
+  // The odd columns come first, where they have nothing above them.
+  const Index first_width = (columns - 1) % shape.width + 1;
+  for (Index top = 0; top < columns; top += panel) {
+    for (Index j = 0, width = first_width; j < columns; j += width, width = shape.width) {
+      const Index bottom = std::min(top + panel, j);
+      for (Index i = top; i < bottom; i += shape.height) {
+        add(i, j, std::min(shape.height, bottom - i), width);
+      }
+      if (j >= top && j < top + panel) add(j, j, width, width);
+    }
+  }
+}
+
+void Tiling::unpack(const double* sums, SymmetricMatrix& cross) const {
+  for (const Tile& tile : tiles_) {
+    const double* group = sums + tile.offset;
+    Index lane = 0;
+    for (Index j = 0; j < tile.width; ++j) {
+      for (Index i = 0; i < (tile.i == tile.j ? j + 1 : tile.height); ++i) {
+        DoubleDouble sum(group[lane], group[lanes_ + lane]);
+        renormalize(sum.high, sum.low);
+        cross(tile.i + i, tile.j + j) = sum;
+        if (++lane < lanes_) continue;
+        lane = 0;
+        group += 2 * lanes_;
+      }
+    }
+  }
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "numeric/matrix.hpp"
+
+namespace gramian::detail {
+
+/// Covers the upper triangle of a Gram matrix with register tiles, in an order that suits the
+/// caches, and lays out their sums.
+class Tiling {
+ public:
+  Tiling(Index columns, Index block_rows, TileShape shape, Index lanes);
+
+  TileList tiles() const { return {tiles_.data(), std::ssize(tiles_)}; }
+
+  /// Doubles in the sums.
+  Index length() const { return length_; }
+
+  void unpack(const double* sums, SymmetricMatrix& cross) const;
+
+ private:
+  std::vector<Tile> tiles_;
+  Index lanes_, length_ = 0;
+};
+
+}  // namespace gramian::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+
+#include "rows/row_maps.hpp"
+#include "rows/row_pass.hpp"
+
+namespace gramian::detail {
+
+/// What a pass needs of a fit. Its threads share this.
+struct RowModel {
+  struct Needs {
+    bool values = true, leverage = false, estimability = false;
+  };
+
+  RowModel(const Fit& fit, Needs needs);
+
+  const Factor& factor;
+  Solution solution;
+  std::optional<LinearMap> values;
+  std::optional<SquaredNorm> leverage, departure;
+};
+
+/// One thread's results for its current block, in the caller's units.
+class Evaluator {
+ public:
+  Evaluator(const Kernels& kernels, const RowModel& model);
+
+  void evaluate(const Block& block);
+
+  bool is_predictable(Index row) const { return !std::isnan(work_[high][row]); }
+
+  double fitted(Index row) const {
+    return ((work_[high][row] + shift_) + work_[low][row]) * unit_ + offset_[row];
+  }
+
+  double residual(Index row) const { return packed_residual(row) * unit_; }
+
+  /// In packed units: the response less its shift, the residual, and x'(X'WX)^-1 x.
+  double packed_response(Index row) const { return response_[row] + offset_[row] / unit_; }
+  double packed_residual(Index row) const {
+    return (response_[row] - work_[high][row]) - work_[low][row];
+  }
+  double packed_variance(Index row) const { return work_[variance][row]; }
+
+  /// One packed unit of the response.
+  double unit() const { return unit_; }
+
+ private:
+  enum Slot { high, low, variance, departure, zeros, slots };
+
+  const Kernels& kernels_;
+  const RowModel& model_;
+  Index response_column_;
+  double shift_, unit_;
+  Matrix work_;
+  const double *response_ = nullptr, *offset_ = nullptr;
+};
+
+}  // namespace gramian::detail

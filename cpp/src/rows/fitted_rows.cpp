@@ -1,0 +1,61 @@
+#include "gramian/rows.hpp"
+#include "rows/evaluator.hpp"
+
+namespace gramian {
+
+using detail::Block;
+using detail::Index;
+
+void row_statistics(const Fit& fit, const Source& fitted_rows, const RowStatistics& out,
+                    const Execution& execution) {
+  detail::Team team(execution);
+  const bool values =
+      !out.fitted.empty() || !out.residuals.empty() || !out.weighted_residuals.empty();
+  const detail::RowModel model(fit, {.values = values, .leverage = !out.leverage.empty()});
+  const double weight_scale = model.factor.moments->scaling.weight_scale;
+  pass_over_fitted_rows(team, model.factor, fitted_rows, packed_as_fitted(model.factor), [&] {
+    return [&, rows = detail::Evaluator(team.kernels(), model)](const Block& block) mutable {
+      rows.evaluate(block);
+      const double* weights = block.precision_weights ? block.precision_weights : block.keep;
+      write_rows(out.fitted, block, [&](Index i) { return rows.fitted(i); });
+      write_rows(out.residuals, block, [&](Index i) { return rows.residual(i); });
+      write_rows(out.weighted_residuals, block,
+                 [&](Index i) { return rows.residual(i) * std::sqrt(weights[i]); });
+      write_rows(out.leverage, block, [&](Index i) {
+        return std::min(weights[i] * weight_scale * rows.packed_variance(i), 1.0);
+      });
+    };
+  });
+}
+
+void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> out,
+                  const Execution& execution) {
+  detail::Team team(execution);
+  const detail::Factor& factor = fit.factor();
+  const detail::Layout& layout = *factor.moments->layout;
+  const Index rows = fit.rows().read;
+  if (std::ssize(out) != rows * factor.predictors()) {
+    throw std::invalid_argument("the model matrix needs room for every row of every column");
+  }
+  const auto write_block = [&](const Block& block) {
+    for (Index j = 0; j < factor.predictors(); ++j) {
+      const Index lead = factor.map.lead(j);
+      const double* values = block.column(layout.packed_column(lead));
+      if (lead < layout.dense) {
+        write_rows(out.subspan(j * rows, rows), block, [&](Index i) { return values[i]; });
+        continue;
+      }
+      const Index g = layout.group_of(lead), first = layout.groups[g].first;
+      write_rows(out.subspan(j * rows, rows), block, [&](Index i) {
+        for (const auto [column, sign] : factor.map[j]) {
+          if (column == first + block.cells[g][i]) return sign * values[i];
+        }
+        return 0.0;
+      });
+    }
+  };
+  const detail::Scaling unscaled(layout);
+  pass_over_fitted_rows(team, factor, fitted_rows, {layout, unscaled}, [&] { return write_block; });
+}
+
+}  // namespace gramian

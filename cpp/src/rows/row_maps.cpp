@@ -1,0 +1,112 @@
+#include "rows/row_maps.hpp"
+
+#include <limits>
+
+namespace gramian::detail {
+namespace {
+
+// New rows may have been stored more coarsely than the fitted ones, as float32 or as text.
+constexpr double least_relative_departure = 1e-6;
+
+}  // namespace
+
+LinearMap::LinearMap(const Factor& factor, const Solution& solution)
+    : layout_(*factor.moments->layout), high_(layout_.width), low_(layout_.width) {
+  for (const Index k : factor.triangle.kept) {
+    for (const auto [column, sign] : factor.map[k]) {
+      const DoubleDouble coefficient = solution.coefficients[place_of(k)].scaled(sign);
+      add_pair(high_[column], low_[column], coefficient.high, coefficient.low);
+    }
+  }
+  for (const CellGroup& group : layout_.groups) {
+    for (Index cell = 0; cell < group.cells; ++cell) {
+      Index rest = cell;
+      for (const int input : group.factors) {
+        const std::vector<int>& levels = factor.structure.levels[input];
+        if (!std::binary_search(levels.begin(), levels.end(), rest % layout_.levels(input))) {
+          high_[group.first + cell] = std::numeric_limits<double>::quiet_NaN();
+        }
+        rest /= layout_.levels(input);
+      }
+    }
+  }
+}
+
+void LinearMap::apply(const Kernels& kernels, const Block& block, double* high, double* low) const {
+  kernels.fill(high, 0, block.packed.rows);
+  kernels.fill(low, 0, block.packed.rows);
+  kernels.add_combination(high, low, block.first_columns(layout_.first_response), high_.data(),
+                          low_.data(), block.next);
+  for (std::size_t g = 0; g < layout_.groups.size(); ++g) {
+    const CellGroup& group = layout_.groups[g];
+    kernels.add_cell_effects(high, low, block.cells[g], block.column(group.carrier),
+                             &high_[group.first], &low_[group.first], block.packed.rows);
+  }
+}
+
+SquaredNorm::SquaredNorm(const Factor& factor, Index outputs)
+    : factor_(factor), matrix_(factor.moments->layout->width, outputs), depths_(outputs) {}
+
+void SquaredNorm::add(Index model_column, Index output, double value) {
+  for (const auto [column, sign] : factor_.map[model_column]) {
+    matrix_[column][output] += sign * value;
+    depths_[output] = std::max(depths_[output], column + 1);
+  }
+}
+
+SquaredNorm SquaredNorm::of_leverage(const Factor& factor) {
+  const std::vector<Index>& kept = factor.triangle.kept;
+  SquaredNorm map(factor, std::ssize(kept));
+  for (Index i = 0; i < std::ssize(kept); ++i) {
+    for (Index k = i; k < std::ssize(kept); ++k) {
+      map.add(kept[i], k, factor.triangle.inverse[kept[k]][place_of(kept[i])]);
+    }
+  }
+  return map;
+}
+
+SquaredNorm SquaredNorm::of_departure(const Factor& factor) {
+  const Triangle& triangle = factor.triangle;
+  const double total_weight = factor.moments->cross(0, 0).high;
+  SquaredNorm map(factor, std::ssize(triangle.aliases));
+  for (Index a = 0; a < std::ssize(triangle.aliases); ++a) {
+    const Projection& alias = triangle.aliases[a];
+    const std::span<const Index> earlier(
+        triangle.kept.begin(),
+        std::lower_bound(triangle.kept.begin(), triangle.kept.end(), alias.column));
+    double size = std::sqrt(factor.facts[alias.column].spread);
+    for (const Index k : earlier) {
+      size += std::abs(alias.coefficients[place_of(k)].high) * std::sqrt(factor.facts[k].spread);
+    }
+    // No fitted row departs by more than all of them together, which is under alias.rounding.
+    const double tolerance =
+        std::max({alias.rounding, alias.noise,
+                  least_relative_departure * size / std::sqrt(total_weight), 0x1p-500});
+    for (const Index k : earlier) map.add(k, a, -alias.coefficients[place_of(k)].high / tolerance);
+    map.add(alias.column, a, 1 / tolerance);
+  }
+  return map;
+}
+
+void SquaredNorm::apply(const Kernels& kernels, const Block& block, double* squares) const {
+  const Layout& layout = *factor_.moments->layout;
+  if (layout.groups.empty()) {
+    return kernels.squared_norms(squares, block.packed, matrix_[0], matrix_.stride(),
+                                 depths_.data(), std::ssize(depths_));
+  }
+  std::vector<const double*> values, maps;
+  std::vector<const std::int32_t*> cells(layout.first_response);
+  for (Index j = 0; j < layout.first_response; ++j) {
+    values.push_back(block.column(j));
+    maps.push_back(matrix_[j]);
+  }
+  for (const CellGroup& group : layout.groups) {
+    values.push_back(block.column(group.carrier));
+    maps.push_back(matrix_[group.first]);
+  }
+  cells.insert(cells.end(), block.cells.begin(), block.cells.end());
+  kernels.sparse_squared_norms(squares, values.data(), cells.data(), maps.data(), std::ssize(maps),
+                               matrix_.stride(), std::ssize(depths_), block.rows);
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,45 @@
+// A fit's coefficients and factor, restated for the summary's columns so that they apply to blocks.
+#pragma once
+
+#include <vector>
+
+#include "pack/packer.hpp"
+#include "solve/solution.hpp"
+
+namespace gramian::detail {
+
+/// row . coefficients, in double-double.
+class LinearMap {
+ public:
+  LinearMap(const Factor& factor, const Solution& solution);
+
+  /// A row with a level that is not in the model gets NaN.
+  void apply(const Kernels& kernels, const Block& block, double* high, double* low) const;
+
+ private:
+  const Layout& layout_;
+  std::vector<double> high_, low_;
+};
+
+/// |row . M|^2, for a matrix M with one row for each model column.
+class SquaredNorm {
+ public:
+  /// x'(X'WX)^-1 x
+  static SquaredNorm of_leverage(const Factor& factor);
+
+  /// How far a row is from the relations that made columns aliased. A row that keeps them gets
+  /// less than 1 + x'(X'WX)^-1 x.
+  static SquaredNorm of_departure(const Factor& factor);
+
+  void apply(const Kernels& kernels, const Block& block, double* squares) const;
+
+ private:
+  SquaredNorm(const Factor& factor, Index outputs);
+  void add(Index model_column, Index output, double value);
+
+  const Factor& factor_;
+  Matrix matrix_;
+  std::vector<Index> depths_;
+};
+
+}  // namespace gramian::detail

@@ -1,0 +1,54 @@
+// From the summary's columns, which have every level, to the model's, which have contrasts.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gramian/fit.hpp"
+#include "reduce/moments.hpp"
+
+namespace gramian::detail {
+
+struct Addend {
+  Index column;  ///< Of the summary.
+  double sign;
+};
+
+/// The model's columns and then the responses, each as a signed sum of summary columns. Those of
+/// one sum are cells of one group, so they share a scale and no row is in two of them.
+class ColumnMap {
+ public:
+  /// Fills in the columns and levels of `structure`. Throws DataError for a factor with one level.
+  ColumnMap(const Moments& moments, Structure& structure);
+
+  Index size() const { return std::ssize(starts_) - 1; }
+
+  std::span<const Addend> operator[](Index j) const {
+    return {addends_.data() + starts_[j], addends_.data() + starts_[j + 1]};
+  }
+
+  /// A summary column whose scale and shift are column j's.
+  Index lead(Index j) const { return addends_[starts_[j]].column; }
+
+  /// Extends a product of summary columns to columns i and j.
+  template <class Product>
+  DoubleDouble product(Index i, Index j, Product of_summary_columns) const {
+    if ((*this)[i].size() * (*this)[j].size() == 1) return of_summary_columns(lead(i), lead(j));
+    DoubleDouble sum;
+    for (const Addend& a : (*this)[i]) {
+      for (const Addend& b : (*this)[j]) {
+        sum += of_summary_columns(a.column, b.column).scaled(a.sign * b.sign);
+      }
+    }
+    return sum;
+  }
+
+ private:
+  void add(std::span<const Addend> sum);
+  void add_term(const Layout& layout, int term, Structure& structure);
+
+  std::vector<Addend> addends_;
+  std::vector<Index> starts_{0};
+};
+
+}  // namespace gramian::detail

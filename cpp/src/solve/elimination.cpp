@@ -1,0 +1,189 @@
+#include "solve/elimination.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gramian::detail {
+namespace {
+
+// Rows take the earlier rows' updates a strip at a time, in patches that threads share out. Both
+// sizes are multiples of every kernel set's tile.
+constexpr Index strip_rows = 24, patch_columns = 48;
+
+// Multiplications that are worth waking the other threads for.
+constexpr Index least_parallel_work = Index{1} << 19;
+
+// R's lm drops a column that has less than this share of its norm left.
+constexpr double r_tolerance = 1e-7;
+
+class Eliminator {
+ public:
+  Eliminator(Team& team, NormalEquations& equations)
+      : team_(team),
+        equations_(equations),
+        size_(std::ssize(equations.columns)),
+        left_(equations.gram),
+        right_(size_, place_of(equations.predictors), left_.wide()) {
+    result_.inverse_squares.resize(place_of(equations.predictors));
+    for (Index j = 0; j < size_; ++j) {
+      right_.high[j][0] = equations.intercept && j == 0 ? 1 : -equations.columns[j].shift;
+      if (j < equations.predictors) right_.high[j][place_of(j)] = 1;
+    }
+  }
+
+  Triangle run() {
+    for (Index top = 0; top < size_; top += strip_rows) {
+      const Index bottom = std::min(top + strip_rows, size_);
+      update_strip(top, bottom);
+      for (Index j = top; j < bottom; ++j) {
+        update_left(j, 1, top, j / max_lanes * max_lanes, size_);
+        update_right(j, 1, top, 0, place_of(depth()));
+        settle(j);
+        if (result_.undecided) return std::move(result_);
+      }
+    }
+    result_.upper = std::move(left_.high);
+    result_.inverse = std::move(right_.high);
+    return std::move(result_);
+  }
+
+ private:
+  /// Rows from here on are zero, or not yet settled.
+  Index depth() const { return result_.kept.empty() ? 0 : result_.kept.back() + 1; }
+
+  /// Applies settled rows from `first` on to columns [begin, end) of `rows` rows from `top`.
+  void update(WideMatrix& side, Index top, Index rows, Index first, Index begin, Index end) {
+    if (first >= depth()) return;
+    team_.kernels().subtract_product(side.at(top, begin), left_.at(first, top),
+                                     side.at(first, begin), rows, round_up(end - begin, max_lanes),
+                                     depth() - first);
+  }
+
+  void update_left(Index top, Index rows, Index first, Index begin, Index end) {
+    update(left_, top, rows, first, begin, end);
+  }
+
+  void update_right(Index top, Index rows, Index first, Index begin, Index end) {
+    // Row k has nothing beyond its own place.
+    update(right_, top, rows, std::max(first, begin - 1), begin, end);
+  }
+
+  void update_strip(Index top, Index bottom) {
+    if (depth() == 0) return;
+    const Index rows = bottom - top, places = place_of(depth());
+    const Index left_patches = ceil_div(size_ - top, patch_columns);
+    const Index work = rows * depth() * (size_ - top + places / 2) * (left_.wide() ? 8 : 1);
+    team_.for_each(left_patches + ceil_div(places, patch_columns), work >= least_parallel_work,
+                   [&](Index patch) {
+                     if (patch < left_patches) {
+                       const Index begin = top + patch * patch_columns;
+                       update_left(top, rows, 0, begin, std::min(begin + patch_columns, size_));
+                     } else {
+                       const Index begin = (patch - left_patches) * patch_columns;
+                       update_right(top, rows, 0, begin, std::min(begin + patch_columns, places));
+                     }
+                   });
+  }
+
+  void settle(Index j) {
+    const ColumnFacts& facts = equations_.columns[j];
+    double rounding = facts.rounding, noise = facts.noise;
+    for (const Index k : result_.kept) {
+      const double share = std::abs(right_.high[j][place_of(k)]);
+      rounding += share * equations_.columns[k].rounding;
+      noise += share * equations_.columns[k].noise;
+    }
+    const bool saturated = std::ssize(result_.kept) == equations_.rows;
+    const double squares = saturated ? 0 : std::max(left_.high[j][j], 0.0);
+    if (j >= equations_.predictors) {
+      result_.responses.push_back(set_aside(j, squares, rounding, noise));
+    } else if (std::sqrt(squares) > std::max(rounding, noise)) {
+      keep(j);
+    } else if (saturated || equations_.exact || squares + noise * noise <= rounding * rounding) {
+      result_.aliases.push_back(set_aside(j, squares, rounding, noise));
+      find_dependencies(result_.aliases.back());
+    } else {
+      result_.undecided = j;
+    }
+  }
+
+  void keep(Index j) {
+    const DoubleDouble squares = left_.get(j, j), scale = reciprocal_root(squares);
+    if (squares.high < r_tolerance * r_tolerance * equations_.columns[j].spread) {
+      result_.nearly_aliased.push_back(static_cast<int>(j));
+    }
+    const Index begin = j / max_lanes * max_lanes, places = place_of(j) + 1;
+    const auto scale_row = team_.kernels().scale_row;
+    scale_row(left_.at(j, begin), scale.high, scale.low, round_up(size_ - begin, max_lanes));
+    scale_row(right_.at(j, 0), scale.high, scale.low, round_up(places, max_lanes));
+    const double* row = right_.high[j];
+    for (Index place = 0; place < places; ++place) {
+      result_.inverse_squares[place] += row[place] * row[place];
+    }
+    result_.kept.push_back(j);
+  }
+
+  Projection set_aside(Index j, double squares, double rounding, double noise) {
+    Projection projection{j, {}, squares, rounding, noise};
+    for (Index place = 0; place < place_of(depth()); ++place) {
+      projection.coefficients.push_back(DoubleDouble() - right_.get(j, place));
+    }
+    for (Matrix* plane : {&left_.high, &left_.low, &right_.high, &right_.low}) {
+      if (!plane->empty()) std::fill_n((*plane)[j], plane->stride(), 0);
+    }
+    return projection;
+  }
+
+  // An alias depends on a column if it would not be an alias without it. Where the earlier columns
+  // can all stand in for each other, it depends on those that contribute.
+  void find_dependencies(Projection& alias) const {
+    const double least = std::max(alias.rounding, alias.noise);
+    for (const bool indispensable : {true, false}) {
+      for (const Index k : result_.kept) {
+        const Index place = unshifted_place_of(k, equations_.intercept);
+        const double own_norm = indispensable ? 1 / std::sqrt(result_.inverse_squares[place])
+                                              : equations_.columns[k].norm;
+        if (std::abs(alias.coefficients[place].high) * own_norm > least) {
+          alias.depends_on.push_back(static_cast<int>(k));
+        }
+      }
+      if (!alias.depends_on.empty()) return;
+    }
+  }
+
+  Team& team_;
+  const NormalEquations& equations_;
+  Index size_;
+  WideMatrix& left_;
+  WideMatrix right_;
+  Triangle result_;
+};
+
+}  // namespace
+
+Triangle eliminate(Team& team, NormalEquations& equations) {
+  return Eliminator(team, equations).run();
+}
+
+Matrix negated_gram_inverse(Team& team, const Triangle& triangle, Index predictors) {
+  const Index places = place_of(predictors);
+  const Index depth = triangle.kept.empty() ? 0 : triangle.kept.back() + 1;
+  Matrix product(places, places);
+  const auto planes = [](const Matrix& matrix, Index i, Index j) {
+    return Planes{const_cast<double*>(matrix[i]) + j, nullptr, matrix.stride()};
+  };
+  const bool worthwhile = depth * depth * depth / 6 >= least_parallel_work;
+  team.for_each(ceil_div(std::min(places, place_of(depth)), patch_columns), worthwhile,
+                [&](Index strip) {
+                  const Index top = strip * patch_columns, first = std::max<Index>(top - 1, 0);
+                  const Index bottom = std::min(top + patch_columns, places);
+                  if (first >= depth) return;
+                  team.kernels().subtract_product(
+                      planes(product, top, 0), planes(triangle.inverse, first, top),
+                      planes(triangle.inverse, first, 0), bottom - top, round_up(bottom, max_lanes),
+                      depth - first);
+                });
+  return product;
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,69 @@
+// Cholesky factorisation that inverts as it goes and decides rank in the columns' order.
+//
+// Row operations turn [G | I] into [R | R^-T]. When column j's turn comes, its row on the right
+// holds minus the coefficients of its regression on the kept earlier columns, and its diagonal on
+// the left holds the residual sum of squares. That is what the rank rule needs; and for a
+// response, which is never kept, it is the fit.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "numeric/matrix.hpp"
+#include "parallel/team.hpp"
+
+namespace gramian::detail {
+
+/// What is known of a column besides its cross-products, in packed units.
+struct ColumnFacts {
+  double shift;
+  double norm;      ///< With the shift put back.
+  double spread;    ///< The sum of squares about the mean, or without an intercept about zero.
+  double rounding;  ///< How far storing its values may have moved it.
+  double noise;     ///< The error of a cross-product is about the two columns' noise multiplied.
+};
+
+struct NormalEquations {
+  WideMatrix gram;  ///< The upper triangle, predictors first. Its precision is the solve's.
+  std::vector<ColumnFacts> columns;
+  Index predictors;
+  Index rows;  ///< Which bound the rank.
+  bool intercept;
+  bool exact;  ///< Fine enough to decide every column's fate.
+};
+
+/// Vectors over the predictors have the shifted column j in place j + 1. Place 0 follows the
+/// intercept of the columns as they were given.
+inline Index place_of(Index column) { return column + 1; }
+inline Index unshifted_place_of(Index column, bool intercept) {
+  return intercept && column == 0 ? 0 : place_of(column);
+}
+
+/// The regression of a column that is not kept.
+struct Projection {
+  Index column;
+  std::vector<DoubleDouble> coefficients;  ///< By place; any beyond the end are zero.
+  double residual_squares;
+  double rounding;  ///< The residual norm that the rounding of the inputs can explain.
+  double noise;     ///< The residual norm that the error of the cross-products can hide.
+  std::vector<int> depends_on = {};
+};
+
+struct Triangle {
+  Matrix upper;    ///< R, with a zero row for each aliased column. Read above the diagonal only.
+  Matrix inverse;  ///< Row k is column k of R^-1, by place.
+  std::vector<double> inverse_squares;  ///< By place: the diagonal of G^-1.
+  std::vector<Index> kept;
+  std::vector<int> nearly_aliased;
+  std::vector<Projection> aliases, responses;
+
+  /// The column at which inexact equations could not tell whether to keep it, and stopped.
+  std::optional<Index> undecided;
+};
+
+Triangle eliminate(Team& team, NormalEquations& equations);
+
+/// The lower triangle of minus G^-1, by place.
+Matrix negated_gram_inverse(Team& team, const Triangle& triangle, Index predictors);
+
+}  // namespace gramian::detail

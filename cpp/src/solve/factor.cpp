@@ -1,0 +1,140 @@
+#include "solve/factor.hpp"
+
+#include <limits>
+
+#include "gramian/errors.hpp"
+
+namespace gramian::detail {
+namespace {
+
+constexpr double promised_error = 1e-10;
+
+// How far a stored value may be from the one that was meant. In units of roundoff, sums of float64
+// columns reach 12, a 15-digit text file 45, and sums of float32 columns 0.3.
+constexpr double float64_rounding = 256 * 0x1p-53, float32_rounding = 4 * 0x1p-24;
+
+const Moments& with_rows(const Moments& moments) {
+  const RowCounts& rows = moments.tally.rows;
+  if (moments.tally.observations > 0x1p53) {
+    throw DataError("the frequencies add up to more than 2^53 observations");
+  }
+  if (rows.used() > 0) return moments;
+  if (rows.read == 0) throw DataError("there are no rows to fit");
+  std::string message = "none of the " + std::to_string(rows.read) + " rows can be fitted: ";
+  if (rows.zero_weight > 0) {
+    throw DataError(message + "each " + (rows.incomplete ? "complete row " : "") + "has weight 0");
+  }
+  const auto worst = std::max_element(rows.missing_by_input.begin(), rows.missing_by_input.end());
+  throw DataError(
+      message + "each has a missing value, and " +
+      moments.layout->describe({static_cast<int>(worst - rows.missing_by_input.begin())}) +
+      " is missing in " + std::to_string(*worst));
+}
+
+/// A double-double solve adds no error of its own, and is taken wherever it costs a few percent.
+bool solves_in_double_double(const Moments& moments) {
+  const Index width = moments.layout->width;
+  return moments.method != Method::cholesky || width <= 32 ||
+         moments.tally.rows.used() >= 1000 * width;
+}
+
+ColumnFacts facts_of(const Factor& factor, Index j, bool wide) {
+  const Moments& moments = *factor.moments;
+  const auto cross = [&](Index a, Index b) { return moments.cross(a, b); };
+  const auto unshifted = [&](Index a, Index b) { return moments.unshifted(a, b); };
+  const DoubleDouble squares = factor.map.product(j, j, cross);
+  const double norm = std::sqrt(std::max(factor.map.product(j, j, unshifted).high, 0.0));
+
+  double spread = squares.high;
+  if (factor.intercept()) {
+    const DoubleDouble sum = factor.map.product(0, j, cross), weight = moments.cross(0, 0);
+    spread = std::max((squares * weight - sum * sum).high / weight.high, 0.0);
+  }
+  double rounding = factor.intercept() && j == 0 ? 0 : float64_rounding, noise = 0;
+  const Index packed = moments.layout->packed_column(factor.map.lead(j));
+  for (const int input : moments.layout->products[packed]) {
+    if (moments.tally.is_float32[input]) rounding += float32_rounding;
+  }
+  for (const Addend& addend : factor.map[j]) noise += moments.noise[addend.column];
+  if (!wide) noise = std::max(noise, rounded_sum_error * squares.high);
+  return {moments.shift(factor.map.lead(j)), norm, spread, rounding * norm, std::sqrt(noise)};
+}
+
+// With the error of G taken as N E N, for the diagonal N of the columns' noise and E of norm about
+// 1, a coefficient moves by at most |N G^-1 e_j| |N (c, -1)|, its variance by the square of the
+// first, and the residual sum of squares by the square of the second.
+double estimate_error(Team& team, const Factor& factor, bool wide) {
+  const Triangle& triangle = factor.triangle;
+  const Index places = place_of(factor.predictors());
+  const Matrix inverse = negated_gram_inverse(team, triangle, factor.predictors());
+  std::vector<double> noise(places), sensitivity(places);
+  for (const Index k : triangle.kept) noise[place_of(k)] = factor.facts[k].noise;
+  for (Index i = 0; i < places; ++i) {
+    double own = std::pow(inverse[i][i] * noise[i], 2);
+    for (Index k = 0; k < i; ++k) {
+      own += std::pow(inverse[i][k] * noise[k], 2);
+      sensitivity[k] += std::pow(inverse[i][k] * noise[i], 2);
+    }
+    sensitivity[i] = own;
+  }
+
+  const bool saturated = std::ssize(triangle.kept) == factor.moments->tally.rows.used();
+  double worst = 0;
+  const auto consider = [&](double error, double size) {
+    if (error != 0) worst = std::max(worst, size > 0 && error > 0 ? error / size : HUGE_VAL);
+  };
+  for (const Projection& response : triangle.responses) {
+    const ColumnFacts& facts = factor.facts[response.column];
+    double rss_error = facts.noise * facts.noise, shifts = std::abs(facts.shift);
+    for (const Index k : triangle.kept) {
+      const double coefficient = response.coefficients[place_of(k)].high;
+      rss_error += std::pow(coefficient * factor.facts[k].noise, 2);
+      shifts += std::abs(coefficient * factor.facts[k].shift);
+    }
+    const double rss = response.residual_squares;
+    for (const Index k : triangle.kept) {
+      const Index place = unshifted_place_of(k, factor.intercept());
+      const double variance = triangle.inverse_squares[place];
+      const double unshifting_error = place == 0 && !wide ? rounded_sum_error * shifts : 0;
+      consider(std::sqrt(sensitivity[place] * rss_error) + unshifting_error,
+               std::max(std::abs(response.coefficients[place].high), std::sqrt(rss * variance)));
+      consider(sensitivity[place] / variance * rss + (saturated ? 0 : rss_error), 2 * rss);
+    }
+  }
+  return worst;
+}
+
+}  // namespace
+
+Factor::Factor(Team& team, std::shared_ptr<const Moments> summary)
+    : moments(std::move(summary)),
+      map(with_rows(*moments), structure),
+      report{moments->method, team.isa(), moments->threads,
+             std::numeric_limits<double>::quiet_NaN()} {
+  const bool wide = solves_in_double_double(*moments), exact = moments->method != Method::cholesky;
+  const Index size = map.size();
+  NormalEquations equations{WideMatrix(size, size, wide), {},          predictors(),
+                            moments->tally.rows.used(),   intercept(), exact};
+  const SymmetricMatrix& cross = moments->cross;
+  for (Index i = 0; i < size; ++i) {
+    equations.columns.push_back(facts_of(*this, i, wide));
+    for (Index j = i; j < size; ++j) {
+      equations.gram.set(i, j, map.product(i, j, [&](Index a, Index b) { return cross(a, b); }));
+    }
+  }
+  triangle = eliminate(team, equations);
+  facts = std::move(equations.columns);
+  if (triangle.undecided) return;
+
+  structure.nearly_aliased = std::move(triangle.nearly_aliased);
+  for (Projection& alias : triangle.aliases) {
+    structure.aliases.push_back({static_cast<int>(alias.column), std::move(alias.depends_on)});
+  }
+  if (!exact) report.estimated_error = estimate_error(team, *this, wide);
+}
+
+bool Factor::delivers() const {
+  return moments->method != Method::cholesky || report.estimated_error <= promised_error;
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cmath>
+#include <memory>
+
+#include "solve/coding.hpp"
+#include "solve/elimination.hpp"
+
+namespace gramian::detail {
+
+/// A solved summary: what every route yields, and what every statistic is computed from.
+struct Factor {
+  std::shared_ptr<const Moments> moments;
+  Structure structure;
+  ColumnMap map;
+  std::vector<ColumnFacts> facts;  ///< For the predictors, then the responses.
+  Triangle triangle;
+  SolverReport report;
+
+  /// Throws DataError if there is nothing to fit.
+  Factor(Team& team, std::shared_ptr<const Moments> summary);
+
+  Index predictors() const { return std::ssize(structure.columns); }
+  bool intercept() const { return moments->layout->design.intercept; }
+
+  /// Whether the results are as accurate as their method promises.
+  bool delivers() const;
+
+  /// Column j's values are its unshifted packed values times 2^exponent(j).
+  int exponent(Index j) const { return -std::ilogb(moments->scale(map.lead(j))); }
+  int weight_exponent() const { return -std::ilogb(moments->scaling.weight_scale); }
+};
+
+}  // namespace gramian::detail

@@ -1,0 +1,150 @@
+// Estimates and statistics. They are formed in packed units and scaled last, so that each one is
+// finite if it can be, even where its square could not.
+
+#include "gramian/fit.hpp"
+
+#include <limits>
+#include <numbers>
+
+#include "solve/solution.hpp"
+
+namespace gramian {
+namespace {
+
+using detail::Factor;
+using detail::Index;
+using detail::Solution;
+
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+Estimates estimates_of(const Factor& factor, const Solution& solution) {
+  const std::vector<double> absent(factor.predictors(), not_a_number);
+  Estimates estimates{absent, absent, absent};
+  for (const Index k : factor.triangle.kept) {
+    const Index place = detail::unshifted_place_of(k, factor.intercept());
+    const double coefficient = solution.coefficients[place].rounded();
+    const double error = std::sqrt(solution.variance * factor.triangle.inverse_squares[place]);
+    const int exponent = solution.exponent - factor.exponent(k);
+    estimates.coefficients[k] = std::ldexp(coefficient, exponent);
+    estimates.standard_errors[k] = std::ldexp(error, exponent);
+    estimates.t_values[k] = coefficient / error;
+  }
+  return estimates;
+}
+
+Statistics statistics_of(const Factor& factor, const Solution& solution) {
+  Statistics s;
+  s.observations = solution.observations;
+  s.rank = std::ssize(factor.triangle.kept);
+  s.model_df = s.rank - factor.intercept();
+  s.residual_df = solution.residual_df;
+  s.perfect_fit = solution.perfect && s.residual_df > 0;
+  const auto n = static_cast<double>(s.observations), model_df = static_cast<double>(s.model_df);
+
+  // Summed from the effects, not as tss - rss, so that a tiny R^2 keeps its digits.
+  double explained = 0;
+  for (Index i = factor.intercept(); i < s.rank; ++i) {
+    explained += std::pow(factor.triangle.upper[factor.triangle.kept[i]][solution.column], 2);
+  }
+  const double total = factor.facts[solution.column].spread;
+  const int root_exponent = solution.exponent + factor.weight_exponent() / 2;
+  s.rss = std::ldexp(solution.rss, 2 * root_exponent);
+  s.tss = std::ldexp(total, 2 * root_exponent);
+  s.sigma = std::ldexp(std::sqrt(solution.variance), root_exponent);
+  s.rmse = std::ldexp(std::sqrt(solution.rss / n), root_exponent);
+  s.r2 = total > 0 ? explained / (explained + solution.rss) : not_a_number;
+  s.adjusted_r2 = s.r2 - solution.variance / total * model_df;
+  s.f = total > 0 ? explained / model_df / solution.variance : not_a_number;
+
+  const double log_variance = std::log(solution.rss / n) + 2 * root_exponent * std::numbers::ln2;
+  s.log_likelihood = (factor.moments->tally.log_weights.rounded() -
+                      n * (std::log(2 * std::numbers::pi) + 1 + log_variance)) /
+                     2;
+  const auto parameters = static_cast<double>(s.rank + 1);
+  s.aic = 2 * parameters - 2 * s.log_likelihood;
+  s.bic = std::log(n) * parameters - 2 * s.log_likelihood;
+  return s;
+}
+
+/// (X'WX)^-1 in packed units, times factor * 2^exponent, with the columns' scales undone.
+std::vector<double> scaled_inverse(const Factor& factor, double multiplier, int exponent,
+                                   const Execution& execution) {
+  detail::Team team(execution);
+  const Index p = factor.predictors();
+  const detail::Matrix negated = negated_gram_inverse(team, factor.triangle, p);
+  std::vector<double> matrix(p * p, not_a_number);
+  std::vector<int> exponents;
+  for (Index j = 0; j < p; ++j) exponents.push_back(factor.exponent(j));
+  for (const Index i : factor.triangle.kept) {
+    const double* row = negated[detail::unshifted_place_of(i, factor.intercept())];
+    for (const Index j : factor.triangle.kept) {
+      if (j > i) break;
+      const double entry = 0 - row[detail::unshifted_place_of(j, factor.intercept())] * multiplier;
+      matrix[i * p + j] = matrix[j * p + i] =
+          std::ldexp(entry, exponent - exponents[i] - exponents[j]);
+    }
+  }
+  return matrix;
+}
+
+double cross_product(const Factor& factor, Index i, Index j) {
+  const auto unshifted = [&](Index a, Index b) { return factor.moments->unshifted(a, b); };
+  return std::ldexp(factor.map.product(i, j, unshifted).rounded(),
+                    factor.exponent(i) + factor.exponent(j) + factor.weight_exponent());
+}
+
+}  // namespace
+
+Fit::Fit(std::shared_ptr<const Factor> factor, int response)
+    : factor_(std::move(factor)), response_(response) {
+  const Solution solution(*factor_, response);
+  estimates_ = estimates_of(*factor_, solution);
+  statistics_ = statistics_of(*factor_, solution);
+}
+
+const Structure& Fit::structure() const { return factor_->structure; }
+const SolverReport& Fit::solver() const { return factor_->report; }
+const RowCounts& Fit::rows() const { return factor_->moments->tally.rows; }
+
+std::vector<double> Fit::covariance(const Execution& execution) const {
+  const Solution solution(*factor_, response_);
+  return scaled_inverse(*factor_, solution.variance, 2 * solution.exponent, execution);
+}
+
+std::vector<double> Fit::xtx_inverse(const Execution& execution) const {
+  return scaled_inverse(*factor_, 1, -factor_->weight_exponent(), execution);
+}
+
+std::vector<double> Fit::xtx() const {
+  const Index p = factor_->predictors();
+  std::vector<double> matrix(p * p);
+  for (Index i = 0; i < p; ++i) {
+    for (Index j = i; j < p; ++j) {
+      matrix[i * p + j] = matrix[j * p + i] = cross_product(*factor_, i, j);
+    }
+  }
+  return matrix;
+}
+
+std::vector<double> Fit::xty() const {
+  const Index p = factor_->predictors();
+  std::vector<double> vector;
+  for (Index i = 0; i < p; ++i) vector.push_back(cross_product(*factor_, i, p + response_));
+  return vector;
+}
+
+std::vector<double> Fit::correlation_factor() const {
+  const std::span<const Index> slopes =
+      std::span(factor_->triangle.kept).subspan(factor_->intercept());
+  const std::size_t size = slopes.size();
+  std::vector<double> matrix(size * size);
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = i; j < size; ++j) {
+      matrix[i * size + j] = factor_->triangle.upper[slopes[i]][slopes[j]] /
+                             std::sqrt(factor_->facts[slopes[j]].spread);
+    }
+  }
+  return matrix;
+}
+
+}  // namespace gramian

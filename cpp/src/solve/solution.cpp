@@ -1,0 +1,32 @@
+#include "solve/solution.hpp"
+
+#include <limits>
+
+namespace gramian::detail {
+
+Solution::Solution(const Factor& factor, int response) {
+  const Projection& projection = factor.triangle.responses[response];
+  column = projection.column;
+  exponent = factor.exponent(column);
+  coefficients = projection.coefficients;
+  coefficients.resize(place_of(factor.predictors()));
+  rss = projection.residual_squares;
+  observations = static_cast<Index>(factor.moments->tally.observations);
+  residual_df = observations - std::ssize(factor.triangle.kept);
+  perfect = std::sqrt(rss) <= std::max(projection.rounding, projection.noise);
+
+  // An exact fit leaves only our own noise in the residual and in the coefficients that should be
+  // zero. Left there, the ratio of the two would pass for a t statistic.
+  if (std::sqrt(rss) <= projection.noise && factor.report.method != Method::cholesky) {
+    rss = 0;
+    const double negligible = projection.noise * 0x1p-16;
+    for (const Index k : factor.triangle.kept) {
+      DoubleDouble& coefficient = coefficients[unshifted_place_of(k, factor.intercept())];
+      if (std::abs(coefficient.high) * factor.facts[k].norm <= negligible) coefficient = 0;
+    }
+  }
+  variance = residual_df > 0 ? rss / static_cast<double>(residual_df)
+                             : std::numeric_limits<double>::quiet_NaN();
+}
+
+}  // namespace gramian::detail

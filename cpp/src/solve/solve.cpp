@@ -1,0 +1,70 @@
+// The ways in: which route runs, and what happens when it falls short.
+
+#include <stdexcept>
+
+#include "gramian/errors.hpp"
+#include "reduce/reduce.hpp"
+#include "solve/factor.hpp"
+
+namespace gramian {
+namespace {
+
+using detail::Factor;
+
+[[noreturn]] void refuse(const Factor& factor) {
+  const detail::Layout& layout = *factor.moments->layout;
+  std::string cause;
+  if (factor.triangle.undecided) {
+    const ModelColumn& column = factor.structure.columns[*factor.triangle.undecided];
+    std::vector<int> inputs;
+    for (const int choice : column.choices) {
+      const Part& part = layout.design.terms[column.term].parts[inputs.size()];
+      inputs.push_back(part.inputs[layout.is_factor(part) ? 0 : choice]);
+    }
+    cause = "cannot tell whether " + layout.describe(inputs) +
+            " is a combination of the columns before it";
+  } else {
+    const double digits = std::max(-std::log10(factor.report.estimated_error), 0.0);
+    cause = "can promise only " + std::to_string(static_cast<int>(digits)) +
+            " correct digits, not 10: the columns are nearly collinear, or the fit nearly perfect";
+  }
+  throw AccuracyError("the 'cholesky' method " + cause + ". Use 'auto', which then works in more digits");
+}
+
+std::vector<Fit> fits_of(const std::shared_ptr<const Factor>& factor) {
+  if (!factor->delivers()) refuse(*factor);
+  std::vector<Fit> fits;
+  for (int response = 0; response < std::ssize(factor->triangle.responses); ++response) {
+    fits.emplace_back(factor, response);
+  }
+  return fits;
+}
+
+}  // namespace
+
+std::vector<Fit> solve(const Summary& summary, const Execution& execution) {
+  detail::Team team(execution);
+  return fits_of(std::make_shared<const Factor>(team, summary.moments()));
+}
+
+std::vector<Fit> fit_each(const Source& source, const Design& design, const Options& options) {
+  detail::Team team(options.execution);
+  const auto layout = plan_layout(team, design);
+  const auto factor_by = [&](Method method) {
+    return std::make_shared<const Factor>(team,
+                                          reduce(team, source, layout, method, options.missing));
+  };
+  auto factor = factor_by(options.method);
+  if (options.method == Method::automatic && !factor->delivers()) {
+    factor.reset();
+    factor = factor_by(Method::precise);
+  }
+  return fits_of(factor);
+}
+
+Fit fit(const Source& source, const Design& design, const Options& options) {
+  if (design.responses.size() != 1) throw std::invalid_argument("fit takes one response");
+  return std::move(fit_each(source, design, options).front());
+}
+
+}  // namespace gramian
