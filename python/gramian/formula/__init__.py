@@ -1,0 +1,29 @@
+"""R's formula language: from a formula and a table to a frozen description of the model.
+
+    tokens, parser, syntax    the text becomes a tree
+    expansion                 the tree becomes variables and terms, by R's algebra
+    scope, functions          each variable becomes an expression, with its constants learnt
+    expressions, evaluation   an expression is plain data, and is run on any table's rows
+    binding                   `bind`, which joins these steps
+
+No Python is evaluated, no table library is imported, and no design matrix is built.
+"""
+
+from gramian.formula.binding import bind
+from gramian.formula.frame import Categories, Frame, Kind, Level
+from gramian.formula.terms import ModelTerms, Part, Term
+from gramian.formula.variables import FactorVariable, NumericVariable, Variable
+
+__all__ = [
+    "Categories",
+    "FactorVariable",
+    "Frame",
+    "Kind",
+    "Level",
+    "ModelTerms",
+    "NumericVariable",
+    "Part",
+    "Term",
+    "Variable",
+    "bind",
+]

@@ -1,0 +1,140 @@
+"""Bind a formula to a table."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+import numpy as np
+
+from gramian.errors import FormulaError, warn
+from gramian.formula import expressions as ex
+from gramian.formula import syntax
+from gramian.formula.expansion import RESPONSE, Expansion, Slot, expand
+from gramian.formula.frame import Frame
+from gramian.formula.functions import FUNCTIONS
+from gramian.formula.functions.arguments import Arguments
+from gramian.formula.parser import parse
+from gramian.formula.scope import Expanded, Factor, Scope
+from gramian.formula.terms import ModelTerms, Part, Term
+from gramian.formula.text_checks import refuse_numbers_as_text, warn_of_lookalike_levels
+from gramian.formula.variables import FactorVariable, NumericVariable, Variable
+
+# Loops over folds, groups or resamples bind the same few formulas again and again.
+_CACHED_FORMULAS = 128
+
+
+def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelTerms:
+    """Read `formula` against `frame`, and learn from it every level and constant it needs.
+
+    `exclude` names the columns, such as the weights, that `.` leaves out.
+    """
+    if not isinstance(formula, str):
+        raise FormulaError(f'A formula is a string such as "y ~ x", not {type(formula).__name__}.')
+    expansion = _expansion(formula, _dot_columns(formula, frame, exclude))
+    scope = Scope(formula, frame, FUNCTIONS)
+    nodes, labels = expansion.variables, expansion.labels
+    # Learning from extreme values may overflow. What was learnt is checked, there or in use.
+    with np.errstate(all="ignore"):
+        response = _one_number(scope, nodes[RESPONSE], labels[RESPONSE])
+        offsets = {i: _offset(scope, call, labels[i]) for i, call in expansion.offsets}
+        numeric = {RESPONSE: response} | offsets
+        variables = tuple(
+            [numeric.get(i) or _variable(scope, node, labels[i]) for i, node in enumerate(nodes)]
+        )
+    _check_text_columns(scope, [nodes[i] for i in expansion.predictors])
+    for message in expansion.warnings:
+        warn(message)
+    return ModelTerms(
+        text=formula,
+        intercept=expansion.intercept,
+        response=response,
+        offsets=tuple(offsets.values()),
+        variables=variables,
+        predictors=tuple([variables[index] for index in expansion.predictors]),
+        terms=_terms(expansion, variables),
+        columns=tuple(scope.columns),
+    )
+
+
+@lru_cache(_CACHED_FORMULAS)
+def _parsed(formula: str) -> tuple[syntax.Formula, bool]:
+    """The syntax tree, and whether its right side has a `.`."""
+    tree = parse(formula)
+    nodes = syntax.walk(tree.predictors)
+    return tree, "." in formula and any(isinstance(node, syntax.Dot) for node, _ in nodes)
+
+
+@lru_cache(_CACHED_FORMULAS)
+def _expansion(formula: str, dot_columns: tuple[str, ...]) -> Expansion:
+    return expand(formula, _parsed(formula)[0], dot_columns)
+
+
+def _dot_columns(formula: str, frame: Frame, exclude: Collection[str]) -> tuple[str, ...]:
+    tree, has_dot = _parsed(formula)
+    if not has_dot:
+        return ()
+    taken = {node.name for node, _ in syntax.walk(tree.response) if isinstance(node, syntax.Name)}
+    taken.update(exclude)
+    return tuple([name for name in frame.names if name not in taken])
+
+
+def _offset(scope: Scope, call: syntax.Call, label: str) -> NumericVariable:
+    return _one_number(scope, Arguments(scope, call, ["object"])["object"], label)
+
+
+def _one_number(scope: Scope, node: syntax.Node, label: str) -> NumericVariable:
+    expression = scope.numeric(node)
+    _check_varies(scope, expression, node)
+    return NumericVariable(label, expression)
+
+
+def _variable(scope: Scope, node: syntax.Node, label: str) -> Variable:
+    variable: Variable
+    if isinstance(value := scope.value(node), Expanded):
+        variable = NumericVariable(label, value.expression, value.basis)
+    elif isinstance(single := scope.single(node), Factor):
+        variable = FactorVariable(label, single.expression, single.levels, single.contrast)
+    elif ex.is_logical(single):
+        factor = scope.factor(node)
+        variable = FactorVariable(label, factor.expression, factor.levels, logical=True)
+    else:
+        variable = NumericVariable(label, single)
+    _check_varies(scope, variable.expression, node)
+    return variable
+
+
+def _check_varies(scope: Scope, expression: ex.Expression, node: syntax.Node) -> None:
+    if not ex.columns_of(expression):
+        raise scope.error(node, "This is a constant, where a column of the table is needed.")
+
+
+def _check_text_columns(scope: Scope, predictors: list[syntax.Node]) -> None:
+    """Look into each text or categorical column whose own levels go into the model."""
+    names: dict[str, None] = {}
+    for value in map(scope.value, predictors):
+        match value:
+            case Factor(expression=ex.Column(name=name, kind="factor")):
+                if not value.requested:
+                    refuse_numbers_as_text(scope.frame, name, may_be_factor=True)
+                names[name] = None
+    for name in names:
+        warn_of_lookalike_levels(scope.frame, name)
+
+
+def _terms(expansion: Expansion, variables: tuple[Variable, ...]) -> tuple[Term, ...]:
+    # With no intercept, the first factor of the first term that has one takes its place.
+    needs_intercept = not expansion.intercept
+
+    def part(slot: Slot) -> Part:
+        nonlocal needs_intercept
+        variable = variables[slot.variable]
+        if isinstance(variable, NumericVariable):
+            return Part(variable)
+        full_dummies, needs_intercept = needs_intercept or not slot.has_margin, False
+        return Part(variable, full_dummies)
+
+    return tuple(
+        [
+            Term(":".join([expansion.labels[s.variable] for s in slots]), tuple(map(part, slots)))
+            for slots in expansion.terms
+        ]
+    )

@@ -1,0 +1,240 @@
+"""Run an expression on a range of a table's rows."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian.errors import DataError, warn
+from gramian.formula import expressions as ex
+from gramian.formula.frame import Codes, Floats, Frame
+from gramian.formula.intervals import interval_codes
+from gramian.formula.labels import level_label, name_label
+from gramian.formula.levels import (
+    LOGICAL_LEVELS,
+    MISSING,
+    Labelled,
+    codes_among,
+    common_codes,
+    recode,
+)
+from gramian.formula.messages import did_you_mean, listing
+from gramian.formula.operations import BINARY, UNARY
+
+_Mask: TypeAlias = NDArray[np.bool_]
+
+_KIND_WORDS = {"number": "numeric", "logical": "logical", "factor": "text or categorical"}
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """Rows `start:stop` of a table, read for the variable that messages call `label`."""
+
+    frame: Frame
+    start: int
+    stop: int
+    label: str
+
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
+    def numbers(self, expression: ex.Numeric) -> Floats:
+        """Finite values, with NaN only where a value is missing."""
+        with np.errstate(all="ignore"):
+            values = self._numbers(expression)
+            finite = np.isfinite(values)
+            if not finite.all():
+                excused = np.isnan(values) & self._missing(expression)
+                self.refuse(~(finite | excused), expression)
+        return values
+
+    def factor(self, expression: ex.Categorical) -> Labelled:
+        """Codes that are negative only where a value is missing."""
+        if isinstance(expression, ex.Column):
+            return self._column_levels(expression)
+        with np.errstate(all="ignore"):
+            factor = self._factor(expression)
+            blank = factor.codes < 0
+            if blank.any():
+                self.refuse(blank & ~self._missing(expression), expression)
+        return factor
+
+    def known_codes(self, factor: Labelled, levels: tuple[str, ...]) -> Codes:
+        """Each row's index in `levels`, which must hold every level that occurs."""
+        codes = codes_among(factor, levels)
+        if codes is not factor.codes and (unseen := (codes < 0) & (factor.codes >= 0)).any():
+            row = int(unseen.argmax())
+            raise DataError(
+                f"The factor {self.label} has the level {factor.labels[factor.codes[row]]!r} in "
+                f"{self.frame.row_label(self.start + row)}, which the model was not fitted on. "
+                f"Its levels are {listing(map(repr, levels))}."
+            )
+        return codes
+
+    def constant(self, expression: ex.Numeric) -> float:
+        """The value, which need not be finite, of an expression that reads no column."""
+        with np.errstate(all="ignore"):
+            return float(self._numbers(expression)[0])
+
+    def refuse(self, undefined: _Mask, expression: ex.Expression) -> None:
+        """Raise for the first row of `undefined`, if there is one, and show its inputs."""
+        if not undefined.any():
+            return
+        row = self.start + int(undefined.argmax())
+        inputs = listing(
+            f"{name_label(name)} is {_cell(self.frame, name, row)}"
+            for name in ex.columns_of(expression)
+        )
+        raise DataError(
+            f"{self.label} is infinite or undefined in {self.frame.row_label(row)}, where {inputs}."
+        )
+
+    def _numbers(self, expression: ex.Numeric) -> Floats:
+        match expression:
+            case ex.Column():
+                if self._is_blank(expression):
+                    return np.full(self.size, np.nan)
+                return self.frame.numbers(expression.name, self.start, self.stop)
+            case ex.Constant():
+                return np.broadcast_to(np.float64(expression.value), self.size)
+            case ex.Unary():
+                return UNARY[expression.operation](self._numbers(expression.operand))
+            case ex.Fold():
+                values = self._numbers(expression.operands[0])
+                for name, right in zip(expression.operations, expression.operands[1:], strict=True):
+                    values = BINARY[name](values, self._numbers(right))
+                return values
+            case ex.NumberChoice():
+                test = self._numbers(expression.test)
+                yes, no = self._numbers(expression.yes), self._numbers(expression.no)
+                return np.where(np.isnan(test), np.nan, np.where(test != 0, yes, no))
+            case ex.AmongNumbers():
+                values = self._numbers(expression.operand)
+                found = np.isin(values, expression.values)
+                if np.isnan(expression.values).any():
+                    found |= np.isnan(values)
+                return found.astype(np.float64)
+            case ex.AmongLevels():
+                codes, labels = self._factor(expression.operand)
+                wanted = set(expression.labels)
+                members = recode(codes, [label in wanted for label in labels])
+                return np.where(codes < 0, float(None in wanted), members)
+            case ex.SameLevel():
+                ours, theirs, _ = common_codes(
+                    self._factor(expression.left), self._factor(expression.right)
+                )
+                return np.where((ours < 0) | (theirs < 0), np.nan, ours == theirs)
+
+    def _factor(self, expression: ex.Categorical) -> Labelled:
+        match expression:
+            case ex.Column():
+                return self._column_levels(expression)
+            case ex.Text():
+                if expression.label is None:
+                    return self._no_levels()
+                return Labelled(np.zeros(self.size, np.int8), (expression.label,))
+            case ex.Distinct():
+                return self._distinct(expression.operand)
+            case ex.Cut():
+                return self._cut(expression)
+            case ex.Relabel():
+                source = self._factor(expression.operand)
+                if expression.drops_others:
+                    return Labelled(codes_among(source, expression.old), expression.new)
+                return Labelled(self.known_codes(source, expression.old), expression.new)
+            case ex.LevelChoice():
+                test = self._numbers(expression.test)
+                yes, no, labels = common_codes(
+                    self._factor(expression.yes), self._factor(expression.no)
+                )
+                codes = np.where(test != 0, yes, no).astype(np.int32)
+                codes[np.isnan(test)] = MISSING
+                return Labelled(codes, labels)
+
+    def _distinct(self, operand: ex.Numeric) -> Labelled:
+        values = self._numbers(operand)
+        finite = np.isfinite(values)
+        if ex.is_logical(operand):
+            return Labelled(np.where(finite, values, MISSING).astype(np.int8), LOGICAL_LEVELS)
+        distinct = np.unique(values[finite])
+        codes = np.where(finite, np.searchsorted(distinct, values), MISSING)
+        return Labelled(codes, tuple(map(level_label, distinct.tolist())))
+
+    def _cut(self, cut: ex.Cut) -> Labelled:
+        values = self._numbers(cut.operand)
+        codes = interval_codes(cut.intervals, values)
+        if np.isfinite(values[codes < 0]).any():
+            warn(f"{self.label}: some values lie in none of the intervals, and count as missing.")
+        return Labelled(codes, cut.labels)
+
+    def _column_levels(self, column: ex.Column) -> Labelled:
+        if self._is_blank(column):
+            return self._no_levels()
+        codes, levels = self.frame.categories(column.name)
+        if self.size != len(codes):
+            codes = codes[self.start : self.stop]
+        return Labelled(codes, tuple(map(level_label, levels)))
+
+    def _no_levels(self) -> Labelled:
+        return Labelled(np.full(self.size, MISSING, np.int8), ())
+
+    def _is_blank(self, column: ex.Column) -> bool:
+        """Whether the column is of another kind only because it has no values; else it must fit."""
+        name, names = column.name, self.frame.names
+        if name not in names:
+            raise DataError(
+                f"The model needs the column {name_label(name)}, which the table lacks."
+                + did_you_mean(name, names, name_label)
+            )
+        kind = self.frame.kind(name)
+        if kind == column.kind:
+            return False
+        if not self._empty_cells(name).all():
+            raise DataError(
+                f"The column {name_label(name)} was {_KIND_WORDS[column.kind]} when the model was "
+                f"fitted, and is {_KIND_WORDS[kind]} in this table."
+            )
+        return True
+
+    def _empty_cells(self, name: str) -> _Mask:
+        if self.frame.kind(name) == "factor":
+            return self.frame.categories(name).codes[self.start : self.stop] < 0
+        return np.isnan(self.frame.numbers(name, self.start, self.stop))
+
+    def _missing(self, expression: ex.Expression) -> _Mask:
+        """The rows that may lack a value without any fault: a missing input reaches them."""
+        match expression:
+            case ex.Column():
+                return self._empty_cells(expression.name)
+            case ex.Constant():
+                return np.full(self.size, np.isnan(expression.value))
+            case ex.Text():
+                return np.full(self.size, expression.label is None)
+            case ex.AmongNumbers() | ex.AmongLevels():
+                return np.zeros(self.size, np.bool_)
+            case ex.NumberChoice() | ex.LevelChoice():
+                test = self._numbers(expression.test)
+                yes, no = self._missing(expression.yes), self._missing(expression.no)
+                branch = np.where(test != 0, yes, no)
+                return np.where(np.isnan(test), self._missing(expression.test), branch)
+            case ex.Cut():
+                values = self._numbers(expression.operand)
+                left_out = np.isfinite(values) & (interval_codes(expression.intervals, values) < 0)
+            case ex.Relabel():
+                source = self._factor(expression.operand)
+                left_out = (source.codes >= 0) & (codes_among(source, expression.old) < 0)
+            case _:
+                left_out = np.zeros(self.size, np.bool_)
+        for operand in ex.operands_of(expression):
+            left_out |= self._missing(operand)
+        return left_out
+
+
+def _cell(frame: Frame, name: str, row: int) -> str:
+    if frame.kind(name) == "factor":
+        codes, levels = frame.categories(name)
+        return repr(levels[codes[row]]) if codes[row] >= 0 else "missing"
+    value = float(frame.numbers(name, row, row + 1)[0])
+    return "missing" if np.isnan(value) else level_label(value)

@@ -1,0 +1,100 @@
+"""The functions that make several columns from one: `poly`, `bs` and `ns`."""
+
+import math
+
+import numpy as np
+
+from gramian.errors import warn
+from gramian.formula import syntax
+from gramian.formula.expressions import Numeric
+from gramian.formula.frame import Floats
+from gramian.formula.functions.arguments import Arguments
+from gramian.formula.labels import expression_label, level_label
+from gramian.formula.polynomials import RawPolynomial, learn_orthogonal
+from gramian.formula.scope import MAX_COUNT, Expanded, Function, Scope, Value
+from gramian.formula.splines import CUBIC, b_spline, natural_spline, quantile_knots
+
+# The work per row grows as the degree's square, and more knots do better than a higher degree.
+_MAX_SPLINE_DEGREE = 20
+
+
+def _poly(scope: Scope, call: syntax.Call) -> Value:
+    keywords = [argument.keyword for argument in call.arguments]
+    if keywords.count(None) > 1 and "degree" in keywords:
+        message = "poly() takes one variable. For two, write poly(x, 2) * poly(z, 2)."
+        raise scope.error(call, message)
+    arguments = Arguments(scope, call, ["x", "degree"], ["raw"])
+    operand = scope.numeric(arguments["x"])
+    degree = arguments.count("degree", default=1)
+    if arguments.flag("raw", default=False):
+        return Expanded(operand, RawPolynomial(degree))
+    values = scope.sample(operand, call)
+    # The first rows nearly always settle it, which spares sorting the column.
+    if all(np.unique(rows).size <= degree for rows in (values[: 2 * MAX_COUNT], values)):
+        message = f"{expression_label(call)} needs more than {degree} distinct values."
+        raise scope.data_error(call, message)
+    return Expanded(operand, learn_orthogonal(values, degree))
+
+
+def _bs(scope: Scope, call: syntax.Call) -> Value:
+    parameters = ["x", "df", "knots", "degree", "intercept", "Boundary.knots"]
+    arguments = Arguments(scope, call, parameters)
+    operand = scope.numeric(arguments["x"])
+    degree = arguments.count("degree", default=CUBIC)
+    if degree > _MAX_SPLINE_DEGREE:
+        raise scope.error(arguments["degree"], f"degree must be at most {_MAX_SPLINE_DEGREE}.")
+    intercept = arguments.flag("intercept", default=False)
+    inner, boundary = _knots(scope, call, arguments, operand, fewest_columns=degree + intercept)
+    return Expanded(operand, b_spline(inner, boundary, degree, intercept))
+
+
+def _ns(scope: Scope, call: syntax.Call) -> Value:
+    arguments = Arguments(scope, call, ["x", "df", "knots", "intercept", "Boundary.knots"])
+    operand = scope.numeric(arguments["x"])
+    intercept = arguments.flag("intercept", default=False)
+    inner, boundary = _knots(scope, call, arguments, operand, fewest_columns=1 + intercept)
+    return Expanded(operand, natural_spline(inner, boundary, intercept))
+
+
+def _knots(
+    scope: Scope, call: syntax.Call, arguments: Arguments, operand: Numeric, fewest_columns: int
+) -> tuple[list[float], tuple[float, float]]:
+    """The inner and the boundary knots. Each inner knot adds a column to `fewest_columns`."""
+    values = scope.sample(operand, call)
+    low, high = boundary = _boundary(scope, call, arguments, values)
+    if "knots" in arguments:
+        inner = scope.numbers(arguments["knots"])
+        if len(inner) > MAX_COUNT:
+            raise scope.error(arguments["knots"], f"A spline has at most {MAX_COUNT:,} knots.")
+        if not all(low <= knot <= high for knot in inner):
+            ends = f"{level_label(low)} and {level_label(high)}"
+            message = f"The knots must lie between the boundary knots, {ends}."
+            raise scope.data_error(arguments["knots"], message)
+        return inner, boundary
+    count = arguments.count("df", default=fewest_columns) - fewest_columns
+    if count < 0:
+        warn(f"{expression_label(call)}: df is too small, and was raised to {fewest_columns}.")
+    if count <= 0:
+        return [], boundary
+    inside = values[(values >= low) & (values <= high)]
+    if not inside.size:
+        raise scope.data_error(call, "No value lies between the boundary knots.")
+    return quantile_knots(inside, count), boundary
+
+
+def _boundary(
+    scope: Scope, call: syntax.Call, arguments: Arguments, values: Floats
+) -> tuple[float, float]:
+    if "Boundary.knots" in arguments:
+        node = arguments["Boundary.knots"]
+        ends = sorted(scope.numbers(node))
+        if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
+            raise scope.error(node, "Boundary.knots must be two different, finite numbers.")
+        return ends[0], ends[1]
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        raise scope.data_error(call, f"{expression_label(call)} needs values that differ.")
+    return low, high
+
+
+FUNCTIONS: dict[str, Function] = {"poly": _poly, "bs": _bs, "ns": _ns}

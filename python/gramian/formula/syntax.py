@@ -1,0 +1,104 @@
+"""The syntax tree of a formula. Every node knows its place in the text, for error messages."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """The characters `start:stop` of the formula."""
+
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Span):
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Dot(Span):
+    """`.`: the table's other columns."""
+
+
+@dataclass(frozen=True, slots=True)
+class Number(Span):
+    """A numeric or logical literal, with R's spelling of it."""
+
+    value: float
+    spelling: str
+    logical: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class String(Span):
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Parentheses(Span):
+    inner: "Node"
+
+
+@dataclass(frozen=True, slots=True)
+class Prefix(Span):
+    operator: str
+    operand: "Node"
+
+
+@dataclass(frozen=True, slots=True)
+class Operator(Span):
+    symbol: str
+
+
+@dataclass(frozen=True, slots=True)
+class Chain(Span):
+    """Operands joined by operators of one precedence. Flat, so a long sum is not a deep tree."""
+
+    operators: tuple[Operator, ...]
+    operands: tuple["Node", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Argument(Span):
+    keyword: str | None
+    value: "Node"
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Span):
+    function: Name
+    arguments: tuple[Argument, ...]
+
+
+Node: TypeAlias = Name | Dot | Number | String | Parentheses | Prefix | Chain | Call
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    response: Node
+    predictors: Node
+
+
+def walk(root: Node) -> Iterator[tuple[Node, int]]:
+    """Every node under `root` with its depth, parents first and left to right."""
+    pending = [(root, 0)]
+    while pending:
+        node, depth = pending.pop()
+        yield node, depth
+        pending.extend((child, depth + 1) for child in reversed(_children(node)))
+
+
+def _children(node: Node) -> tuple[Node, ...]:
+    match node:
+        case Chain():
+            return node.operands
+        case Call():
+            return tuple(argument.value for argument in node.arguments)
+        case Parentheses():
+            return (node.inner,)
+        case Prefix():
+            return (node.operand,)
+    return ()

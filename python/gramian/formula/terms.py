@@ -1,0 +1,57 @@
+"""A formula bound to a table: its terms, in R's order and with R's names."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gramian.formula.variables import NumericVariable, Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A variable within a term."""
+
+    variable: Variable
+    full_dummies: bool = False
+    """For a factor: a dummy for every level, and not its contrasts."""
+
+    def name(self, index: int) -> str:
+        variable = self.variable
+        if isinstance(variable, NumericVariable):
+            return variable.label + variable.suffixes[index]
+        if variable.contrast == "sum" and not self.full_dummies:
+            return f"{variable.label}{index}"
+        return variable.label + variable.levels[index]
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """The products of its parts' columns, with the first part varying fastest."""
+
+    label: str
+    parts: tuple[Part, ...]
+
+    def coefficient_name(self, indexes: Sequence[int]) -> str:
+        """R's name for one column of the term.
+
+        For each part, give the index of a numeric variable's column, the index of a factor's
+        level, or the number (from 1) of a sum contrast.
+        """
+        return ":".join(part.name(index) for part, index in zip(self.parts, indexes, strict=True))
+
+
+@dataclass(frozen=True, slots=True)
+class ModelTerms:
+    text: str
+    intercept: bool
+    response: NumericVariable
+    offsets: tuple[NumericVariable, ...]
+    variables: tuple[Variable, ...]
+    """R's model frame, the response first. A row that any of them lacks is left out of the fit,
+    even if the variable was removed with `-`."""
+
+    predictors: tuple[Variable, ...]
+    """The variables that some term uses. With the offsets, they are all a prediction needs."""
+
+    terms: tuple[Term, ...]
+    columns: tuple[str, ...]
+    """Every column of the table that the formula reads, if only to learn a constant."""

@@ -1,0 +1,67 @@
+"""Signs that a text column is not the factor it would be taken for."""
+
+import re
+
+import numpy as np
+
+from gramian.errors import DataError, warn
+from gramian.formula.frame import Frame
+from gramian.formula.labels import name_label
+from gramian.formula.levels import level_counts
+from gramian.formula.messages import folded, listing
+
+_PLAIN_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_IS_PLAIN_NUMBER = re.compile(rf"[-+]?{_PLAIN_NUMBER}").fullmatch
+# Also as people write them: 1,5 and 1.234,50 and 1 234 and $12 and 5%.
+_GROUPED_NUMBER = r"\d{1,3}(?:[,.'\s]\d{3})+(?:[,.]\d+)?|\d+,\d+"
+_IS_NUMBER = re.compile(
+    rf"\s*[-+\u2212]?[$€£¥]?(?:{_PLAIN_NUMBER}|{_GROUPED_NUMBER})(?:\s?[%$€£¥])?\s*"
+).fullmatch
+
+
+def refuse_numbers_as_text(frame: Frame, name: str, *, may_be_factor: bool) -> None:
+    """Raise if most cells of a text column are numbers, which were likely meant as such."""
+    if not frame.is_text(name):
+        return
+    codes, levels = frame.categories(name)
+    numeric = [_IS_NUMBER(str(level)) is not None for level in levels]
+    if not any(numeric):
+        return
+    counts = level_counts(codes, len(levels))
+    if 2 * counts[numeric].sum() <= counts.sum():
+        return
+    # The cell to show is the likeliest reason that the column was read as text.
+    present = np.flatnonzero(counts).tolist()
+    shown = min(present, key=lambda i: (numeric[i], bool(_IS_PLAIN_NUMBER(str(levels[i])))))
+    row = frame.row_label(int((codes == shown).argmax()))
+    column = name_label(name)
+    alternative = (
+        f", or write factor({column}) if each value is a category" if may_be_factor else ""
+    )
+    raise DataError(
+        f"The column {column} is text, but its cells are mostly numbers: {row} holds "
+        f"{levels[shown]!r}. Convert the column to numbers{alternative}."
+    )
+
+
+def warn_of_lookalike_levels(frame: Frame, name: str) -> None:
+    """Warn of levels that differ only by case, outer spaces or Unicode form."""
+    codes, levels = frame.categories(name)
+    keys = [folded(level) if isinstance(level, str) else level for level in levels]
+    if len(set(keys)) == len(keys):
+        return
+    groups: dict[object, list[str]] = {}
+    for index in np.flatnonzero(level_counts(codes, len(levels))).tolist():
+        groups.setdefault(keys[index], []).append(str(levels[index]))
+    lookalikes = [_told_apart(group) for group in groups.values() if len(group) > 1]
+    if lookalikes:
+        warn(
+            f"The column {name_label(name)} has levels that differ only by case, outer spaces or "
+            f"Unicode form, and each counts as a level of its own: {listing(lookalikes, most=5)}."
+        )
+
+
+def _told_apart(levels: list[str]) -> str:
+    """Levels that differ in Unicode form print alike, so those are shown by their code points."""
+    same_form = len({level.strip().casefold() for level in levels}) == 1
+    return " and ".join(map(repr if same_form else ascii, levels))

@@ -1,0 +1,116 @@
+"""The variables of a model: what R's model frame would hold, computed on demand."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from gramian.errors import warn
+from gramian.formula import expressions as ex
+from gramian.formula.evaluation import Batch
+from gramian.formula.frame import Codes, Floats, Frame
+from gramian.formula.labels import level_label
+from gramian.formula.polynomials import (
+    OrthogonalPolynomial,
+    RawPolynomial,
+    orthogonal_columns,
+    raw_columns,
+)
+from gramian.formula.splines import Spline, spline_columns
+
+Basis: TypeAlias = RawPolynomial | OrthogonalPolynomial | Spline
+Contrast: TypeAlias = Literal["treatment", "sum"]
+
+
+@dataclass(frozen=True, slots=True)
+class NumericVariable:
+    """One column of numbers, or the several that a basis makes from one."""
+
+    label: str
+    expression: ex.Numeric
+    basis: Basis | None = None
+
+    @property
+    def suffixes(self) -> tuple[str, ...]:
+        """What follows the label in the name of each of its columns."""
+        if self.basis is None or self.basis.width == 1:
+            return ("",)
+        return tuple(str(number) for number in range(1, self.basis.width + 1))
+
+    @property
+    def column(self) -> str | None:
+        """The table's column, if the variable is just that column."""
+        if self.basis is None and isinstance(self.expression, ex.Column):
+            return self.expression.name
+        return None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The table's columns that `evaluate` reads."""
+        return ex.columns_of(self.expression)
+
+    def column_in(self, frame: Frame) -> str | None:
+        """`column`, if `frame` has it with its kind unchanged, so that it can be read in place.
+
+        Otherwise `evaluate` gives the values, or says what is wrong.
+        """
+        name = self.column
+        if name is None or name not in frame.names:
+            return None
+        return name if self.expression == ex.Column(name, frame.kind(name)) else None
+
+    def evaluate(self, frame: Frame, start: int, stop: int) -> list[Floats]:
+        """An array for each suffix: finite, or NaN where an input is missing. Do not write them."""
+        batch = Batch(frame, start, min(stop, frame.rows), self.label)
+        values = batch.numbers(self.expression)
+        if self.basis is None:
+            return [values]
+        with np.errstate(all="ignore"):
+            columns = self._expand(self.basis, values)
+        missing = np.isnan(values)
+        for column in columns:
+            batch.refuse(~(np.isfinite(column) | missing), self.expression)
+        return columns
+
+    def _expand(self, basis: Basis, values: Floats) -> list[Floats]:
+        if isinstance(basis, RawPolynomial):
+            return raw_columns(basis, values)
+        if isinstance(basis, OrthogonalPolynomial):
+            return orthogonal_columns(basis, values)
+        low, high = basis.boundary
+        if not basis.natural and ((values < low) | (values > high)).any():
+            warn(
+                f"{self.label}: some values lie beyond the boundary knots, {level_label(low)} and "
+                f"{level_label(high)}, where the spline is an extrapolated polynomial."
+            )
+        return spline_columns(basis, values)
+
+
+@dataclass(frozen=True, slots=True)
+class FactorVariable:
+    label: str
+    expression: ex.Categorical
+    levels: tuple[str, ...]
+    """In order, the reference level first. Some may have no rows."""
+
+    contrast: Contrast = "treatment"
+    logical: bool = False
+    """R keeps both levels of a logical even if one has no rows, and aliases its column."""
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The table's columns that `codes` reads."""
+        return ex.columns_of(self.expression)
+
+    def codes(self, frame: Frame) -> Codes:
+        """Each row's index in `levels`, negative where missing. Do not write them."""
+        table = Batch(frame, 0, frame.rows, self.label)
+        return table.known_codes(table.factor(self.expression), self.levels)
+
+    def keeping(self, levels: Iterable[int]) -> "FactorVariable":
+        """This factor with only the given levels, so that `codes` refuses the others as unseen."""
+        return replace(self, levels=tuple(self.levels[index] for index in levels))
+
+
+Variable: TypeAlias = NumericVariable | FactorVariable
