@@ -11,9 +11,11 @@ from gramian.formula.messages import formula_error, pointing_at
 
 # The cross-products of this many columns already take gigabytes.
 MAX_TERMS = 20_000
-# Products can repeat without adding terms, so their number is capped too, at a fraction of a
-# second's work. All the interactions of 14 variables, the most under MAX_TERMS, need 1.6 million.
+# Products can repeat without adding terms, so their number is capped too, at a second's work.
+# All the interactions of 14 variables, the most that MAX_TERMS allows, need 1.6 million.
 _MAX_PRODUCTS = 2_000_000
+# Without this, a/b/c/... would cost the square of its length. No real term comes near it.
+_MAX_ORDER = 32
 
 RESPONSE = 0
 """The response's index among the variables."""
@@ -201,6 +203,8 @@ class _Expander:
         for term in left:
             terms.update(dict.fromkeys(map(term.union, right)))
             self._check_size(terms, operator)
+        if max(map(len, terms), default=0) > _MAX_ORDER:
+            raise self._error(operator, f"An interaction has at most {_MAX_ORDER} variables.")
         return terms
 
     def _check_size(self, terms: _Terms, place: syntax.Span) -> None:
