@@ -12,6 +12,19 @@ class DataError(ValueError):
     """The data cannot be used as given. The message names the column or the row."""
 
 
+class InfiniteValueError(DataError):
+    """A row that would be used has an infinite value in the core's input number `input`."""
+
+    def __init__(self, message: str, input: int = 0, row: int = 0) -> None:
+        super().__init__(message)
+        self.input = input
+        self.row = row
+
+
+class StaleDataError(DataError):
+    """The fitted columns were changed before a result that needs them was computed."""
+
+
 class FormulaError(ValueError):
     """The formula cannot be read. The message points at the place."""
 

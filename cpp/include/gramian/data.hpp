@@ -40,6 +40,10 @@ struct Column {
   Values mask = {};                ///< Optional.
   bool mask_marks_missing = true;  ///< NumPy's convention; false is Arrow's.
 
+  Column skip(std::int64_t rows) const {
+    return {values.skip(rows), mask.skip(rows), mask_marks_missing};
+  }
+
   /// `step` counts elements: it is the number of columns for a column of a row-major matrix.
   template <class T>
   static Column of(const T* first, std::int64_t step = 1) {

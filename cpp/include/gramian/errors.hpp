@@ -2,7 +2,9 @@
 // wrong whatever the data.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
+#include <string>
 
 namespace gramian {
 
@@ -10,6 +12,16 @@ namespace gramian {
 class DataError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+/// A row that would be used has an infinite value.
+class InfiniteValueError : public DataError {
+ public:
+  InfiniteValueError(const std::string& message, int input_index, std::int64_t row_number)
+      : DataError(message), input(input_index), row(row_number) {}
+
+  int input;
+  std::int64_t row;
 };
 
 /// Method::cholesky cannot promise ten digits on this data. The other methods can be used.

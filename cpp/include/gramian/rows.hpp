@@ -43,6 +43,10 @@ struct Predictions {
 std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& out,
                      const Execution& execution = {});
 
+/// One of a source's columns as float64, with NaN where it is missing.
+void copy_column(const Source& source, int column, std::span<double> out,
+                 const Execution& execution = {});
+
 /// Unweighted, over the rows that have both a response and a prediction.
 struct Score {
   std::int64_t rows = 0;

@@ -36,7 +36,8 @@ class Summary {
 
   const RowCounts& rows() const;
 
-  /// The summary of both sets of rows, in O(p^2). Throws std::invalid_argument if the designs differ.
+  /// The summary of both sets of rows, in O(p^2). Throws std::invalid_argument if the designs
+  /// differ.
   Summary merged_with(const Summary& other) const;
 
   const std::shared_ptr<const detail::Moments>& moments() const { return moments_; }

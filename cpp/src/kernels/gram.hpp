@@ -49,9 +49,9 @@ struct Shape {
     GRAMIAN_UNROLL
     for (int place = 0; place < size; ++place) sums[place] = Vec{};
     sweep<Diagonal>(a, b, stride, rows, fetch,
-          [&](Vec x, Vec y, Index, int place) __attribute__((always_inline)) {
-            sums[place] = mul_add(x, y, sums[place]);
-          });
+                    [&](Vec x, Vec y, Index, int place) __attribute__((always_inline)) {
+                      sums[place] = mul_add(x, y, sums[place]);
+                    });
   }
 };
 
@@ -119,15 +119,16 @@ void add_exact_tile(Columns block, Planes weighted, const double* norms, Tile ti
 
   const double* right = (Weighted ? weighted.high : block.data) + tile.j * block.stride;
   const double* right_low = Weighted ? weighted.low + tile.j * block.stride : nullptr;
-  S::template sweep<S::diagonal && !Weighted>(block.data + tile.i * block.stride, right, block.stride, block.rows, fetch,
-           [&](Vec x, Vec y, Index y_at, int place) __attribute__((always_inline)) {
-             const Vec sum = mul_add(x, y, high[place]), step = sum - high[place];
-             Vec rest = has_fused_multiply_add ? mul_add(x, y, -step)
-                                               : (x * y - step) + product_error(x, y, x * y);
-             if constexpr (Weighted) rest = mul_add(x, load(right_low + y_at), rest);
-             high[place] = sum;
-             low[place] += rest;
-           });
+  S::template sweep<S::diagonal && !Weighted>(
+      block.data + tile.i * block.stride, right, block.stride, block.rows, fetch,
+      [&](Vec x, Vec y, Index y_at, int place) __attribute__((always_inline)) {
+        const Vec sum = mul_add(x, y, high[place]), step = sum - high[place];
+        Vec rest = has_fused_multiply_add ? mul_add(x, y, -step)
+                                          : (x * y - step) + product_error(x, y, x * y);
+        if constexpr (Weighted) rest = mul_add(x, load(right_low + y_at), rest);
+        high[place] = sum;
+        low[place] += rest;
+      });
 
   // What is left are small multiples of one unit, so the lanes add up exactly.
   GRAMIAN_UNROLL

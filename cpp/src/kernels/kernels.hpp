@@ -172,9 +172,9 @@ struct Kernels {
   void (*squared_norms)(double* to, Columns block, const double* map, Index map_stride,
                         const Index* depths, Index outputs);
   /// The same for the sum over t of values[t][row] * maps[t][cells[t][row]]; null cells are 0.
-  void (*sparse_squared_norms)(double* to, const double* const* values,
-                               const int32_t* const* cells, const double* const* maps, Index terms,
-                               Index map_stride, Index outputs, Index rows);
+  void (*sparse_squared_norms)(double* to, const double* const* values, const int32_t* const* cells,
+                               const double* const* maps, Index terms, Index map_stride,
+                               Index outputs, Index rows);
 };
 
 extern const Kernels baseline_kernels, avx2_kernels, avx512_kernels;

@@ -182,10 +182,17 @@ void load_bits(Sink& total, const Load& job, Index begin, Index rows, const uint
 
 Digest load_columns(const Load* jobs, Index count, Index begin, Index rows, const uint64_t* keys) {
   // In the order of Type.
-  constexpr decltype(&load_bits) loaders[] = {
-      load_numbers<double>,   load_numbers<float>,    load_numbers<int8_t>,  load_numbers<int16_t>,
-      load_numbers<int32_t>,  load_numbers<int64_t>,  load_numbers<uint8_t>, load_numbers<uint16_t>,
-      load_numbers<uint32_t>, load_numbers<uint64_t>, load_bits};
+  constexpr decltype(&load_bits) loaders[] = {load_numbers<double>,
+                                              load_numbers<float>,
+                                              load_numbers<int8_t>,
+                                              load_numbers<int16_t>,
+                                              load_numbers<int32_t>,
+                                              load_numbers<int64_t>,
+                                              load_numbers<uint8_t>,
+                                              load_numbers<uint16_t>,
+                                              load_numbers<uint32_t>,
+                                              load_numbers<uint64_t>,
+                                              load_bits};
   Sink sink;
   for (Index i = 0; i < count; ++i) loaders[int(jobs[i].type)](sink, jobs[i], begin, rows, keys);
   return {sum_of_lanes(sink.checksum), !any(Vec(sink.not_finite) != 0)};

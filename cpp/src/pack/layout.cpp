@@ -126,7 +126,8 @@ Index Layout::group_of(Index column) const {
 
 std::string Layout::describe(const std::vector<int>& inputs) const {
   std::string text;
-  for (const int input : inputs) text.append(text.empty() ? "'" : ":").append(design.inputs[input].name);
+  for (const int input : inputs)
+    text.append(text.empty() ? "'" : ":").append(design.inputs[input].name);
   return text + "'";
 }
 

@@ -34,7 +34,9 @@ struct Layout {
 
   Index packed() const { return std::ssize(products); }
   bool weighted() const { return design.weights || design.frequencies; }
-  bool is_factor(const Part& part) const { return design.inputs[part.inputs[0]].levels.has_value(); }
+  bool is_factor(const Part& part) const {
+    return design.inputs[part.inputs[0]].levels.has_value();
+  }
   bool is_response(Index column) const { return column >= first_response && column < dense; }
   int levels(int factor) const { return *design.inputs[factor].levels; }
 
@@ -43,7 +45,8 @@ struct Layout {
 
   /// The packed column that holds a summary column's values.
   Index packed_column(Index column) const {
- return column < dense ? column : groups[group_of(column)].carrier; }
+    return column < dense ? column : groups[group_of(column)].carrier;
+  }
 
   /// The inputs' names, quoted, as an interaction.
   std::string describe(const std::vector<int>& inputs) const;

@@ -161,10 +161,10 @@ std::optional<Index> Packer::first_row_where(Test test) const {
   return std::nullopt;
 }
 
-void Packer::reject(int input, Index row, const std::string& fault,
-                    const std::string& advice) const {
-  throw DataError(layout_.describe({input}) + " " + fault + " in row " +
-                  std::to_string(block_.first_row + row) + advice);
+std::string Packer::fault_in(int input, Index row, const std::string& fault,
+                             const std::string& advice) const {
+  return layout_.describe({input}) + " " + fault + " in row " +
+         std::to_string(block_.first_row + row) + advice;
 }
 
 /// Says whether any code is missing.
@@ -176,9 +176,10 @@ bool Packer::screen_codes() {
     const CodeFaults faults = kernels_.check_codes(codes, levels, block_.packed.rows);
     missing |= faults.missing;
     if (!faults.invalid) continue;
-    const auto row =
-        first_row_where([&](Index i) { return codes[i] >= levels || codes[i] > std::floor(codes[i]); });
-    reject(factor, *row, "has a code that is none of its " + std::to_string(levels) + " levels");
+    const auto row = first_row_where(
+        [&](Index i) { return codes[i] >= levels || codes[i] > std::floor(codes[i]); });
+    throw DataError(fault_in(
+        factor, *row, "has a code that is none of its " + std::to_string(levels) + " levels"));
   }
   return missing;
 }
@@ -194,7 +195,8 @@ void Packer::drop_incomplete_rows(std::vector<int>& infinite) {
   if (rules_.missing == Missing::drop) return;
   if (const auto row = first_row_where([&](Index i) { return work(keep)[i] == 0; })) {
     for (int input = 0; input < inputs; ++input) {
-      if (loaded_[input] && std::isnan(loaded_[input][*row])) reject(input, *row, "is missing");
+      if (loaded_[input] && std::isnan(loaded_[input][*row]))
+        throw DataError(fault_in(input, *row, "is missing"));
     }
   }
 }
@@ -208,12 +210,13 @@ Index Packer::apply_weights(Index complete) {
     double* values = loaded_[input];
     const WeightTotals totals = kernels_.drop_weightless(work(keep), values, padded);
     if (totals.negative) {
-      reject(input, *first_row_where([&](Index i) { return values[i] < 0; }), "is negative",
-             "; a weight must be zero or more");
+      throw DataError(fault_in(input, *first_row_where([&](Index i) { return values[i] < 0; }),
+                               "is negative", "; a weight must be zero or more"));
     }
     if (whole && totals.fractional) {
-      reject(input, *first_row_where([&](Index i) { return values[i] != std::floor(values[i]); }),
-             "is not a whole number", "; a frequency counts the copies of a row");
+      throw DataError(fault_in(
+          input, *first_row_where([&](Index i) { return values[i] != std::floor(values[i]); }),
+          "is not a whole number", "; a frequency counts the copies of a row"));
     }
     return totals;
   };
@@ -249,7 +252,10 @@ void Packer::reject_infinities(const std::vector<int>& inputs) {
       return work(keep)[i] != 0 && std::isinf(loaded_[input][i]) &&
              std::isinf(reader_.value(input, begin + i));
     });
-    if (row) reject(input, *row, "is infinite", "; correct it, or make it NaN to drop the row");
+    if (!row) continue;
+    throw InfiniteValueError(
+        fault_in(input, *row, "is infinite", "; correct it, or make it NaN to drop the row"), input,
+        block_.first_row + *row);
   }
 }
 

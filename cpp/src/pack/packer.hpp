@@ -28,10 +28,10 @@ struct PackingRules {
 struct Block {
   Columns packed;  ///< Its `rows` include the padding.
   Index first_row = 0, rows = 0;
-  const double* keep = nullptr;               ///< 1 or 0.
-  const double* weights = nullptr;            ///< Scaled, frequencies included; null if none.
-  const double* precision_weights = nullptr;  ///< As given; null if none.
-  const double* offset = nullptr;             ///< As given; null if none.
+  const double* keep = nullptr;                 ///< 1 or 0.
+  const double* weights = nullptr;              ///< Scaled, frequencies included; null if none.
+  const double* precision_weights = nullptr;    ///< As given; null if none.
+  const double* offset = nullptr;               ///< As given; null if none.
   std::vector<const std::int32_t*> cells = {};  ///< For each group.
   Lookahead next = {};
 
@@ -70,8 +70,8 @@ class Packer {
 
   template <class Test>
   std::optional<Index> first_row_where(Test test) const;
-  [[noreturn]] void reject(int input, Index row, const std::string& fault,
-                           const std::string& advice = "") const;
+  std::string fault_in(int input, Index row, const std::string& fault,
+                       const std::string& advice = "") const;
 
   const Kernels& kernels_;
   PackingRules rules_;

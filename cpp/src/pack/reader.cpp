@@ -8,7 +8,11 @@ namespace gramian::detail {
 namespace {
 
 Load load_of(const Values& values, const Target* target) {
-  return {static_cast<const char*>(values.data), values.stride, values.first_bit, values.type, 1,
+  return {static_cast<const char*>(values.data),
+          values.stride,
+          values.first_bit,
+          values.type,
+          1,
           target};
 }
 

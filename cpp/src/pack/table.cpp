@@ -37,8 +37,7 @@ Table::Table(const std::vector<std::vector<Chunk>>& columns, std::int64_t first_
       for (; chunk != end && taken == chunk->rows; ++chunk) taken = 0;
       if (chunk == end) continue;
       if (chunk->rows < 0) throw std::invalid_argument("a chunk has a negative number of rows");
-      const auto& [values, mask, mask_marks_missing] = chunk->column;
-      batch.columns.push_back({values.skip(taken), mask.skip(taken), mask_marks_missing});
+      batch.columns.push_back(chunk->column.skip(taken));
       batch.rows = std::min(batch.rows, chunk->rows - taken);
     }
     if (batch.columns.empty()) return;

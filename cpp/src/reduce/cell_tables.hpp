@@ -20,7 +20,9 @@ class CellTables {
   /// Doubles in the sums.
   Index length() const { return by_cell_length_ + by_pair_length_; }
 
-  CellSums zeros() const { return {Buffer<double>(by_cell_length_), Buffer<double>(by_pair_length_)}; }
+  CellSums zeros() const {
+    return {Buffer<double>(by_cell_length_), Buffer<double>(by_pair_length_)};
+  }
   Buffer<double> make_scratch(Index block_rows) const;
 
   /// `weighted` is the packed columns times their weights. With no `high` they are as packed.

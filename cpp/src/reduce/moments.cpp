@@ -50,7 +50,8 @@ void Moments::rescale(const Scaling& to) {
   for (Index i = 0; i < width; ++i) {
     for (Index j = i; j < width; ++j) {
       cross(i, j) = cross(i, j).scaled(ratio[i] * ratio[j]);
-      if (i < layout->dense) cross(i, j) += step[i] * half_moved_sum[j] + step[j] * half_moved_sum[i];
+      if (i < layout->dense)
+        cross(i, j) += step[i] * half_moved_sum[j] + step[j] * half_moved_sum[i];
     }
   }
   scaling = to;

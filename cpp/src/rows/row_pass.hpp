@@ -19,7 +19,7 @@ inline PackingRules packed_as_fitted(const Factor& factor, Reading reading = Rea
 
 template <class MakeConsumer, class Merge>
 Tally pass_over(Team& team, const Source& source, const PackingRules& rules,
-                    MakeConsumer make_consumer, Merge merge) {
+                MakeConsumer make_consumer, Merge merge) {
   Tally tally(rules.layout);
   source.read([&](std::span<const Batch> batches) {
     const RowRange range(batches);
@@ -40,7 +40,8 @@ struct RowWriter {
 
 /// Calls each thread's make_writer()(block) on the fit's own rows, and throws if they have changed.
 template <class MakeWriter>
-void pass_over_fitted_rows(Team& team, const Factor& factor, const Source& source, const PackingRules& rules, MakeWriter make_writer) {
+void pass_over_fitted_rows(Team& team, const Factor& factor, const Source& source,
+                           const PackingRules& rules, MakeWriter make_writer) {
   const Tally& fitted = factor.moments->tally;
   const StaleDataError stale(
       "the data has changed since it was fitted; fit it again, or fit a copy that will not change");
@@ -52,8 +53,7 @@ void pass_over_fitted_rows(Team& team, const Factor& factor, const Source& sourc
     return RowWriter<std::remove_const_t<decltype(checked)>>{checked};
   };
   try {
-    const Tally now = pass_over(team, source, rules, make_consumer,
-                                    [](std::monostate) {});
+    const Tally now = pass_over(team, source, rules, make_consumer, [](std::monostate) {});
     if (now.checksum == fitted.checksum && now.rows.read == fitted.rows.read) return;
   } catch (const DataError&) {
     // These rows passed every check before.

@@ -11,7 +11,8 @@ std::vector<int> levels_in_model(const Moments& moments, int input) {
   const std::vector<char>& used = moments.tally.level_used[input];
   std::vector<int> levels;
   for (int code = 0; code + 1 < std::ssize(used); ++code) {
-    if (used[code] || moments.layout->design.inputs[input].keep_empty_levels) levels.push_back(code);
+    if (used[code] || moments.layout->design.inputs[input].keep_empty_levels)
+      levels.push_back(code);
   }
   if (levels.size() == 1) {
     throw DataError("the factor " + moments.layout->describe({input}) +
@@ -76,7 +77,8 @@ void ColumnMap::add_term(const Layout& layout, int term, Structure& structure) {
       described.choices.push_back(choice);
     }
     const Index start = layout.term_starts[term] + product;
-    for (Addend& cell : cells) cell.column += cells_so_far == 1 ? start : layout.groups[start].first;
+    for (Addend& cell : cells)
+      cell.column += cells_so_far == 1 ? start : layout.groups[start].first;
     add(cells);
     structure.columns.push_back(std::move(described));
   }

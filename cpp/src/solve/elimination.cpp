@@ -178,10 +178,10 @@ Matrix negated_gram_inverse(Team& team, const Triangle& triangle, Index predicto
                   const Index top = strip * patch_columns, first = std::max<Index>(top - 1, 0);
                   const Index bottom = std::min(top + patch_columns, places);
                   if (first >= depth) return;
-                  team.kernels().subtract_product(
-                      planes(product, top, 0), planes(triangle.inverse, first, top),
-                      planes(triangle.inverse, first, 0), bottom - top, round_up(bottom, max_lanes),
-                      depth - first);
+                  team.kernels().subtract_product(planes(product, top, 0),
+                                                  planes(triangle.inverse, first, top),
+                                                  planes(triangle.inverse, first, 0), bottom - top,
+                                                  round_up(bottom, max_lanes), depth - first);
                 });
   return product;
 }

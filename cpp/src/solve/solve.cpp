@@ -28,7 +28,8 @@ using detail::Factor;
     cause = "can promise only " + std::to_string(static_cast<int>(digits)) +
             " correct digits, not 10: the columns are nearly collinear, or the fit nearly perfect";
   }
-  throw AccuracyError("the 'cholesky' method " + cause + ". Use 'auto', which then works in more digits");
+  throw AccuracyError("the 'cholesky' method " + cause +
+                      ". Use 'auto', which then works in more digits");
 }
 
 std::vector<Fit> fits_of(const std::shared_ptr<const Factor>& factor) {

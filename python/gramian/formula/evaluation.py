@@ -19,8 +19,8 @@ from gramian.formula.levels import (
     common_codes,
     recode,
 )
-from gramian.formula.messages import did_you_mean, listing
 from gramian.formula.operations import BINARY, UNARY
+from gramian.text import did_you_mean, listing
 
 _Mask: TypeAlias = NDArray[np.bool_]
 
@@ -42,12 +42,17 @@ class Batch:
 
     def numbers(self, expression: ex.Numeric) -> Floats:
         """Finite values, with NaN only where a value is missing."""
+        values = self.numbers_or_infinities(expression)
+        self.refuse(np.isinf(values), expression)
+        return values
+
+    def numbers_or_infinities(self, expression: ex.Numeric) -> Floats:
+        """NaN only where a value is missing, and an infinity wherever else there is no number."""
         with np.errstate(all="ignore"):
             values = self._numbers(expression)
-            finite = np.isfinite(values)
-            if not finite.all():
-                excused = np.isnan(values) & self._missing(expression)
-                self.refuse(~(finite | excused), expression)
+            blank = np.isnan(values)
+            if blank.any() and (undefined := blank & ~self._missing(expression)).any():
+                return np.where(undefined, np.inf, values)
         return values
 
     def factor(self, expression: ex.Categorical) -> Labelled:

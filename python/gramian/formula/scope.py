@@ -14,10 +14,11 @@ from gramian.formula.evaluation import Batch
 from gramian.formula.frame import Floats, Frame
 from gramian.formula.labels import expression_label, level_label, name_label
 from gramian.formula.levels import LOGICAL_LEVELS
-from gramian.formula.messages import did_you_mean, formula_error, pointing_at
+from gramian.formula.messages import formula_error, pointing_at
 from gramian.formula.operations import BINARY
 from gramian.formula.text_checks import refuse_numbers_as_text
 from gramian.formula.variables import Basis, Contrast
+from gramian.text import did_you_mean
 
 # A cap on degrees, knots, intervals and ranges, so that a slip of the finger cannot fill memory.
 MAX_COUNT = 1_000

@@ -1,6 +1,5 @@
 """A formula bound to a table: its terms, in R's order and with R's names."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gramian.formula.variables import NumericVariable, Variable
@@ -15,11 +14,12 @@ class Part:
     """For a factor: a dummy for every level, and not its contrasts."""
 
     def name(self, index: int) -> str:
+        """R's name for the numeric column, the level or the sum contrast at `index`."""
         variable = self.variable
         if isinstance(variable, NumericVariable):
             return variable.label + variable.suffixes[index]
         if variable.contrast == "sum" and not self.full_dummies:
-            return f"{variable.label}{index}"
+            return f"{variable.label}{index + 1}"
         return variable.label + variable.levels[index]
 
 
@@ -29,14 +29,6 @@ class Term:
 
     label: str
     parts: tuple[Part, ...]
-
-    def coefficient_name(self, indexes: Sequence[int]) -> str:
-        """R's name for one column of the term.
-
-        For each part, give the index of a numeric variable's column, the index of a factor's
-        level, or the number (from 1) of a sum contrast.
-        """
-        return ":".join(part.name(index) for part, index in zip(self.parts, indexes, strict=True))
 
 
 @dataclass(frozen=True, slots=True)

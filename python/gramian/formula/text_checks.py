@@ -8,7 +8,7 @@ from gramian.errors import DataError, warn
 from gramian.formula.frame import Frame
 from gramian.formula.labels import name_label
 from gramian.formula.levels import level_counts
-from gramian.formula.messages import folded, listing
+from gramian.text import folded, listing
 
 _PLAIN_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _IS_PLAIN_NUMBER = re.compile(rf"[-+]?{_PLAIN_NUMBER}").fullmatch

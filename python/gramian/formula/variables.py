@@ -61,17 +61,24 @@ class NumericVariable:
         return name if self.expression == ex.Column(name, frame.kind(name)) else None
 
     def evaluate(self, frame: Frame, start: int, stop: int) -> list[Floats]:
-        """An array for each suffix: finite, or NaN where an input is missing. Do not write them."""
+        """An array for each suffix, with NaN where an input is missing. Do not write them.
+
+        An undefined value comes back infinite, since its row may yet be dropped for another reason.
+        """
         batch = Batch(frame, start, min(stop, frame.rows), self.label)
-        values = batch.numbers(self.expression)
         if self.basis is None:
-            return [values]
+            return [batch.numbers_or_infinities(self.expression)]
+        values = batch.numbers(self.expression)
         with np.errstate(all="ignore"):
             columns = self._expand(self.basis, values)
         missing = np.isnan(values)
         for column in columns:
             batch.refuse(~(np.isfinite(column) | missing), self.expression)
         return columns
+
+    def check(self, frame: Frame, start: int, stop: int) -> None:
+        """Raise for the first infinite or undefined value, and show the inputs that made it."""
+        Batch(frame, start, stop, self.label).numbers(self.expression)
 
     def _expand(self, basis: Basis, values: Floats) -> list[Floats]:
         if isinstance(basis, RawPolynomial):

@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 from gramian.formula import syntax
-from gramian.formula.messages import did_you_mean
 from gramian.formula.scope import MAX_COUNT, Scope
+from gramian.text import did_you_mean
 
 
 class Arguments:

@@ -8,9 +8,9 @@ from gramian.formula.functions.arguments import Arguments
 from gramian.formula.intervals import Intervals, equal_breaks, interval_labels
 from gramian.formula.labels import expression_label
 from gramian.formula.levels import present_levels
-from gramian.formula.messages import did_you_mean, listing
 from gramian.formula.scope import Factor, Function, Scope, Value
 from gramian.formula.variables import Contrast
+from gramian.text import did_you_mean, listing
 
 # R's names, and then those that Python's formula libraries use.
 _CONTRASTS: dict[str, Contrast] = {

@@ -1,0 +1,36 @@
+"""What a benchmark is: one job, done by gramian and by its peers."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+
+class Prepared(NamedTuple):
+    """A call whose arguments are made afresh for each round, off the clock."""
+
+    call: Callable[..., object]
+    arguments: Callable[[], tuple[Any, ...]]
+
+
+Contender = Callable[[Any], Callable[[], object] | Prepared]
+"""Given the race's data, does whatever is not to be timed, and returns what is."""
+
+
+@dataclass(frozen=True)
+class Race:
+    name: str
+    make_data: Callable[[], Any]
+    ours: Mapping[str, Contender]
+    peers: Mapping[str, Contender]
+    """The ratio is to the fastest of these. Names that differ only after a comma are one peer."""
+
+    target: float
+    beside: Mapping[str, Contender] = field(default_factory=dict)
+    """Timed for reference."""
+
+    bytes_read: float = 0
+    flops: float = 0
+
+    @property
+    def contenders(self) -> dict[str, Contender]:
+        return {**self.ours, **self.peers, **self.beside}

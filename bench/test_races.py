@@ -1,0 +1,43 @@
+"""Times every contender in every race. `conftest.py` prints the table."""
+
+import time
+from functools import lru_cache
+
+import pytest
+
+import array_races
+import formula_races
+from race import Prepared
+
+RACES = {race.name: race for module in (array_races, formula_races) for race in module.RACES}
+
+SECONDS_EACH = 1.0
+
+# The last contender's threads may still be spinning.
+SETTLING_SECONDS = 0.3
+
+
+@lru_cache(1)
+def data_of(race_name):
+    return RACES[race_name].make_data()
+
+
+@pytest.mark.parametrize(
+    ("race_name", "contender"),
+    [(name, contender) for name, race in RACES.items() for contender in race.contenders],
+)
+def test_speed(benchmark, results, race_name, contender):
+    race = RACES[race_name]
+    job = race.contenders[contender](data_of(race_name))
+    call, arguments = job if isinstance(job, Prepared) else (job, tuple)
+    time.sleep(SETTLING_SECONDS)
+    for _ in range(2):
+        start = time.perf_counter()
+        call(*arguments())
+        seconds = time.perf_counter() - start
+        if seconds > SECONDS_EACH:
+            break
+    rounds = min(max(int(SECONDS_EACH / seconds), 1 if seconds > SECONDS_EACH else 7), 2000)
+    benchmark.group = race_name
+    benchmark.pedantic(call, setup=lambda: (arguments(), {}), rounds=rounds)
+    results.setdefault(race_name, (race, {}))[1][contender] = benchmark.stats["min"]

@@ -1,0 +1,98 @@
+#include "bindings.hpp"
+
+namespace gramian::python {
+namespace {
+
+template <std::vector<double> Estimates::* member>
+py::array_t<double> copy_of(const Fit& fit) {
+  const std::vector<double>& values = fit.estimates().*member;
+  return py::array_t<double>(std::ssize(values), values.data());
+}
+
+template <auto matrix>
+py::array_t<double> computed(const Fit& fit) {
+  return to_array(without_gil([&] { return (fit.*matrix)(); }));
+}
+
+template <auto matrix>
+py::array_t<double> computed_on_threads(const Fit& fit, int threads) {
+  const Execution execution = execution_for(threads);
+  return to_array(without_gil([&] { return (fit.*matrix)(execution); }));
+}
+
+void register_reports(py::module_& module) {
+  py::class_<Statistics>(module, "Statistics")
+      .def_readonly("observations", &Statistics::observations)
+      .def_readonly("rank", &Statistics::rank)
+      .def_readonly("model_df", &Statistics::model_df)
+      .def_readonly("residual_df", &Statistics::residual_df)
+      .def_readonly("rss", &Statistics::rss)
+      .def_readonly("tss", &Statistics::tss)
+      .def_readonly("sigma", &Statistics::sigma)
+      .def_readonly("rmse", &Statistics::rmse)
+      .def_readonly("r2", &Statistics::r2)
+      .def_readonly("adjusted_r2", &Statistics::adjusted_r2)
+      .def_readonly("f", &Statistics::f)
+      .def_readonly("log_likelihood", &Statistics::log_likelihood)
+      .def_readonly("aic", &Statistics::aic)
+      .def_readonly("bic", &Statistics::bic)
+      .def_readonly("perfect_fit", &Statistics::perfect_fit);
+  py::class_<SolverReport>(module, "SolverReport")
+      .def_property_readonly("method", [](const SolverReport& r) { return name_of(r.method); })
+      .def_property_readonly("isa", [](const SolverReport& r) { return name_of(r.isa); })
+      .def_readonly("threads", &SolverReport::threads)
+      .def_readonly("estimated_error", &SolverReport::estimated_error);
+  py::class_<RowCounts>(module, "RowCounts")
+      .def_readonly("read", &RowCounts::read)
+      .def_readonly("incomplete", &RowCounts::incomplete)
+      .def_readonly("zero_weight", &RowCounts::zero_weight)
+      .def_readonly("missing_by_input", &RowCounts::missing_by_input);
+}
+
+}  // namespace
+
+void register_fit(py::module_& module) {
+  register_reports(module);
+  py::class_<Fit>(module, "Fit")
+      .def("coefficients", copy_of<&Estimates::coefficients>)
+      .def("standard_errors", copy_of<&Estimates::standard_errors>)
+      .def("t_values", copy_of<&Estimates::t_values>)
+      .def("statistics", [](const Fit& fit) { return fit.statistics(); })
+      .def("solver", [](const Fit& fit) { return fit.solver(); })
+      .def("rows", [](const Fit& fit) { return fit.rows(); })
+      .def("columns",
+           [](const Fit& fit) {
+             py::list columns;
+             for (const auto& [term, choices] : fit.structure().columns) {
+               columns.append(py::make_tuple(term, choices));
+             }
+             return columns;
+           })
+      .def("aliased",
+           [](const Fit& fit) {
+             py::list columns;
+             for (const Alias& alias : fit.structure().aliases) columns.append(alias.column);
+             return columns;
+           })
+      .def("dependencies",
+           [](const Fit& fit, std::size_t alias) {
+             return fit.structure().aliases.at(alias).depends_on;
+           })
+      .def("nearly_aliased", [](const Fit& fit) { return fit.structure().nearly_aliased; })
+      .def("levels",
+           [](const Fit& fit, std::size_t input) { return fit.structure().levels.at(input); })
+      .def("covariance", computed_on_threads<&Fit::covariance>)
+      .def("xtx_inverse", computed_on_threads<&Fit::xtx_inverse>)
+      .def("xtx", computed<&Fit::xtx>)
+      .def("xty", computed<&Fit::xty>)
+      .def("correlation_factor", computed<&Fit::correlation_factor>);
+
+  module.def("fit", [](py::object rows, const Design& design, Method method, Missing missing,
+                       int threads) {
+    const PythonSource source(std::move(rows));
+    const Options options{method, missing, execution_for(threads)};
+    return without_gil([&] { return fit(source, design, options); });
+  });
+}
+
+}  // namespace gramian::python

@@ -1,0 +1,120 @@
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, ClassVar, Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Source: TypeAlias = Sequence[Columns] | Callable[[], Iterable[Sequence[Columns]]]
+_RowStatistic: TypeAlias = Literal["fitted", "residuals", "weighted_residuals", "leverage"]
+
+max_term_columns: int
+
+class Columns:
+    @staticmethod
+    def from_array(values: NDArray[Any], missing: NDArray[np.bool_] | None = None) -> Columns: ...
+    @staticmethod
+    def from_arrow(exporter: object, /) -> Columns: ...
+    @staticmethod
+    def absent(rows: int, count: int, /) -> Columns: ...
+    @property
+    def rows(self) -> int: ...
+    @property
+    def count(self) -> int: ...
+    def slice(self, start: int, stop: int, /) -> Columns: ...
+    def to_float64(self) -> _Floats: ...
+
+class Coding:
+    treatment: ClassVar[Coding]
+    sum: ClassVar[Coding]
+    full: ClassVar[Coding]
+
+class Method:
+    auto: ClassVar[Method]
+    cholesky: ClassVar[Method]
+    qr: ClassVar[Method]
+    precise: ClassVar[Method]
+
+class Missing:
+    drop: ClassVar[Missing]
+    fail: ClassVar[Missing]
+
+class Design:
+    def __init__(
+        self,
+        names: Sequence[str],
+        factors: Sequence[tuple[int, int, bool]],
+        terms: Sequence[Sequence[tuple[Sequence[int], Coding]]],
+        intercept: bool,
+        responses: Sequence[int],
+        offsets: Sequence[int],
+        weights: int | None,
+        frequencies: int | None,
+        /,
+    ) -> None: ...
+
+class Statistics:
+    observations: int
+    rank: int
+    model_df: int
+    residual_df: int
+    rss: float
+    tss: float
+    sigma: float
+    rmse: float
+    r2: float
+    adjusted_r2: float
+    f: float
+    log_likelihood: float
+    aic: float
+    bic: float
+    perfect_fit: bool
+
+class SolverReport:
+    method: str
+    isa: str
+    threads: int
+    estimated_error: float
+
+class RowCounts:
+    read: int
+    incomplete: int
+    zero_weight: int
+    missing_by_input: list[int]
+
+class Score:
+    rows: int
+    unpredictable: int
+    rmse: float
+    mae: float
+    r2: float
+
+class Fit:
+    def coefficients(self) -> _Floats: ...
+    def standard_errors(self) -> _Floats: ...
+    def t_values(self) -> _Floats: ...
+    def statistics(self) -> Statistics: ...
+    def solver(self) -> SolverReport: ...
+    def rows(self) -> RowCounts: ...
+    def columns(self) -> list[tuple[int, list[int]]]: ...
+    def aliased(self) -> list[int]: ...
+    def dependencies(self, alias: int, /) -> list[int]: ...
+    def nearly_aliased(self) -> list[int]: ...
+    def levels(self, input: int, /) -> list[int]: ...
+    def covariance(self, threads: int, /) -> _Floats: ...
+    def xtx_inverse(self, threads: int, /) -> _Floats: ...
+    def xtx(self) -> _Floats: ...
+    def xty(self) -> _Floats: ...
+    def correlation_factor(self) -> _Floats: ...
+
+def check_width(columns: int, /) -> None: ...
+def supported_isas() -> list[str]: ...
+def fit(
+    source: _Source, design: Design, method: Method, missing: Missing, threads: int, /
+) -> Fit: ...
+def row_statistic(fit: Fit, source: _Source, name: _RowStatistic, threads: int, /) -> _Floats: ...
+def model_matrix(fit: Fit, source: _Source, threads: int, /) -> _Floats: ...
+def predict(
+    fit: Fit, source: _Source, rows: int, with_errors: bool, threads: int, /
+) -> tuple[_Floats, _Floats, int]: ...
+def score(fit: Fit, source: _Source, threads: int, /) -> Score: ...

@@ -1,0 +1,1 @@
+"""The caller's arrays and tables, as columns that the core can read in place."""

@@ -1,0 +1,130 @@
+"""NumPy arrays, masked arrays and lists."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian import _core
+from gramian.data.columns import (
+    TICKS_PER_DAY,
+    Column,
+    FactorColumn,
+    NumberColumn,
+    sorted_categories,
+    unusable,
+)
+from gramian.errors import DataError
+from gramian.formula.frame import Categories, Floats
+
+Mask = NDArray[np.bool_] | None
+
+_NUMBER_OBJECTS = frozenset(("integer", "floating", "mixed-integer-float", "decimal", "empty"))
+_MOMENT_OBJECTS = frozenset(("date", "datetime", "datetime64"))
+
+
+def as_array(values: object, name: str) -> tuple[NDArray[Any], Mask]:
+    """The values without a copy if they are an array, and which of them are masked."""
+    if type(values) is np.ndarray:
+        return values, None
+    if isinstance(values, np.ma.MaskedArray):
+        mask = np.ma.getmask(values)
+        return np.asarray(values.data), mask if isinstance(mask, np.ndarray) else None
+    if hasattr(values, "toarray"):
+        raise DataError(f"{name} is a sparse matrix; pass {name}.toarray(), or use factors.")
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise DataError(f"{name} is ragged: its rows differ in length.") from None
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        # NumPy would spell a list's numbers and NaNs as text.
+        return np.array(values, dtype=object), None
+    return array, None
+
+
+def is_real(array: NDArray[Any]) -> bool:
+    return array.dtype.kind in "fiub"
+
+
+def stored_columns(array: NDArray[Any], missing: Mask) -> _core.Columns:
+    """The columns of a real array. Only half, extended or byte-swapped types are copied."""
+    dtype = array.dtype
+    if dtype.kind == "f" and dtype.itemsize not in (4, 8):
+        array = array.astype(np.float32 if dtype.itemsize < 4 else np.float64)
+    elif not dtype.isnative:
+        array = array.astype(dtype.newbyteorder("="))
+    return _core.Columns.from_array(array, missing)
+
+
+def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
+    """A one-dimensional array, of any type."""
+    kind = array.dtype.kind
+    if is_real(array):
+        columns = stored_columns(array, missing)
+        if array.dtype == np.float64 and missing is None:
+            return NumberColumn(len(array), lambda start, stop: array[start:stop], columns)
+        return NumberColumn.stored(columns, logical=kind == "b")
+    if kind in "Mm":
+        return _time_column(array, missing)
+    if kind not in "OUST":
+        raise unusable(name, f"{array.dtype} values")
+    objects = (array.astype(str) if kind == "S" else array).astype(object, copy=False)
+    if missing is not None:
+        objects = np.where(missing, np.array(None), objects)
+    return _object_column(objects, name)
+
+
+def _time_column(array: NDArray[Any], missing: Mask) -> NumberColumn:
+    def days(start: int, stop: int) -> Floats:
+        ticks = array[start:stop]
+        if np.datetime_data(ticks.dtype)[0] not in TICKS_PER_DAY:
+            ticks = ticks.astype(f"{ticks.dtype.kind}8[s]")
+        unit, count = np.datetime_data(ticks.dtype)
+        values: Floats = ticks.astype(np.int64) / (TICKS_PER_DAY[unit] / count)
+        values[np.isnat(ticks) if missing is None else np.isnat(ticks) | missing[start:stop]] = (
+            np.nan
+        )
+        return values
+
+    return NumberColumn(len(array), days)
+
+
+def _object_column(objects: NDArray[Any], name: str) -> Column:
+    import pandas as pd
+
+    holds = pd.api.types.infer_dtype(objects, skipna=True)
+    if holds == "string":
+        return FactorColumn(len(objects), lambda: text_categories(objects), is_text=True)
+    absent = pd.isna(objects)
+    present = objects[~absent]
+    holds = pd.api.types.infer_dtype(present)
+    if holds in _MOMENT_OBJECTS:
+        moments = pd.to_datetime(objects, utc=True).tz_localize(None)
+        return _time_column(moments.to_numpy(), None)
+    if holds in ("timedelta", "timedelta64", "time"):
+        spans = (
+            objects if holds != "time" else np.where(absent, np.array(None), objects.astype(str))
+        )
+        return _time_column(pd.to_timedelta(spans).to_numpy(), None)
+    if holds in _NUMBER_OBJECTS or holds == "boolean" or all(map(_is_real_number, present)):
+        values = np.full(len(objects), np.nan)
+        values[~absent] = present
+        return NumberColumn.stored(_core.Columns.from_array(values), logical=holds == "boolean")
+    for value in present:
+        if not isinstance(value, str) and not _is_real_number(value):
+            raise unusable(name, f"{type(value).__name__} objects")
+    # Numbers among text, as a spreadsheet reader leaves them. The formula layer tells which it is.
+    text = np.where(absent, np.array(None), objects.astype(str).astype(object))
+    return _object_column(text, name)
+
+
+def _is_real_number(value: object) -> bool:
+    return hasattr(value, "__float__") and not isinstance(value, str | np.complexfloating)
+
+
+def text_categories(text: Any) -> Categories:
+    """Of an object array or a pandas array of strings."""
+    import pandas as pd
+
+    codes, distinct = pd.factorize(text)
+    return sorted_categories(codes, distinct.tolist())

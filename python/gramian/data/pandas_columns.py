@@ -1,0 +1,41 @@
+"""pandas Series, whatever stores them."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gramian.data.columns import Column, FactorColumn, as_levels, unusable
+from gramian.data.numpy_columns import array_column, text_categories
+from gramian.formula.frame import Categories
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def pandas_column(series: "pd.Series[Any]", name: str) -> Column:
+    import pandas as pd
+
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype):
+        return array_column(np.asarray(series.values), None, name)
+    array: Any = series.array
+    if isinstance(dtype, pd.CategoricalDtype):
+        categories = Categories(array.codes, as_levels(dtype.categories.tolist()))
+        return FactorColumn(len(series), lambda: categories, is_text=False)
+    if isinstance(dtype, pd.StringDtype):
+        return FactorColumn(len(series), lambda: text_categories(array), is_text=True)
+    if isinstance(dtype, pd.ArrowDtype):
+        from gramian.data.arrow_columns import arrow_column
+
+        return arrow_column(array.__arrow_array__(), name)
+    if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
+        # pandas has no public way to these two buffers that does not copy them.
+        buffers: Any = array
+        return array_column(buffers._data, buffers._mask, name)
+    if isinstance(dtype, pd.DatetimeTZDtype):
+        return array_column(array.tz_convert(None).to_numpy(), None, name)
+    if isinstance(dtype, pd.PeriodDtype):
+        return array_column(array.to_timestamp().to_numpy(), None, name)
+    if isinstance(dtype, pd.SparseDtype):
+        return array_column(np.asarray(array), None, name)
+    raise unusable(name, f"{dtype} values")

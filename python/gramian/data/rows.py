@@ -1,0 +1,82 @@
+"""The inputs of a pass over the rows."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any, TypeAlias, TypeVar
+
+from gramian import _core
+from gramian.data.columns import NumberColumn
+from gramian.errors import DataError, InfiniteValueError
+from gramian.formula.frame import Floats
+
+_Result = TypeVar("_Result")
+
+# Computed columns are made this many cells at a time: 8 MB, which a large cache holds.
+_BATCH_CELLS = 1 << 20
+_LEAST_BATCH_ROWS = 1 << 14
+
+
+@dataclass(frozen=True, slots=True)
+class Computed:
+    """Columns that exist only a batch at a time."""
+
+    count: int
+    evaluate: Callable[[int, int], list[Floats]]
+    check: Callable[[int, int], None] | None = None
+    """Raises for an infinite value, with more to say of its cause than the core has."""
+
+
+Feed: TypeAlias = _core.Columns | Computed
+
+
+def feed_of(column: NumberColumn) -> Feed:
+    return column.in_place or Computed(1, lambda start, stop: [column.numbers(start, stop)])
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    """One feed after another, they are the inputs of a design."""
+
+    feeds: Sequence[Feed]
+    count: int
+    index: Any = None
+    """Their pandas index, if they have one."""
+
+    least_batch_rows: int = _LEAST_BATCH_ROWS
+
+    @property
+    def source(self) -> "_core._Source":
+        stored = [feed for feed in self.feeds if isinstance(feed, _core.Columns)]
+        return stored if len(stored) == len(self.feeds) else self._batches
+
+    def _batches(self) -> Iterator[list[_core.Columns]]:
+        computed = sum(feed.count for feed in self.feeds if isinstance(feed, Computed))
+        step = max(_BATCH_CELLS // computed, self.least_batch_rows, _LEAST_BATCH_ROWS)
+        for start in range(0, self.count, step):
+            stop = min(start + step, self.count)
+            batch: list[_core.Columns] = []
+            for feed in self.feeds:
+                if isinstance(feed, Computed):
+                    batch += map(_core.Columns.from_array, feed.evaluate(start, stop))
+                else:
+                    batch.append(feed.slice(start, stop))
+            yield batch
+
+    def numbers(self, position: int) -> Floats:
+        """All the rows of a feed that is one column."""
+        feed = self.feeds[position]
+        return feed.evaluate(0, self.count)[0] if isinstance(feed, Computed) else feed.to_float64()
+
+    def run(self, work: Callable[["_core._Source"], _Result]) -> _Result:
+        """Give these rows to the core. An infinity that was computed gets its cause named."""
+        try:
+            return work(self.source)
+        except InfiniteValueError as error:
+            infinity = error
+        ends = accumulate(feed.count for feed in self.feeds)
+        feed = self.feeds[bisect_right(list(ends), infinity.input)]
+        if isinstance(feed, Computed) and feed.check is not None:
+            feed.check(infinity.row, infinity.row + 1)
+        raise DataError(str(infinity))

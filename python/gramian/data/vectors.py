@@ -1,0 +1,69 @@
+"""Any library's vector, as a column."""
+
+import sys
+from typing import Any
+
+from gramian.data.columns import Column, FactorColumn, NumberColumn
+from gramian.data.numpy_columns import array_column, as_array
+from gramian.data.pandas_columns import pandas_column
+from gramian.errors import DataError
+
+
+def is_instance(value: object, library: str, *classes: str) -> bool:
+    """`isinstance`, without importing a library that the caller has not."""
+    module = sys.modules.get(library)
+    return module is not None and any(isinstance(value, getattr(module, c)) for c in classes)
+
+
+def as_column(values: Any, name: str) -> Column:
+    if is_instance(values, "pandas", "Series"):
+        return pandas_column(values, name)
+    if is_instance(values, "pandas", "Index") or is_instance(
+        values, "pandas.api.extensions", "ExtensionArray"
+    ):
+        return pandas_column(sys.modules["pandas"].Series(values, copy=False), name)
+    if is_instance(values, "pyarrow", "Array"):
+        values = sys.modules["pyarrow"].chunked_array([values])
+    if is_instance(values, "polars", "Series") or is_instance(values, "pyarrow", "ChunkedArray"):
+        from gramian.data.arrow_columns import arrow_column
+
+        return arrow_column(values, name)
+    array, missing = as_array(values, name)
+    if array.ndim == 2 and array.shape[1] == 1:
+        array, missing = array[:, 0], None if missing is None else missing[:, 0]
+    if array.ndim != 1:
+        found = f"has the shape {array.shape}" if array.ndim else f"is {type(values).__name__}"
+        raise DataError(f"{name!r} must have one value for each row, but {found}.")
+    return array_column(array, missing, name)
+
+
+def require_numbers(column: Column, name: str, advice: str = "") -> NumberColumn:
+    if isinstance(column, FactorColumn):
+        holds = "text" if column.is_text else "categories"
+        raise DataError(f"{name!r} holds {holds}, where numbers are needed.{advice}")
+    return column
+
+
+class Alignment:
+    """Checks that everything given for one set of rows lines up."""
+
+    def __init__(self) -> None:
+        self.rows: int | None = None
+        self.index: Any = None
+        """The pandas index, if anything had one."""
+        self._first = self._first_indexed = ""
+
+    def add(self, name: str, rows: int, native: Any = None) -> None:
+        if self.rows is None:
+            self.rows, self._first = rows, name
+        elif rows != self.rows:
+            raise DataError(f"{name} has {rows:,} rows, but {self._first} has {self.rows:,}.")
+        if not is_instance(native, "pandas", "Series", "DataFrame"):
+            return
+        if self.index is None:
+            self.index, self._first_indexed = native.index, name
+        elif not native.index.equals(self.index):
+            raise DataError(
+                f"{name} and {self._first_indexed} have different pandas indexes, so their rows "
+                "may not correspond. Reindex one, or pass .to_numpy() to match rows by position."
+            )

@@ -1,0 +1,1 @@
+"""A fitted linear model: the core's numbers, with names and distributions."""

@@ -1,0 +1,174 @@
+"""A model of given columns, for `lm_fit`."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from gramian import _core
+from gramian.data.numpy_columns import array_column, as_array, is_real, stored_columns
+from gramian.data.rows import Feed, Rows, feed_of
+from gramian.data.table import Table, as_table
+from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
+from gramian.errors import DataError
+from gramian.model.specification import INTERCEPT, Data
+from gramian.model.weights import Weighting, Weights, side_numbers
+
+_USE_A_FORMULA = " gm.lm takes a formula, and makes factors of such columns."
+_MOST_NAMES_IN_TEXT = 8
+
+
+class ArraySpecification(NamedTuple):
+    predictors: tuple[str, ...]
+    table_columns: tuple[str, ...] | None
+    """What the predictors were called in the table that was fitted, if it named them."""
+
+    response: str
+    intercept: bool
+    weighting: Weighting
+    offsets: tuple[str, ...] = ()
+
+    @property
+    def text(self) -> str:
+        names = list(self.predictors)
+        if len(names) > _MOST_NAMES_IN_TEXT:
+            names[_MOST_NAMES_IN_TEXT - 2 : -1] = ["..."]
+        right = names if self.intercept else ["0", *names]
+        return f"{self.response} ~ {' + '.join(right) or '1'}"
+
+    @property
+    def input_names(self) -> list[str]:
+        return [*self.predictors, self.response, *self.weighting.names]
+
+    def design(self) -> _core.Design:
+        return _design(self)
+
+    def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]:
+        return (INTERCEPT, *self.predictors) if self.intercept else self.predictors
+
+    def new_data(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> Data:
+        if scored and y is None:
+            raise TypeError("A fit of arrays is scored with score(X, y).")
+        width = len(self.predictors)
+        table = as_table(new, "X")
+        if table is None and width > 1 and is_instance(new, "pandas", "Series"):
+            # One row of a frame, whose index names the columns.
+            table = as_table(new.to_frame().T, "X")
+        if table is None:
+            feeds, alignment = _array_feeds(new, row_width=width)
+        else:
+            feeds = _table_feeds(table, self._columns_in(table))
+            alignment = table.alignment()
+        if (found := sum(feed.count for feed in feeds)) != width:
+            raise DataError(f"X has {found} columns, but the model was fitted on {width}.")
+        rows = alignment.rows or 0
+        response = feed_of(side_numbers(y, "y", table, alignment)) if scored else None
+        feeds.append(response or _core.Columns.absent(rows, 1))
+        feeds.append(_core.Columns.absent(rows, len(self.weighting.names)))
+        return Data(Rows(feeds, rows, alignment.index), table)
+
+    def _columns_in(self, table: Table) -> Sequence[str]:
+        """By name where both sides have names, and otherwise by position."""
+        for names in (self.table_columns, self.predictors):
+            if names is not None and all(name in table for name in names):
+                return names
+        is_unnamed = self.table_columns is None and self.predictors == _default_names(
+            len(self.predictors)
+        )
+        if is_unnamed or _is_numbered(table.names):
+            return table.names
+        return self.table_columns or self.predictors
+
+
+def specify_arrays(
+    X: Any, y: Any, intercept: bool, names: Sequence[str] | None, weights: Weights
+) -> tuple[ArraySpecification, Data]:
+    table = as_table(X, "X")
+    table_columns = None
+    if table is None:
+        feeds, alignment = _array_feeds(X)
+        own_names = [getattr(X, "name", None) or "x1"] if _is_series(X) else None
+    else:
+        taken = {*weights.column_names, y if isinstance(y, str) else None}
+        columns = tuple(name for name in table.names if name not in taken)
+        _core.check_width(len(columns))
+        feeds, alignment = _table_feeds(table, columns), table.alignment()
+        table_columns = None if _is_numbered(columns) else columns
+        own_names = None if table_columns is None else list(table_columns)
+    width = sum(feed.count for feed in feeds)
+    feeds.append(feed_of(side_numbers(y, "y", table, alignment)))
+    weighting, weight_feeds = weights.read(table, alignment)
+    response = y if isinstance(y, str) else (_is_series(y) and y.name) or "y"
+    specification = ArraySpecification(
+        _predictor_names(own_names if names is None else names, width, intercept),
+        table_columns,
+        str(response),
+        bool(intercept),
+        weighting,
+    )
+    rows = Rows(feeds + weight_feeds, alignment.rows or 0, alignment.index)
+    return specification, Data(rows, table)
+
+
+def _is_series(values: object) -> bool:
+    return is_instance(values, "pandas", "Series") or is_instance(values, "polars", "Series")
+
+
+def _is_numbered(names: Sequence[str]) -> bool:
+    """Whether these are the labels that pandas gives to columns that have none."""
+    return all(name == str(position) for position, name in enumerate(names))
+
+
+def _table_feeds(table: Table, names: Sequence[str]) -> list[Feed]:
+    return [feed_of(require_numbers(table.column(name), name, _USE_A_FORMULA)) for name in names]
+
+
+def _array_feeds(X: Any, row_width: int = 1) -> tuple[list[Feed], Alignment]:
+    """A vector is one column, or one row if rows are known to be wider."""
+    alignment = Alignment()
+    if _is_series(X) and row_width == 1:
+        column = require_numbers(as_column(X, "X"), "X", _USE_A_FORMULA)
+        alignment.add("X", column.rows, X)
+        return [feed_of(column)], alignment
+    array, missing = as_array(X, "X")
+    if array.ndim == 1:
+        shape = (1, len(array)) if row_width > 1 else (len(array), 1)
+        array, missing = array.reshape(shape), None if missing is None else missing.reshape(shape)
+    if array.ndim != 2:
+        found = f"has the shape {array.shape}" if array.ndim else f"is {type(X).__name__}"
+        raise DataError(f"X must be a matrix with a row for each observation, but {found}.")
+    _core.check_width(array.shape[1])
+    alignment.add("X", len(array))
+    if is_real(array):
+        return [stored_columns(array, missing)], alignment
+    columns = [
+        array_column(array[:, j], None if missing is None else missing[:, j], "X")
+        for j in range(array.shape[1])
+    ]
+    return [feed_of(require_numbers(c, "X", _USE_A_FORMULA)) for c in columns], alignment
+
+
+def _predictor_names(names: Sequence[str] | None, width: int, intercept: bool) -> tuple[str, ...]:
+    if names is None:
+        return _default_names(width)
+    checked = (names,) if isinstance(names, str) else tuple(map(str, names))
+    if len(checked) != width:
+        raise DataError(f"There are {len(checked)} names for the {width} columns of X.")
+    counts = Counter([INTERCEPT, *checked] if intercept else checked)
+    if len(counts) < width + bool(intercept):
+        raise DataError(f"More than one column is named {counts.most_common(1)[0][0]!r}.")
+    return checked
+
+
+# Small fits come in loops, where these two would take a tenth of the time.
+@lru_cache(16)
+def _default_names(width: int) -> tuple[str, ...]:
+    return tuple(f"x{j + 1}" for j in range(width))
+
+
+@lru_cache(16)
+def _design(model: ArraySpecification) -> _core.Design:
+    width = len(model.predictors)
+    terms = [[([j], _core.Coding.treatment)] for j in range(width)]
+    weights = model.weighting.positions(width + 1)
+    return _core.Design(model.input_names, (), terms, model.intercept, [width], (), *weights)

@@ -1,0 +1,66 @@
+"""All that is known of one fit. The public classes and functions are views of this."""
+
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from gramian import _core
+from gramian.formula.frame import Floats
+from gramian.model.options import Options
+from gramian.model.specification import Data, Specification
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Fitted:
+    specification: Specification
+    core: _core.Fit
+    data: Data
+    threads: int
+    _row_statistics: dict[str, Floats] = field(default_factory=dict)
+
+    @staticmethod
+    def of(specification: Specification, data: Data, options: Options) -> "Fitted":
+        core = data.rows.run(lambda source: _core.fit(source, specification.design(), *options))
+        return Fitted(specification, core, data, options.threads)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return self.specification.coefficient_names(self.core)
+
+    @cached_property
+    def statistics(self) -> _core.Statistics:
+        return self.core.statistics()
+
+    def row_statistic(self, name: "_core._RowStatistic") -> Floats:
+        """Computed once, and read-only since it is shared."""
+        if name not in self._row_statistics:
+            values = _core.row_statistic(self.core, self.data.rows.source, name, self.threads)
+            values.flags.writeable = False
+            self._row_statistics[name] = values
+        return self._row_statistics[name]
+
+    def index(self) -> "pd.Index[Any]":
+        # A view, so that renaming one result's index leaves the others alone.
+        return _index_of(self.names).view()
+
+    def series(self, values: Floats) -> "pd.Series[float]":
+        import pandas as pd
+
+        return pd.Series(values, index=self.index(), copy=False)
+
+    def square(self, values: Floats) -> "pd.DataFrame":
+        import pandas as pd
+
+        matrix = values.reshape(len(self.names), len(self.names))
+        return pd.DataFrame(matrix, index=self.index(), columns=self.index(), copy=False)
+
+
+# Building an index of strings takes as long as a small fit.
+@lru_cache(16)
+def _index_of(names: tuple[str, ...]) -> "pd.Index[Any]":
+    import pandas as pd
+
+    return pd.Index(names)

@@ -1,0 +1,154 @@
+"""A model given by a formula, for `lm`."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from gramian import _core
+from gramian.data.columns import NumberColumn
+from gramian.data.rows import Computed, Feed, Rows
+from gramian.data.table import Table, require_table
+from gramian.formula import FactorVariable, ModelTerms, NumericVariable, Part, Variable, bind
+from gramian.formula.levels import level_counts
+from gramian.model.specification import INTERCEPT, Data
+from gramian.model.weights import Weighting, Weights
+
+# The core sums over every level that it is told of. In a term of more cells than this, it pays to
+# look first for the levels that have no rows.
+_FEW_CELLS = 1024
+
+_CONTRASTS = {"treatment": _core.Coding.treatment, "sum": _core.Coding.sum}
+
+
+class FormulaSpecification:
+    """Each variable of the model frame is one input of the core, or one for each of its columns."""
+
+    def __init__(self, terms: ModelTerms, variables: list[Variable], weighting: Weighting) -> None:
+        self.terms = terms
+        self.weighting = weighting
+        self.text = terms.text
+        self.response = terms.response.label
+        self.intercept = terms.intercept
+        self.offsets = [offset.label for offset in terms.offsets]
+        self.variables = {variable.label: variable for variable in variables}
+        self.input_names: list[str] = []
+        self._inputs: dict[str, range] = {}
+        for variable in variables:
+            first = len(self.input_names)
+            suffixes = variable.suffixes if isinstance(variable, NumericVariable) else ("",)
+            self.input_names += [variable.label + suffix for suffix in suffixes]
+            self._inputs[variable.label] = range(first, len(self.input_names))
+        self.input_names += weighting.names
+
+    def design(self) -> _core.Design:
+        inputs = self._inputs
+        # A factor with no levels is all missing, which the core reports.
+        factors = [
+            (inputs[label][0], max(len(variable.levels), 1), variable.logical)
+            for label, variable in self.variables.items()
+            if isinstance(variable, FactorVariable)
+        ]
+        return _core.Design(
+            self.input_names,
+            factors,
+            [
+                [(inputs[part.variable.label], _coding(part)) for part in term.parts]
+                for term in self.terms.terms
+            ],
+            self.intercept,
+            inputs[self.response],
+            [inputs[label][0] for label in self.offsets],
+            *self.weighting.positions(len(self.input_names) - len(self.weighting.names)),
+        )
+
+    def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]:
+        terms = [
+            [Part(self.variables[part.variable.label], part.full_dummies) for part in term.parts]
+            for term in self.terms.terms
+        ]
+        return tuple(
+            [
+                ":".join(map(Part.name, terms[term], choices)) if term >= 0 else INTERCEPT
+                for term, choices in fit.columns()
+            ]
+        )
+
+    def new_data(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> Data:
+        if y is not None:
+            raise TypeError("A fit of a formula finds its response in the table: score(new).")
+        table = require_table(new, "new")
+        needed = {variable.label for variable in (*self.terms.predictors, *self.terms.offsets)}
+        if scored:
+            needed.add(self.response)
+        # A dict has no number of rows until one of its columns is read.
+        columns = [name for label in needed for name in self.variables[label].columns]
+        for name in [name for name in columns if name in table] or table.names[:1]:
+            table.column(name)
+
+        feeds: list[Feed] = []
+        for label, variable in self.variables.items():
+            if label not in needed:
+                feeds.append(_core.Columns.absent(table.rows, len(self._inputs[label])))
+            elif isinstance(variable, FactorVariable):
+                feeds.append(_fitted_codes(variable, fit.levels(self._inputs[label][0]), table))
+            else:
+                feeds.append(_feed(variable, table))
+        feeds.append(_core.Columns.absent(table.rows, len(self.weighting.names)))
+        return Data(Rows(feeds, table.rows, table.alignment().index), table)
+
+
+def specify_formula(formula: str, data: Any, weights: Weights) -> tuple[FormulaSpecification, Data]:
+    table = require_table(data, "data")
+    terms = bind(formula, table, exclude=weights.column_names)
+    alignment = table.alignment()
+    weighting, weight_feeds = weights.read(table, alignment)
+
+    crowded: set[str] = set()
+    width = 0
+    for term in terms.terms:
+        factors = [p.variable for p in term.parts if isinstance(p.variable, FactorVariable)]
+        cells = math.prod(len(factor.levels) for factor in factors)
+        width += cells
+        if cells > _FEW_CELLS:
+            crowded.update(factor.label for factor in factors if not factor.logical)
+    variables = [
+        _without_empty_levels(variable, table)
+        if isinstance(variable, FactorVariable) and variable.label in crowded
+        else variable
+        for variable in terms.variables
+    ]
+    feeds = [_feed(variable, table) for variable in variables] + weight_feeds
+    # Each batch costs width^2 to merge, which its rows should outweigh.
+    rows = Rows(feeds, table.rows, alignment.index, least_batch_rows=width**2 // 4)
+    return FormulaSpecification(terms, variables, weighting), Data(rows, table)
+
+
+def _coding(part: Part) -> _core.Coding:
+    if isinstance(part.variable, FactorVariable) and not part.full_dummies:
+        return _CONTRASTS[part.variable.contrast]
+    return _core.Coding.full
+
+
+def _without_empty_levels(factor: FactorVariable, table: Table) -> FactorVariable:
+    counts = level_counts(factor.codes(table), len(factor.levels))
+    return factor.keeping(np.flatnonzero(counts).tolist())
+
+
+def _feed(variable: Variable, table: Table) -> Feed:
+    if isinstance(variable, FactorVariable):
+        return _core.Columns.from_array(variable.codes(table))
+    name = variable.column_in(table)
+    column = None if name is None else table.column(name)
+    if isinstance(column, NumberColumn) and column.in_place is not None:
+        return column.in_place
+    evaluate, check = partial(variable.evaluate, table), partial(variable.check, table)
+    return Computed(len(variable.suffixes), evaluate, check)
+
+
+def _fitted_codes(factor: FactorVariable, fitted_levels: list[int], table: Table) -> Feed:
+    if len(fitted_levels) < len(factor.levels):
+        # This raises for a level whose rows were all dropped from the fit.
+        factor.keeping(fitted_levels).codes(table)
+    return _feed(factor, table)

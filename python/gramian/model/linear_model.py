@@ -1,0 +1,234 @@
+"""The numbers of a fit, by their public names."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, overload
+
+from gramian import _core
+from gramian.formula.frame import Floats
+from gramian.model import prediction
+from gramian.model.distributions import t_critical, two_sided_t, upper_f
+from gramian.model.fitted import Fitted
+from gramian.model.notes import notes_of
+from gramian.model.solver import Solver
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class LinearModel:
+    """Immutable. Each pandas result is the caller's own copy, and each array is read-only."""
+
+    _fitted: Fitted
+
+    def __init__(self, fitted: Fitted) -> None:
+        self.__dict__["_fitted"] = fitted
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"A fit is immutable: {name} cannot be set.")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"A fit is immutable: {name} cannot be deleted.")
+
+    @property
+    def coef(self) -> pd.Series[float]:
+        """The coefficients, by name; NaN for an aliased column."""
+        return self._fitted.series(self._fitted.core.coefficients())
+
+    @property
+    def se(self) -> pd.Series[float]:
+        """The coefficients' standard errors."""
+        return self._fitted.series(self._fitted.core.standard_errors())
+
+    @property
+    def t(self) -> pd.Series[float]:
+        """Each coefficient over its standard error."""
+        return self._fitted.series(self._fitted.core.t_values())
+
+    @property
+    def p(self) -> pd.Series[float]:
+        """Two-sided p-values of the t statistics."""
+        return self._fitted.series(two_sided_t(self._fitted.core.t_values(), self.df_resid))
+
+    @property
+    def cov(self) -> pd.DataFrame:
+        """The coefficients' covariance matrix."""
+        return self._fitted.square(self._fitted.core.covariance(self._fitted.threads))
+
+    def confint(self, level: float = 0.95) -> pd.DataFrame:
+        """Confidence intervals of the coefficients: `lower` and `upper`."""
+        import pandas as pd
+
+        coef, margin = self.coef, t_critical(level, self.df_resid) * self.se.to_numpy()
+        return pd.DataFrame({"lower": coef - margin, "upper": coef + margin})
+
+    @property
+    def nobs(self) -> int:
+        """The rows that were used, each counted `freq_weights` times."""
+        return self._fitted.statistics.observations
+
+    @property
+    def rank(self) -> int:
+        """The number of coefficients that are not aliased."""
+        return self._fitted.statistics.rank
+
+    @property
+    def df_model(self) -> int:
+        """The rank, less the intercept."""
+        return self._fitted.statistics.model_df
+
+    @property
+    def df_resid(self) -> int:
+        """`nobs - rank`."""
+        return self._fitted.statistics.residual_df
+
+    @property
+    def rss(self) -> float:
+        """The weighted residual sum of squares."""
+        return self._fitted.statistics.rss
+
+    @property
+    def tss(self) -> float:
+        """The weighted sum of squares about the mean, or without an intercept about zero."""
+        return self._fitted.statistics.tss
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard error, `sqrt(rss / df_resid)`."""
+        return self._fitted.statistics.sigma
+
+    @property
+    def rmse(self) -> float:
+        """`sqrt(rss / nobs)`."""
+        return self._fitted.statistics.rmse
+
+    @property
+    def r2(self) -> float:
+        """`1 - rss / tss`."""
+        return self._fitted.statistics.r2
+
+    @property
+    def adj_r2(self) -> float:
+        """R-squared, adjusted for degrees of freedom."""
+        return self._fitted.statistics.adjusted_r2
+
+    @property
+    def f_statistic(self) -> float:
+        """The F test that every coefficient but the intercept is zero."""
+        return self._fitted.statistics.f
+
+    @property
+    def f_pvalue(self) -> float:
+        """The p-value of `f_statistic`."""
+        return upper_f(self.f_statistic, self.df_model, self.df_resid)
+
+    @property
+    def loglik(self) -> float:
+        """The Gaussian log-likelihood."""
+        return self._fitted.statistics.log_likelihood
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion. As in R, sigma counts as a parameter."""
+        return self._fitted.statistics.aic
+
+    @property
+    def bic(self) -> float:
+        """Schwarz's criterion. As in R, sigma counts as a parameter."""
+        return self._fitted.statistics.bic
+
+    @property
+    def residuals(self) -> Floats:
+        """`y - fitted` for each input row; NaN where the row was left out.
+
+        Like `fitted` and `leverage`, this reads the caller's columns on first use, and raises
+        `DataError` if they have changed since the fit.
+        """
+        return self._fitted.row_statistic("residuals")
+
+    @property
+    def fitted(self) -> Floats:
+        """The fitted value of each input row; NaN where the row was left out."""
+        return self._fitted.row_statistic("fitted")
+
+    @property
+    def leverage(self) -> Floats:
+        """The hat matrix's diagonal. Under `freq_weights`, that of one copy of the row."""
+        return self._fitted.row_statistic("leverage")
+
+    @property
+    def aliased(self) -> list[str]:
+        """The names of the columns that were left out as combinations of earlier ones."""
+        return [self._fitted.names[column] for column in self._fitted.core.aliased()]
+
+    @property
+    def notes(self) -> list[str]:
+        """Everything that the user should know of this fit, as short sentences."""
+        return notes_of(self._fitted)
+
+    @cached_property
+    def solver(self) -> Solver:
+        """What ran."""
+        return Solver.of(self._fitted.core)
+
+    @property
+    def xtx(self) -> pd.DataFrame:
+        """X'WX, aliased columns included."""
+        return self._fitted.square(self._fitted.core.xtx())
+
+    @property
+    def xty(self) -> pd.Series[float]:
+        """X'Wy, where y is less any offset."""
+        return self._fitted.series(self._fitted.core.xty())
+
+    @property
+    def xtx_inv(self) -> pd.DataFrame:
+        """The inverse of X'WX without its aliased columns, whose entries are NaN."""
+        return self._fitted.square(self._fitted.core.xtx_inverse(self._fitted.threads))
+
+    def model_matrix(self) -> pd.DataFrame:
+        """The design matrix of the rows that were used, indexed as the input was.
+
+        The fit never builds it; this does, at 8 bytes a cell.
+        """
+        import numpy as np
+        import pandas as pd
+
+        fitted = self._fitted
+        rows = fitted.data.rows
+        columns = _core.model_matrix(fitted.core, rows.source, fitted.threads)
+        matrix = pd.DataFrame(columns.T, index=rows.index, columns=fitted.index(), copy=False)
+        dropped = np.isnan(columns[0] if len(columns) else self.fitted)
+        return matrix[~dropped] if dropped.any() else matrix
+
+    @overload
+    def predict(self, new: Any, interval: None = None) -> Floats: ...
+
+    @overload
+    def predict(
+        self,
+        new: Any,
+        interval: Literal["confidence", "prediction"],
+        level: float = 0.95,
+        *,
+        weights: Any = None,
+    ) -> pd.DataFrame: ...
+
+    def predict(
+        self, new: Any, interval: str | None = None, level: float = 0.95, *, weights: Any = None
+    ) -> Floats | pd.DataFrame:
+        """Predict each row of `new`: NaN where it is incomplete, or not estimable.
+
+        With an `interval`, the result is a DataFrame of `fit`, `lower`, `upper` and `se_fit`.
+        `"confidence"` is for the mean response, and `"prediction"` for a new observation. After a
+        weighted fit that needs the new rows' weights: their column in `new`, or `weights` as a
+        number, a vector or a column's name.
+        """
+        if interval is None:
+            return prediction.predict(self._fitted, new)
+        return prediction.predict_interval(self._fitted, new, interval, level, weights)
+
+    def score(self, new: Any, y: Any = None) -> prediction.Score:
+        """RMSE, MAE and R-squared on held-out data: `score(table)`, or `score(X, y)`."""
+        return prediction.score(self._fitted, new, y)

@@ -1,0 +1,76 @@
+"""What the user should know of a fit, as short sentences."""
+
+import math
+
+from gramian.model.fitted import Fitted
+from gramian.text import counted, listing
+
+_MOST_ALIASES_EXPLAINED = 5
+
+
+def warnings_of(fit: Fitted) -> list[str]:
+    """The notes that change the model's meaning."""
+    statistics = fit.statistics
+    notes = _aliases(fit)
+    if nearly := fit.core.nearly_aliased():
+        notes.append(
+            f"Nearly collinear with earlier columns: {_named(fit, nearly)}. Kept, where R would "
+            "drop them, but the last digits of the data can move their coefficients."
+        )
+    if statistics.residual_df == 0:
+        notes.append(
+            "There are as many coefficients as rows, so the fit is perfect and has no residual "
+            "degrees of freedom: standard errors and tests are NaN."
+        )
+    elif statistics.perfect_fit and math.isnan(statistics.r2):
+        notes.append("The response is constant, so the fit is perfect and R-squared is undefined.")
+    elif statistics.perfect_fit:
+        notes.append(
+            "This is a perfect fit: the residuals are only rounding error, so standard errors and "
+            "tests mean nothing."
+        )
+    return notes
+
+
+def notes_of(fit: Fitted) -> list[str]:
+    rows = fit.core.rows()
+    notes = []
+    if rows.incomplete:
+        gaps = zip(fit.specification.input_names, rows.missing_by_input, strict=True)
+        causes = listing(f"{name}: {count:,}" for name, count in gaps if count)
+        notes.append(
+            f"Dropped {rows.incomplete:,} of {rows.read:,} rows for missing values ({causes})."
+        )
+    if rows.zero_weight:
+        notes.append(f"Dropped {counted(rows.zero_weight, 'row')} of weight 0.")
+    if not fit.specification.intercept:
+        notes.append("There is no intercept, so R-squared and F are uncentred.")
+    return notes + warnings_of(fit)
+
+
+def _named(fit: Fitted, columns: list[int]) -> str:
+    return listing(repr(fit.names[column]) for column in columns)
+
+
+def _aliases(fit: Fitted) -> list[str]:
+    aliased = fit.core.aliased()
+    if not aliased:
+        return []
+    if len(aliased) > _MOST_ALIASES_EXPLAINED:
+        cause = (
+            "There are too few rows for them"
+            if fit.statistics.residual_df == 0
+            else "Each is zero, or a linear combination of earlier columns"
+        )
+        return [
+            f"{len(aliased):,} columns are aliased, and their coefficients are NaN: "
+            f"{_named(fit, aliased)}. {cause}."
+        ]
+    notes = []
+    for number, column in enumerate(aliased):
+        earlier = fit.core.dependencies(number)
+        cause = f"a linear combination of {_named(fit, earlier)}" if earlier else "all zero"
+        notes.append(
+            f"{fit.names[column]!r} is aliased, and its coefficient is NaN: it is {cause}."
+        )
+    return notes

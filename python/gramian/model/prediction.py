@@ -1,0 +1,103 @@
+"""Predictions, their intervals, and scores on new rows."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gramian import _core
+from gramian.data.vectors import Alignment
+from gramian.errors import DataError, warn
+from gramian.formula.frame import Floats
+from gramian.model.distributions import t_critical
+from gramian.model.fitted import Fitted
+from gramian.model.options import choose
+from gramian.model.specification import Data
+from gramian.model.weights import side_numbers
+from gramian.text import counted, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Score:
+    """Unweighted errors on the `n` rows that have both a response and a prediction."""
+
+    rmse: float
+    mae: float
+    r2: float
+    """About the mean of these rows, with or without an intercept."""
+
+    n: int
+
+
+def predict(fit: Fitted, new: Any) -> Floats:
+    return _predictions(fit, fit.specification.new_data(fit.core, new), with_errors=False)[0]
+
+
+def predict_interval(
+    fit: Fitted, new: Any, interval: str, level: float, weights: Any
+) -> "pd.DataFrame":
+    import pandas as pd
+
+    of_new_value = choose("interval", interval, {"confidence": False, "prediction": True})
+    critical = t_critical(level, fit.statistics.residual_df)
+    data = fit.specification.new_data(fit.core, new)
+    values, errors = _predictions(fit, data, with_errors=True)
+    spread = errors
+    if of_new_value:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            noise = fit.statistics.sigma / np.sqrt(_new_weights(fit, data, weights))
+        spread = np.where(np.isnan(values), np.nan, np.hypot(errors, noise))
+    margin = critical * spread
+    columns = {"fit": values, "lower": values - margin, "upper": values + margin, "se_fit": errors}
+    return pd.DataFrame(columns, index=data.rows.index, copy=False)
+
+
+def score(fit: Fitted, new: Any, y: Any) -> Score:
+    rows = fit.specification.new_data(fit.core, new, scored=True, y=y).rows
+    result = rows.run(lambda source: _core.score(fit.core, source, fit.threads))
+    _warn_of_unpredictable(fit, result.unpredictable, "left out of the score")
+    if result.rows == 0:
+        raise DataError("No row has both a response and a prediction, so there is no score.")
+    return Score(result.rmse, result.mae, result.r2, result.rows)
+
+
+def _predictions(fit: Fitted, data: Data, *, with_errors: bool) -> tuple[Floats, Floats]:
+    values, errors, unpredictable = data.rows.run(
+        lambda source: _core.predict(fit.core, source, data.rows.count, with_errors, fit.threads)
+    )
+    _warn_of_unpredictable(fit, unpredictable, "NaN")
+    return values, errors
+
+
+def _warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
+    if rows:
+        aliased = listing(repr(fit.names[column]) for column in fit.core.aliased())
+        warn(
+            f"Not estimable, and so {outcome}: {counted(rows, 'row')}. The prediction would "
+            f"depend on an aliased coefficient ({aliased}), which the fitted rows do not determine."
+        )
+
+
+def _new_weights(fit: Fitted, data: Data, given: Any) -> Floats:
+    weighting = fit.specification.weighting
+    if given is None and weighting.precision is not None:
+        if not (weighting.precision_is_column and data.table and weighting.precision in data.table):
+            column = f"a column {weighting.precision!r}, or " * weighting.precision_is_column
+            raise DataError(
+                "After a weighted fit, a prediction interval needs the new rows' weights: give "
+                f"{column}weights=."
+            )
+        given = weighting.precision
+    if given is None or isinstance(given, Real):
+        weights = np.array([1 if given is None else given], dtype=np.float64)
+    else:
+        alignment = data.table.alignment() if data.table else Alignment()
+        alignment.add("the new data", data.rows.count)
+        weights = side_numbers(given, "weights", data.table, alignment).numbers(0, data.rows.count)
+    if (invalid := (weights < 0) | np.isinf(weights)).any():
+        raise DataError(f"The weight in row {invalid.argmax()} is negative or infinite.")
+    return weights

@@ -1,0 +1,26 @@
+"""The five numbers that head a summary."""
+
+import numpy as np
+
+from gramian.formula.frame import Floats
+from gramian.model.fitted import Fitted
+
+_QUARTILES = np.linspace(0, 1, 5)
+
+
+def residual_quartiles(fit: Fitted) -> Floats:
+    """Of the residuals times the roots of their weights, with each row repeated as it counts."""
+    weighting = fit.specification.weighting
+    values = fit.row_statistic("weighted_residuals" if weighting.precision else "residuals")
+    used = ~np.isnan(values)
+    values = values[used]
+    if weighting.frequency is None:
+        return np.quantile(values, _QUARTILES, overwrite_input=True)
+    order = np.argsort(values)
+    ends = np.cumsum(fit.data.rows.numbers(-1)[used][order])
+    ranks = _QUARTILES * (ends[-1] - 1)
+    below, above = (
+        values[order[np.searchsorted(ends, rank, side="right")]]
+        for rank in (np.floor(ranks), np.ceil(ranks))
+    )
+    return np.asarray(below + (above - below) * (ranks % 1))

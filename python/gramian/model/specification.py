@@ -1,0 +1,48 @@
+"""What array fits and formula fits have in common."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
+
+from gramian import _core
+from gramian.data.rows import Rows
+from gramian.data.table import Table
+from gramian.model.weights import Weighting
+
+INTERCEPT = "(Intercept)"
+
+
+class Data(NamedTuple):
+    """Rows for a pass, and the table that they came from, if they came from one."""
+
+    rows: Rows
+    table: Table | None
+
+
+class Specification(Protocol):
+    """A model before its fit. It holds no rows."""
+
+    @property
+    def text(self) -> str:
+        """The formula, or one that describes the columns."""
+
+    @property
+    def response(self) -> str: ...
+
+    @property
+    def intercept(self) -> bool: ...
+
+    @property
+    def offsets(self) -> Sequence[str]: ...
+
+    @property
+    def input_names(self) -> Sequence[str]: ...
+
+    @property
+    def weighting(self) -> Weighting: ...
+
+    def design(self) -> _core.Design: ...
+
+    def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]: ...
+
+    def new_data(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> Data:
+        """The design's inputs from new data: its predictors, and if `scored` its response."""

@@ -1,0 +1,99 @@
+"""A fit in the layout of R's `summary.lm`."""
+
+import math
+
+import numpy as np
+
+from gramian.errors import StaleDataError
+from gramian.formula.frame import Floats
+from gramian.model.linear_model import LinearModel
+from gramian.model.residual_quantiles import residual_quartiles
+from gramian.report.document import Document, Grid, Section
+from gramian.report.numbers import STARS_LEGEND, aligned, p_values, significant, stars
+
+_DIGITS = 4
+
+
+def r_summary(fit: LinearModel) -> Document:
+    notes = fit.notes
+    return Document(
+        [
+            ["Call:", _call(fit)],
+            _residuals(fit),
+            _coefficients(fit),
+            _goodness_of_fit(fit),
+            ["Notes:", *notes] if notes else [],
+        ]
+    )
+
+
+def _call(fit: LinearModel) -> str:
+    specification = fit._fitted.specification
+    arguments = {
+        "formula": " ".join(specification.text.split()),
+        "weights": specification.weighting.precision,
+        "freq_weights": specification.weighting.frequency,
+    }
+    return f"lm({', '.join(f'{key} = {value}' for key, value in arguments.items() if value)})"
+
+
+def _residuals(fit: LinearModel) -> Section:
+    is_weighted = fit._fitted.specification.weighting.precision is not None
+    title = "Weighted Residuals:" if is_weighted else "Residuals:"
+    try:
+        quartiles = residual_quartiles(fit._fitted)
+    except StaleDataError as error:
+        return [title, f"Not shown: {error}."]
+    largest = float(np.abs(quartiles).max())
+    decimals = max(round(_DIGITS + 1 - math.log10(largest)), 0) if largest > 0 else 0
+    cells = aligned([round(float(value), decimals) for value in quartiles], _DIGITS)
+    width = max(6, *map(len, cells))
+    header = [name.rjust(width) for name in ("Min", "1Q", "Median", "3Q", "Max")]
+    return [title, Grid(header, [cells], left_aligned=())]
+
+
+def _estimates(values: Floats) -> list[str]:
+    """Estimates and standard errors share the decimals that the smallest needs."""
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    decimals = max(1, _DIGITS - 1 - math.floor(math.log10(sizes.min()))) if sizes.size else 1
+    return aligned([round(float(value), decimals) for value in values], _DIGITS)
+
+
+def _coefficients(fit: LinearModel) -> Section:
+    names, aliased = fit._fitted.names, set(fit._fitted.core.aliased())
+    if not names:
+        return ["No coefficients"]
+    p = fit.p.to_numpy()
+    estimates = _estimates(np.concatenate([fit.coef, fit.se]))
+    columns = zip(
+        estimates[: len(names)],
+        estimates[len(names) :],
+        aligned([round(t, _DIGITS - 1) for t in fit.t], _DIGITS),
+        p_values(p),
+        strict=True,
+    )
+    rows = [
+        [names[j], *(["NA"] * 4 if j in aliased else cells), stars(p[j])]
+        for j, cells in enumerate(columns)
+    ]
+    title = "Coefficients:"
+    if aliased:
+        title += f" ({len(aliased)} not defined because of singularities)"
+    grid = Grid(["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", ""], rows, (0, 5))
+    return [title, grid, "---", STARS_LEGEND] if (p < 0.1).any() else [title, grid]
+
+
+def _goodness_of_fit(fit: LinearModel) -> Section:
+    lines = [
+        f"Residual standard error: {significant(fit.sigma)} on {fit.df_resid} degrees of freedom"
+    ]
+    if dropped := fit._fitted.core.rows().incomplete:
+        lines.append(f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)")
+    if fit.df_model:
+        kind = "R-squared" if fit._fitted.specification.intercept else "R-squared (uncentred)"
+        lines += [
+            f"Multiple {kind}:  {fit.r2:.4g},  Adjusted {kind}:  {fit.adj_r2:.4g}",
+            f"F-statistic: {fit.f_statistic:.4g} on {fit.df_model} and {fit.df_resid} DF,  "
+            f"p-value: {p_values([fit.f_pvalue], _DIGITS)[0]}",
+        ]
+    return lines

@@ -1,0 +1,44 @@
+"""Names from the data, as they go into messages and tables."""
+
+import difflib
+import unicodedata
+from collections.abc import Callable, Iterable
+
+
+def did_you_mean(wrong: str, known: Iterable[str], show: Callable[[str], str] = str) -> str:
+    """A sentence, after a space, that offers the names nearest to `wrong`; or else nothing."""
+    by_folded: dict[str, list[str]] = {}
+    for name in known:
+        by_folded.setdefault(folded(name), []).append(name)
+    close = difflib.get_close_matches(folded(wrong), by_folded)
+    nearest = [show(name) for key in close for name in by_folded[key]]
+    return f" Did you mean {' or '.join(nearest)}?" if nearest else ""
+
+
+def listing(items: Iterable[str], most: int = 8) -> str:
+    """The first few items, with a count of the rest."""
+    every = list(items)
+    rest = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + rest
+
+
+def folded(text: str) -> str:
+    """`text` without its case, its outer spaces and its choice of Unicode form."""
+    return unicodedata.normalize("NFKC", text).strip().casefold()
+
+
+def one_line(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def display_width(text: str) -> int:
+    """The columns that `text` takes in a terminal."""
+    return sum(
+        2 if unicodedata.east_asian_width(character) in "WF" else 1
+        for character in text
+        if not unicodedata.combining(character)
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
