@@ -22,12 +22,7 @@ void multiply_add(double* to, const double* a, double scale, const double* b, do
 }
 
 void square_root(double* to, const double* from, Index rows) {
-  for (Index i = 0; i < rows; i += lanes) {
-    const Vec x = load(from + i);
-#define GRAMIAN_ROOT(lane) __builtin_sqrt(x[lane])
-    store(to + i, Vec{GRAMIAN_EACH_LANE(GRAMIAN_ROOT)});
-#undef GRAMIAN_ROOT
-  }
+  for (Index i = 0; i < rows; i += lanes) store(to + i, root(load(from + i)));
 }
 
 void blank(double* values, const double* mask, bool where_set, Index rows) {

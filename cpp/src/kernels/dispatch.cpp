@@ -51,5 +51,13 @@ const Kernels& kernels_for([[maybe_unused]] Isa chosen) {
   return baseline_kernels;
 }
 
+bool has_separate_adders() {
+#ifdef GRAMIAN_X86_KERNELS
+  return __builtin_cpu_is("amd");
+#else
+  return false;
+#endif
+}
+
 }  // namespace detail
 }  // namespace gramian

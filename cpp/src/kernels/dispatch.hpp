@@ -10,4 +10,7 @@ Isa choose_isa(Isa requested);
 
 const Kernels& kernels_for(Isa chosen);
 
+/// Whether vector additions run beside multiplications, as on AMD's cores, and not instead of them.
+bool has_separate_adders();
+
 }  // namespace gramian::detail

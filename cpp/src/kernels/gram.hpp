@@ -55,13 +55,19 @@ struct Shape {
   }
 };
 
+/// A wide model's sums do not stay in the L2 cache from one block to the next.
+GRAMIAN_INLINE void fetch_sums(const double* sums, Index count) {
+  for (Index i = 0; i < 2 * count; i += max_lanes) fetch_at(sums, i * Index{sizeof(double)});
+}
+
 /// Calls f(Shape, fetch, tile) for each tile. Only a diagonal tile may be narrower than `Width`.
 template <int Height, int Width, class F>
-GRAMIAN_INLINE void for_each_tile(TileList list, Lookahead next, F f) {
+GRAMIAN_INLINE void for_each_tile(TileList list, const double* sums, Lookahead next, F f) {
   Prefetcher prefetcher(next, list.count);
   for (const Tile* tile = list.tiles; tile != list.tiles + list.count; ++tile) {
+    fetch_sums(sums + tile->offset, Height * Width);
     prefetcher.run([&](auto fetch) {
-      if (tile->i == tile->j) {
+      if (tile->triangular) {
         with_constant<Width>(tile->width, [&](auto width) {
           f(Shape<width.value, width.value, true>{}, fetch, *tile);
         });
@@ -73,23 +79,27 @@ GRAMIAN_INLINE void for_each_tile(TileList list, Lookahead next, F f) {
   }
 }
 
+GRAMIAN_INLINE void add_rounded(double* sums, Vec values) {
+  Vec error;
+  store(sums, two_sum(load(sums), values, error));
+  store(sums + lanes, load(sums + lanes) + error);
+}
+
 template <class S, class Fetcher>
 void add_rounded_tile(Columns block, Tile tile, double* sums, Fetcher fetch) {
   Vec dots[S::size];
   S::dots(dots, block.data + tile.i * block.stride, block.data + tile.j * block.stride,
           block.stride, block.rows, fetch);
   for_each_lane_group<S::size>([&](auto first) __attribute__((always_inline)) {
-    double* high = sums + tile.offset + 2 * first.value;
-    Vec error;
-    store(high, two_sum(load(high), lane_sums<first.value>(dots), error));
-    store(high + lanes, load(high + lanes) + error);
+    add_rounded(sums + tile.offset + 2 * first.value, lane_sums<first.value>(dots));
   });
 }
 
 void add_rounded_gram(Columns block, TileList tiles, double* sums, Lookahead next) {
-  for_each_tile<rounded_height, rounded_width>(tiles, next, [&](auto shape, auto fetch, Tile tile) {
-    add_rounded_tile<decltype(shape)>(block, tile, sums, fetch);
-  });
+  for_each_tile<rounded_height, rounded_width>(
+      tiles, sums, next, [&](auto shape, auto fetch, Tile tile) {
+        add_rounded_tile<decltype(shape)>(block, tile, sums, fetch);
+      });
 }
 
 GRAMIAN_INLINE void add_to_sums(double* sums, Vec other_high, Vec other_low) {
@@ -141,11 +151,13 @@ void add_exact_tile(Columns block, Planes weighted, const double* norms, Tile ti
 
 void add_exact_gram(Columns block, Planes weighted, const double* norms, TileList tiles,
                     double* sums, Lookahead next) {
-  for_each_tile<exact_height, exact_width>(tiles, next, [&](auto shape, auto fetch, Tile tile) {
-    using S = decltype(shape);
-    if (weighted.high) return add_exact_tile<S, true>(block, weighted, norms, tile, sums, fetch);
-    add_exact_tile<S, false>(block, weighted, norms, tile, sums, fetch);
-  });
+  for_each_tile<exact_height, exact_width>(
+      tiles, sums, next, [&](auto shape, auto fetch, Tile tile) {
+        using S = decltype(shape);
+        if (weighted.high)
+          return add_exact_tile<S, true>(block, weighted, norms, tile, sums, fetch);
+        add_exact_tile<S, false>(block, weighted, norms, tile, sums, fetch);
+      });
 }
 
 void add_sums(double* to, const double* from, Index length) {

@@ -10,6 +10,9 @@
 #include "kernels/householder.hpp"
 #include "kernels/load.hpp"
 #include "kernels/products.hpp"
+#if defined(__AVX512F__)
+#include "kernels/paired_gram.hpp"
+#endif
 
 namespace gramian::detail {
 
@@ -36,6 +39,10 @@ constinit const Kernels GRAMIAN_KERNEL_SET = {
     .add_rounded_gram = add_rounded_gram,
     .add_exact_gram = add_exact_gram,
     .add_sums = add_sums,
+#if defined(__AVX512F__)
+    .paired_tile = {panel_columns, panel_columns, true},
+    .add_paired_gram = add_paired_gram,
+#endif
     .absorb_block = absorb_block,
     .to_row_major = to_row_major,
     .add_rows_by_cell = add_rows_by_cell,

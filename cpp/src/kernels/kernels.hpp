@@ -28,6 +28,7 @@ struct Load {
   Type type;
   Index count;
   const Target* targets;
+  Index fetch_ahead = 0;  ///< Bytes from each read to what should be fetched meanwhile.
 };
 
 struct Digest {
@@ -72,15 +73,19 @@ struct Lookahead {
   Index count;
 };
 
-/// The products of columns [i, i + height) with [j, j + width), or if i == j their upper triangle.
+/// The products of columns [i, i + height) with [j, j + width), or their upper triangle.
 /// The sums lie from `offset` on, j varying slowest, in groups of `lanes` high then `lanes` low.
 struct Tile {
-  int32_t i, j, height, width;
+  int32_t i, j;
+  int8_t height, width;
+  bool triangular;
   Index offset;
 };
 
 struct TileShape {
   Index height, width;
+  bool overhangs =
+      false;  ///< Tiles are squares, which may reach past the diagonal and the last row.
 };
 
 struct TileList {
@@ -142,6 +147,11 @@ struct Kernels {
                          double* sums, Lookahead next);
   /// Both hold `length` doubles, laid out as tiles are.
   void (*add_sums)(double* to, const double* from, Index length);
+
+  // paired_gram.hpp; null in the sets that lack the registers for it.
+  TileShape paired_tile = {};
+  /// Like add_rounded_gram. `scratch` holds two more rows than the block, in whole tile heights.
+  void (*add_paired_gram)(Columns block, double* scratch, TileList tiles, double* sums) = nullptr;
 
   // householder.hpp
   /// Replaces the column-major upper `triangle` by the R of it stacked on `block`, which is spent.

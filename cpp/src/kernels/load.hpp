@@ -1,7 +1,7 @@
 // Reads the caller's memory: casts, transposes, checksums, checks and shifts in one sweep.
 #pragma once
 
-#include "kernels/simd.hpp"
+#include "kernels/prefetch.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -109,7 +109,7 @@ GRAMIAN_INLINE void load_by_lane(Sink& sink, Target target, Index from, Index to
 }
 
 template <class T, bool Whole>
-GRAMIAN_INLINE void load_transposed(Sink& sink, const char* data, Index stride,
+GRAMIAN_INLINE void load_transposed(Sink& sink, const char* data, Index stride, Index ahead,
                                     const Target* targets, Index count, Index rows,
                                     const uint64_t* keys) {
   for (Index row = 0; row < rows; row += lanes) {
@@ -117,6 +117,7 @@ GRAMIAN_INLINE void load_transposed(Sink& sink, const char* data, Index stride,
     GRAMIAN_UNROLL
     for (int i = 0; i < lanes; ++i) {
       const char* from = data + (row + i) * stride;
+      fetch_at(from, ahead);
       square[i] = Whole ? read_adjacent<T>(from) : read_some_adjacent<T>(from, count);
     }
     transpose(square);
@@ -132,17 +133,17 @@ template <class T>
 void load_numbers(Sink& total, const Load& job, Index begin, Index rows, const uint64_t* keys) {
   constexpr Index size = sizeof(T);
   Sink sink = total;
-  const Index stride = job.stride, whole_rows = rows / lanes * lanes;
+  const Index stride = job.stride, ahead = job.fetch_ahead, whole_rows = rows / lanes * lanes;
   const char* data = job.data + begin * stride;
 
   Index transposed = 0;
   for (; transposed + lanes <= job.count; transposed += lanes) {
-    load_transposed<T, true>(sink, data + transposed * size, stride, job.targets + transposed,
-                             lanes, whole_rows, keys);
+    load_transposed<T, true>(sink, data + transposed * size, stride, ahead,
+                             job.targets + transposed, lanes, whole_rows, keys);
   }
   if (job.count - transposed >= fewest_transposed) {
-    load_transposed<T, false>(sink, data + transposed * size, stride, job.targets + transposed,
-                              job.count - transposed, whole_rows, keys);
+    load_transposed<T, false>(sink, data + transposed * size, stride, ahead,
+                              job.targets + transposed, job.count - transposed, whole_rows, keys);
     transposed = job.count;
   }
 
@@ -152,6 +153,7 @@ void load_numbers(Sink& total, const Load& job, Index begin, Index rows, const u
     Index done = j < transposed ? whole_rows : 0;
     if (stride == size) {
       for (; done < whole_rows; done += lanes) {
+        fetch_at(column + done * size, ahead);
         sink.take(read_adjacent<T>(column + done * size), target, done, load(keys + done));
       }
     }

@@ -6,14 +6,21 @@
 namespace gramian::detail {
 namespace {
 
+/// The address may lie outside the array, which is harmless for a prefetch but not for a pointer.
+template <int Locality = 3>
+GRAMIAN_INLINE void fetch_at(const void* from, Index ahead) {
+  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(from) + ahead), 0,
+                     Locality);
+}
+
 /// What one loop over a block's rows is to fetch.
 struct Fetch {
   const char *first, *second;
 
   GRAMIAN_INLINE void at(Index row) const {
     constexpr int into_l2 = 2;
-    __builtin_prefetch(first + row * Index{sizeof(double)}, 0, into_l2);
-    __builtin_prefetch(second + row * Index{sizeof(double)}, 0, into_l2);
+    fetch_at<into_l2>(first, row * Index{sizeof(double)});
+    fetch_at<into_l2>(second, row * Index{sizeof(double)});
   }
 };
 

@@ -133,6 +133,16 @@ GRAMIAN_INLINE Bits multiply_halves(Bits x) {
 #endif
 }
 
+GRAMIAN_INLINE Vec root(Vec x) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_sqrt_pd(0xff, x);
+#elif defined(__AVX2__)
+  return _mm256_sqrt_pd(x);
+#else
+  return Vec{__builtin_sqrt(x[0]), __builtin_sqrt(x[1])};
+#endif
+}
+
 GRAMIAN_INLINE Vec magnitude(Vec x) { return Vec(Bits(x) << 1 >> 1); }
 
 template <class V>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <new>
 #include <vector>
@@ -83,7 +84,8 @@ class SymmetricMatrix {
 
  private:
   Index place(Index i, Index j) const {
-    return i > j ? place(j, i) : i * (2 * size_ - i - 1) / 2 + j;
+    const Index row = std::min(i, j), column = std::max(i, j);
+    return row * (2 * size_ - row - 1) / 2 + column;
   }
 
   Index size_;

@@ -53,7 +53,24 @@ void Reader::open(const Batch& batch) {
       loads_.push_back(load_of(column.values, &targets_[i]));
     }
   }
+  plan_fetches();
   find_streams();
+}
+
+// With few columns the arithmetic is too brief to hide memory's latency, so the loads fetch ahead
+// too. With many, the next block is already in an outer cache, and they fetch the next columns.
+void Reader::plan_fetches() {
+  constexpr Index most_narrow_columns = 24, rows_ahead = 128, columns_ahead = 2, two_lines = 128;
+  for (std::size_t i = 0; i < loads_.size(); ++i) {
+    Load& load = loads_[i];
+    if (std::ssize(inputs_) <= most_narrow_columns) {
+      load.fetch_ahead = rows_ahead * load.stride;
+    } else if (load.count > 1) {
+      load.fetch_ahead = two_lines;
+    } else {
+      load.fetch_ahead = bytes_between(load.data, loads_[(i + columns_ahead) % loads_.size()].data);
+    }
+  }
 }
 
 void Reader::find_streams() {

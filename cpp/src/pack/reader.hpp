@@ -34,6 +34,7 @@ class Reader {
     Index stride;
   };
 
+  void plan_fetches();
   void find_streams();
   void read_plainly(const Values& values, Index begin, Index rows, double* to);
 

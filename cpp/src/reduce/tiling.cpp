@@ -5,27 +5,27 @@
 namespace gramian::detail {
 namespace {
 
-// A panel of columns stays in the L2 cache while every later column passes by.
-constexpr Index panel_bytes = Index{256} << 10;
+// A strip of columns stays in the L2 cache while every later column passes by.
+constexpr Index strip_bytes = Index{384} << 10;
 
 }  // namespace
 
 Tiling::Tiling(Index columns, Index block_rows, TileShape shape, Index lanes) : lanes_(lanes) {
-  const auto add = [&](Index i, Index j, Index height, Index width) {
-    tiles_.push_back({static_cast<int32_t>(i), static_cast<int32_t>(j),
-                      static_cast<int32_t>(height), static_cast<int32_t>(width), length_});
-    length_ += 2 * round_up(i == j ? width * (width + 1) / 2 : height * width, lanes);
+  const auto add = [&](Index i, Index j, Index height, Index width, bool triangular) {
+    tiles_.push_back({static_cast<int32_t>(i), static_cast<int32_t>(j), static_cast<int8_t>(height),
+                      static_cast<int8_t>(width), triangular, length_});
+    length_ += 2 * round_up(triangular ? width * (width + 1) / 2 : height * width, lanes);
   };
-  const Index panel = round_up(panel_bytes / (block_rows * Index{sizeof(double)}), shape.height);
+  const Index strip = round_up(strip_bytes / (block_rows * Index{sizeof(double)}), shape.height);
   // The odd columns come first, where they have nothing above them.
-  const Index first_width = (columns - 1) % shape.width + 1;
-  for (Index top = 0; top < columns; top += panel) {
+  const Index first_width = shape.overhangs ? shape.width : (columns - 1) % shape.width + 1;
+  for (Index top = 0; top < columns; top += strip) {
     for (Index j = 0, width = first_width; j < columns; j += width, width = shape.width) {
-      const Index bottom = std::min(top + panel, j);
+      const Index bottom = std::min(top + strip, shape.overhangs ? j + width : j);
       for (Index i = top; i < bottom; i += shape.height) {
-        add(i, j, std::min(shape.height, bottom - i), width);
+        add(i, j, std::min(shape.height, bottom - i), std::min(width, columns - j), false);
       }
-      if (j >= top && j < top + panel) add(j, j, width, width);
+      if (!shape.overhangs && j >= top && j < top + strip) add(j, j, width, width, true);
     }
   }
 }
@@ -35,10 +35,10 @@ void Tiling::unpack(const double* sums, SymmetricMatrix& cross) const {
     const double* group = sums + tile.offset;
     Index lane = 0;
     for (Index j = 0; j < tile.width; ++j) {
-      for (Index i = 0; i < (tile.i == tile.j ? j + 1 : tile.height); ++i) {
+      for (Index i = 0; i < (tile.triangular ? j + 1 : tile.height); ++i) {
         DoubleDouble sum(group[lane], group[lanes_ + lane]);
         renormalize(sum.high, sum.low);
-        cross(tile.i + i, tile.j + j) = sum;
+        if (tile.i + i <= tile.j + j) cross(tile.i + i, tile.j + j) = sum;
         if (++lane < lanes_) continue;
         lane = 0;
         group += 2 * lanes_;
