@@ -18,7 +18,7 @@ TICKS_PER_DAY: dict[str, int] = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class NumberColumn:
     """Numbers, logicals, or dates and durations in days."""
 
@@ -52,7 +52,7 @@ class NumberColumn:
         return sorted_categories(codes, distinct.tolist())
 
 
-@dataclass(frozen=True)
+@dataclass
 class FactorColumn:
     """Text, or a declared categorical."""
 

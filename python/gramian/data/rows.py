@@ -35,7 +35,7 @@ def feed_of(column: NumberColumn) -> Feed:
     return column.in_place or Computed(1, lambda start, stop: [column.numbers(start, stop)])
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Rows:
     """One feed after another, they are the inputs of a design."""
 

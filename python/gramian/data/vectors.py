@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+import numpy as np
+
 from gramian.data.columns import Column, FactorColumn, NumberColumn
 from gramian.data.numpy_columns import array_column, as_array
 from gramian.data.pandas_columns import pandas_column
@@ -11,11 +13,14 @@ from gramian.errors import DataError
 
 def is_instance(value: object, library: str, *classes: str) -> bool:
     """`isinstance`, without importing a library that the caller has not."""
-    module = sys.modules.get(library)
-    return module is not None and any(isinstance(value, getattr(module, c)) for c in classes)
+    if type(value) is np.ndarray or (module := sys.modules.get(library)) is None:
+        return False
+    return isinstance(value, tuple([getattr(module, name) for name in classes]))
 
 
 def as_column(values: Any, name: str) -> Column:
+    if type(values) is np.ndarray and values.ndim == 1:
+        return array_column(values, None, name)
     if is_instance(values, "pandas", "Series"):
         return pandas_column(values, name)
     if is_instance(values, "pandas", "Index") or is_instance(
@@ -58,7 +63,7 @@ class Alignment:
             self.rows, self._first = rows, name
         elif rows != self.rows:
             raise DataError(f"{name} has {rows:,} rows, but {self._first} has {self.rows:,}.")
-        if not is_instance(native, "pandas", "Series", "DataFrame"):
+        if native is None or not is_instance(native, "pandas", "Series", "DataFrame"):
             return
         if self.index is None:
             self.index, self._first_indexed = native.index, name

@@ -95,7 +95,7 @@ def specify_arrays(
         feeds, alignment = _table_feeds(table, columns), table.alignment()
         table_columns = None if _is_numbered(columns) else columns
         own_names = None if table_columns is None else list(table_columns)
-    width = sum(feed.count for feed in feeds)
+    width = sum([feed.count for feed in feeds])
     feeds.append(feed_of(side_numbers(y, "y", table, alignment)))
     weighting, weight_feeds = weights.read(table, alignment)
     response = y if isinstance(y, str) else (_is_series(y) and y.name) or "y"
@@ -111,7 +111,9 @@ def specify_arrays(
 
 
 def _is_series(values: object) -> bool:
-    return is_instance(values, "pandas", "Series") or is_instance(values, "polars", "Series")
+    return hasattr(values, "name") and (
+        is_instance(values, "pandas", "Series") or is_instance(values, "polars", "Series")
+    )
 
 
 def _is_numbered(names: Sequence[str]) -> bool:

@@ -1,10 +1,10 @@
 """All that is known of one fit. The public classes and functions are views of this."""
 
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from gramian import _core
+from gramian.data.series import series_maker
 from gramian.formula.frame import Floats
 from gramian.model.options import Options
 from gramian.model.specification import Data, Specification
@@ -13,26 +13,22 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
 class Fitted:
-    specification: Specification
-    core: _core.Fit
-    data: Data
-    threads: int
-    _row_statistics: dict[str, Floats] = field(default_factory=dict)
+    def __init__(
+        self, specification: Specification, core: _core.Fit, data: Data, threads: int
+    ) -> None:
+        self.specification = specification
+        self.core = core
+        self.data = data
+        self.threads = threads
+        self.names = specification.coefficient_names(core)
+        self.statistics = core.statistics()
+        self._row_statistics: dict[str, Floats] = {}
 
     @staticmethod
     def of(specification: Specification, data: Data, options: Options) -> "Fitted":
         core = data.rows.run(lambda source: _core.fit(source, specification.design(), *options))
         return Fitted(specification, core, data, options.threads)
-
-    @cached_property
-    def names(self) -> tuple[str, ...]:
-        return self.specification.coefficient_names(self.core)
-
-    @cached_property
-    def statistics(self) -> _core.Statistics:
-        return self.core.statistics()
 
     def row_statistic(self, name: "_core._RowStatistic") -> Floats:
         """Computed once, and read-only since it is shared."""
@@ -47,9 +43,7 @@ class Fitted:
         return _index_of(self.names).view()
 
     def series(self, values: Floats) -> "pd.Series[float]":
-        import pandas as pd
-
-        return pd.Series(values, index=self.index(), copy=False)
+        return series_maker()(values, self.index())
 
     def square(self, values: Floats) -> "pd.DataFrame":
         import pandas as pd

@@ -54,6 +54,9 @@ class Weighting(NamedTuple):
         )
 
 
+_UNWEIGHTED = Weighting()
+
+
 class Weights(NamedTuple):
     """As the caller gave them: None, a column's name or a vector."""
 
@@ -65,6 +68,8 @@ class Weights(NamedTuple):
         return [given for given in self if isinstance(given, str)]
 
     def read(self, table: Table | None, alignment: Alignment) -> tuple[Weighting, list[Feed]]:
+        if self.precision is None and self.frequency is None:
+            return _UNWEIGHTED, []
         names: list[str | None] = []
         feeds = []
         for argument, given in zip(("weights", "freq_weights"), self, strict=True):
