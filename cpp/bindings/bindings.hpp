@@ -18,6 +18,9 @@ void register_columns(py::module_& module);
 void register_design(py::module_& module);
 void register_fit(py::module_& module);
 void register_rows(py::module_& module);
+void register_robust(py::module_& module);
+void register_state(py::module_& module);
+void register_validation(py::module_& module);
 
 /// Columns of equal length, and the Python objects that keep their memory alive.
 struct Columns {
@@ -45,20 +48,36 @@ Execution execution_for(int threads);
 
 /// Unlike py::gil_scoped_release, takes the GIL back outside any destructor: a daemon thread is
 /// unwound there if the interpreter has exited.
+void work_without_gil(const std::function<void()>& work);
+
 template <class Work>
 auto without_gil(Work work) {
-  std::optional<decltype(work())> result;
-  std::exception_ptr failure;
-  PyThreadState* state = PyEval_SaveThread();
-  try {
-    result.emplace(work());
-  } catch (const std::exception&) {
-    failure = std::current_exception();
+  if constexpr (std::is_void_v<decltype(work())>) {
+    work_without_gil(work);
+  } else {
+    std::optional<decltype(work())> result;
+    work_without_gil([&] { result.emplace(work()); });
+    return std::move(*result);
   }
-  PyEval_RestoreThread(state);
-  if (failure) std::rethrow_exception(failure);
-  return std::move(*result);
 }
+
+/// Runs work(source, execution) without the GIL.
+template <class Work>
+auto run_pass(py::object rows, int threads, Work work) {
+  const PythonSource source(std::move(rows));
+  const Execution execution = execution_for(threads);
+  return without_gil([&] { return work(source, execution); });
+}
+
+using Codes = py::array_t<std::int32_t, py::array::c_style>;
+
+inline std::span<const std::int32_t> span_of(const Codes& codes) {
+  return {codes.data(), static_cast<std::size_t>(codes.size())};
+}
+
+using TermParts = std::vector<std::pair<std::vector<int>, Coding>>;
+
+std::vector<Term> terms_of(std::vector<TermParts> terms);
 
 /// An array that takes over the vector's memory.
 py::array_t<double> to_array(std::vector<double> values);

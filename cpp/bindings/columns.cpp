@@ -61,7 +61,7 @@ py::array_t<double> to_float64(const Columns& columns) {
   py::array_t<double> values(columns.rows);
   const std::span<double> out = span_of(values);
   const Execution execution = execution_for(1);
-  without_gil([&] { return copy_column(Table(columns.chunks), 0, out, execution), true; });
+  without_gil([&] { copy_column(Table(columns.chunks), 0, out, execution); });
   return values;
 }
 
@@ -93,7 +93,7 @@ void PythonSource::read(const Visitor& visit) const {
   for (const py::handle list : rows_()) {
     const py::tuple batch = py::reinterpret_borrow<py::object>(list);
     const auto table = table_of(batch, first_row);
-    without_gil([&] { return table.first.read(visit), true; });
+    without_gil([&] { table.first.read(visit); });
     first_row += table.second;
   }
 }

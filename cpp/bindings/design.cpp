@@ -6,7 +6,6 @@ namespace gramian::python {
 namespace {
 
 using FactorInput = std::tuple<int, int, bool>;
-using TermParts = std::vector<std::pair<std::vector<int>, Coding>>;
 
 Design make_design(std::vector<std::string> names, const std::vector<FactorInput>& factors,
                    std::vector<TermParts> terms, bool intercept, std::vector<int> responses,
@@ -18,14 +17,20 @@ Design make_design(std::vector<std::string> names, const std::vector<FactorInput
     design.inputs.at(input).levels = levels;
     design.inputs.at(input).keep_empty_levels = keep_empty_levels;
   }
-  for (TermParts& parts : terms) {
-    Term& term = design.terms.emplace_back();
-    for (auto& [inputs, coding] : parts) term.parts.push_back({std::move(inputs), coding});
-  }
+  design.terms = terms_of(std::move(terms));
   return design;
 }
 
 }  // namespace
+
+std::vector<Term> terms_of(std::vector<TermParts> terms) {
+  std::vector<Term> converted;
+  for (TermParts& parts : terms) {
+    Term& term = converted.emplace_back();
+    for (auto& [inputs, coding] : parts) term.parts.push_back({std::move(inputs), coding});
+  }
+  return converted;
+}
 
 void register_design(py::module_& module) {
   py::enum_<Coding>(module, "Coding")

@@ -85,13 +85,24 @@ void register_fit(py::module_& module) {
       .def("xtx_inverse", computed_on_threads<&Fit::xtx_inverse>)
       .def("xtx", computed<&Fit::xtx>)
       .def("xty", computed<&Fit::xty>)
-      .def("correlation_factor", computed<&Fit::correlation_factor>);
+      .def("triangular_factor", computed<&Fit::triangular_factor>)
+      .def("inverse_factor", computed<&Fit::inverse_factor>)
+      .def("effects", computed<&Fit::effects>)
+      .def("roundings", computed<&Fit::roundings>)
+      .def("for_terms", [](const Fit& fit, std::vector<TermParts> terms, int threads) {
+        const Execution execution = execution_for(threads);
+        return without_gil([&] {
+          return solve(fit.summary().for_terms(terms_of(std::move(terms))),
+                       execution)[fit.response()];
+        });
+      });
 
-  module.def("fit", [](py::object rows, const Design& design, Method method, Missing missing,
-                       int threads) {
-    const PythonSource source(std::move(rows));
-    const Options options{method, missing, execution_for(threads)};
-    return without_gil([&] { return fit(source, design, options); });
+  module.def("fit_each", [](py::object rows, const Design& design, Method method, Missing missing,
+                            int threads) {
+    return run_pass(std::move(rows), threads,
+                    [&](const Source& source, const Execution& execution) {
+                      return fit_each(source, design, {method, missing, execution});
+                    });
   });
 }
 

@@ -35,6 +35,18 @@ Execution execution_for(int threads) {
   return execution.resolved();
 }
 
+void work_without_gil(const std::function<void()>& work) {
+  std::exception_ptr failure;
+  PyThreadState* state = PyEval_SaveThread();
+  try {
+    work();
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  PyEval_RestoreThread(state);
+  if (failure) std::rethrow_exception(failure);
+}
+
 py::array_t<double> to_array(std::vector<double> values) {
   auto owned = std::make_unique<std::vector<double>>(std::move(values));
   const py::capsule owner(owned.get(),
@@ -58,5 +70,8 @@ PYBIND11_MODULE(_core, module) {
   register_columns(module);
   register_design(module);
   register_fit(module);
+  register_robust(module);
   register_rows(module);
+  register_state(module);
+  register_validation(module);
 }

@@ -5,38 +5,61 @@
 namespace gramian::python {
 namespace {
 
-py::array_t<double> row_statistic(const Fit& fit, py::object rows, const std::string& name,
-                                  int threads) {
-  static const std::map<std::string, std::span<double> RowStatistics::*> members{
-      {"fitted", &RowStatistics::fitted},
-      {"residuals", &RowStatistics::residuals},
-      {"weighted_residuals", &RowStatistics::weighted_residuals},
-      {"leverage", &RowStatistics::leverage}};
-  const PythonSource source(std::move(rows));
-  const Execution execution = execution_for(threads);
-  py::array_t<double> values(fit.rows().read);
-  RowStatistics out;
-  out.*members.at(name) = span_of(values);
-  without_gil([&] { return row_statistics(fit, source, out, execution), true; });
-  return values;
+template <class Outputs>
+using Members = std::map<std::string, std::span<double> Outputs::*>;
+
+const Members<RowStatistics> row_statistic_members{
+    {"fitted", &RowStatistics::fitted},
+    {"residuals", &RowStatistics::residuals},
+    {"weighted_residuals", &RowStatistics::weighted_residuals},
+    {"leverage", &RowStatistics::leverage}};
+
+const Members<Influence> influence_members{{"leverage", &Influence::leverage},
+                                           {"std_resid", &Influence::standardized},
+                                           {"student_resid", &Influence::studentized},
+                                           {"cooks_d", &Influence::cooks_distance},
+                                           {"dffits", &Influence::dffits},
+                                           {"covratio", &Influence::covariance_ratio},
+                                           {"sigma", &Influence::sigma_without}};
+
+/// Binds a pass that gives an array with a row for each output that is named.
+template <class Outputs, class Pass>
+auto named_outputs(const Members<Outputs>& members, Pass pass) {
+  return [&members, pass](const Fit& fit, py::object rows, const std::vector<std::string>& names,
+                          int threads) {
+    const std::int64_t count = fit.rows().read;
+    py::array_t<double> values({std::int64_t{std::ssize(names)}, count});
+    Outputs out;
+    for (std::size_t i = 0; i < names.size(); ++i) {
+      out.*members.at(names[i]) = span_of(values).subspan(i * count, count);
+    }
+    run_pass(std::move(rows), threads, [&](const Source& source, const Execution& execution) {
+      pass(fit, source, out, execution);
+    });
+    return values;
+  };
 }
 
-py::array_t<double> matrix_by_columns(const Fit& fit, py::object rows, int threads) {
-  const PythonSource source(std::move(rows));
-  const Execution execution = execution_for(threads);
-  py::array_t<double> values({std::int64_t{std::ssize(fit.structure().columns)}, fit.rows().read});
+/// The transpose of a matrix with a row for each of the fit's.
+template <class Pass>
+py::array_t<double> by_columns(Pass pass, std::int64_t columns, const Fit& fit, py::object rows,
+                               int threads) {
+  py::array_t<double> values({columns, fit.rows().read});
   const std::span<double> out = span_of(values);
-  without_gil([&] { return model_matrix(fit, source, out, execution), true; });
+  run_pass(std::move(rows), threads, [&](const Source& source, const Execution& execution) {
+    pass(fit, source, out, execution);
+  });
   return values;
 }
 
 py::tuple predictions(const Fit& fit, py::object rows, std::int64_t count, bool with_errors,
-                      int threads) {
-  const PythonSource source(std::move(rows));
-  const Execution execution = execution_for(threads);
+                      const RobustCovariance* covariance, int threads) {
   py::array_t<double> values(count), errors(with_errors ? count : 0);
-  const Predictions out{span_of(values), span_of(errors)};
-  const auto unpredictable = without_gil([&] { return predict(fit, source, out, execution); });
+  const Predictions out{span_of(values), span_of(errors), covariance};
+  const auto unpredictable =
+      run_pass(std::move(rows), threads, [&](const Source& source, const Execution& execution) {
+        return predict(fit, source, out, execution);
+      });
   return py::make_tuple(values, errors, unpredictable);
 }
 
@@ -49,13 +72,20 @@ void register_rows(py::module_& module) {
       .def_readonly("rmse", &Score::rmse)
       .def_readonly("mae", &Score::mae)
       .def_readonly("r2", &Score::r2);
-  module.def("row_statistic", row_statistic);
-  module.def("model_matrix", matrix_by_columns);
+  module.def("row_statistics", named_outputs(row_statistic_members, row_statistics));
+  module.def("influence", named_outputs(influence_members, influence));
+  module.def("model_matrix", [](const Fit& fit, py::object rows, int threads) {
+    return by_columns(model_matrix, std::ssize(fit.structure().columns), fit, rows, threads);
+  });
+  module.def("dfbetas", [](const Fit& fit, py::object rows, int threads) {
+    return by_columns(dfbetas, fit.statistics().rank, fit, rows, threads);
+  });
   module.def("predict", predictions);
   module.def("score", [](const Fit& fit, py::object rows, int threads) {
-    const PythonSource source(std::move(rows));
-    const Execution execution = execution_for(threads);
-    return without_gil([&] { return score(fit, source, execution); });
+    return run_pass(std::move(rows), threads,
+                    [&](const Source& source, const Execution& execution) {
+                      return score(fit, source, execution);
+                    });
   });
 }
 

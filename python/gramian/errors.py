@@ -25,6 +25,10 @@ class StaleDataError(DataError):
     """The fitted columns were changed before a result that needs them was computed."""
 
 
+class NoRowsError(DataError):
+    """A result needs the fitted rows, which a restored fit does not have."""
+
+
 class FormulaError(ValueError):
     """The formula cannot be read. The message points at the place."""
 

@@ -5,15 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
-from gramian.errors import warn
 from gramian.model.array_specification import specify_arrays
-from gramian.model.fitted import Fitted
+from gramian.model.covariance import Vcov, check_vcov
+from gramian.model.fitting import fit_model
 from gramian.model.formula_specification import specify_formula
 from gramian.model.linear_model import LinearModel
-from gramian.model.notes import warnings_of
 from gramian.model.options import MethodName, MissingName, Options, choose
-from gramian.model.specification import Data, Specification
-from gramian.model.weights import Weights
+from gramian.model.weights import Extras
 from gramian.report import tables
 from gramian.report.document import Document
 from gramian.report.r_summary import r_summary
@@ -52,7 +50,7 @@ def lm(
     *,
     weights: Any = None,
     freq_weights: Any = None,
-    vcov: Literal["classical"] = "classical",
+    vcov: Vcov = "classical",
     missing: MissingName = "drop",
     method: MethodName = "auto",
     threads: int | None = None,
@@ -65,7 +63,8 @@ def lm(
             in the model's columns.
         weights: Precision weights, as in R: a column's name or a vector. Weight 0 deletes the row.
         freq_weights: How many times each row was observed: a column's name or a vector.
-        vcov: The estimator of the coefficients' covariance.
+        vcov: `"classical"`, `"HC0"` to `"HC3"`, a `Cluster` or a `NeweyWest`. Standard errors,
+            tests and intervals all follow it.
         missing: `"drop"` leaves incomplete rows out, with a note; `"raise"` refuses them.
         method: `"auto"` gives 10 correct digits, or as many as the input allows. It takes
             `"cholesky"` (float64 normal equations) where that is enough, and otherwise `"precise"`
@@ -79,7 +78,9 @@ def lm(
         DataError: The data cannot be used. The message names the column and the row, from 0.
     """
     options = Options.of(method, missing, threads)
-    return _fit(*specify_formula(formula, data, Weights(weights, freq_weights)), vcov, options)
+    check_vcov(vcov)
+    extras = Extras(weights, freq_weights, vcov)
+    return Fit(fit_model(*specify_formula(formula, data, extras), options))
 
 
 def lm_fit(
@@ -90,7 +91,7 @@ def lm_fit(
     names: Sequence[str] | None = None,
     weights: Any = None,
     freq_weights: Any = None,
-    vcov: Literal["classical"] = "classical",
+    vcov: Vcov = "classical",
     missing: MissingName = "drop",
     method: MethodName = "auto",
     threads: int | None = None,
@@ -99,20 +100,13 @@ def lm_fit(
 
     Args:
         X: An array of any layout and real type, or a table of numbers. It is read in place. NaN,
-            null and masked cells are missing. A column that is named as weights, or as `y`, is
-            not a predictor.
+            null and masked cells are missing. A column that is named as weights, as clusters or as
+            `y` is not a predictor.
         y: One value for each row, or the name of a column of `X`.
         intercept: Whether to add one. `X` needs no column of ones.
         names: For the columns of `X`; by default a table's own, or else `x1`, `x2`, ...
     """
     options = Options.of(method, missing, threads)
-    weighted_by = Weights(weights, freq_weights)
-    return _fit(*specify_arrays(X, y, intercept, names, weighted_by), vcov, options)
-
-
-def _fit(specification: Specification, data: Data, vcov: str, options: Options) -> Fit:
-    choose("vcov", vcov, {"classical": None})
-    fitted = Fitted.of(specification, data, options)
-    for message in warnings_of(fitted):
-        warn(message)
-    return Fit(fitted)
+    check_vcov(vcov)
+    extras = Extras(weights, freq_weights, vcov)
+    return Fit(fit_model(*specify_arrays(X, y, intercept, names, extras), options))

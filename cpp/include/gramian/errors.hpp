@@ -33,7 +33,10 @@ class AccuracyError : public DataError {
 /// A pass over a fit's own rows found values other than those that were fitted.
 class StaleDataError : public DataError {
  public:
-  using DataError::DataError;
+  StaleDataError()
+      : DataError(
+            "the data has changed since it was fitted; fit it again, or fit a copy that will not "
+            "change") {}
 };
 
 }  // namespace gramian

@@ -95,9 +95,21 @@ class Fit {
   std::vector<double> xtx() const;
   std::vector<double> xty() const;
 
-  /// The upper triangular R for which R'R is the correlation matrix of the kept columns other than
-  /// the intercept (without an intercept, of their cosines). It is model_df x model_df.
-  std::vector<double> correlation_factor() const;
+  /// With sqrt(W) X = Q R, and a column of Q for each kept column of X: R, which is rank x p. So
+  /// any model of these columns is a problem of that size. With an intercept, the rows after the
+  /// first belong to the centred columns.
+  std::vector<double> triangular_factor() const;
+
+  /// The inverse of R's kept columns, p x rank, with a row of zeros for each aliased one.
+  std::vector<double> inverse_factor() const;
+
+  /// Q' sqrt(W) y. Their squares are the kept columns' sequential sums of squares.
+  std::vector<double> effects() const;
+
+  /// For each column, the norm of what rounding may have done to it: see "Rank" above.
+  std::vector<double> roundings() const;
+
+  Summary summary() const;
 
   const detail::Factor& factor() const { return *factor_; }
   int response() const { return response_; }

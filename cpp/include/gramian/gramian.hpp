@@ -5,7 +5,8 @@
 //   fit.estimates().coefficients;
 //
 // A fit reads the columns in place (data.hpp), reduces the model's terms (design.hpp) to a small
-// summary (summary.hpp), and solves that (fit.hpp). Results per row take another pass (rows.hpp).
+// summary (summary.hpp), and solves that (fit.hpp). Results per row take another pass (rows.hpp),
+// as do robust covariances (robust.hpp) and cross-validation (validation.hpp).
 #pragma once
 
 #include "gramian/data.hpp"
@@ -13,5 +14,8 @@
 #include "gramian/errors.hpp"
 #include "gramian/fit.hpp"
 #include "gramian/options.hpp"
+#include "gramian/robust.hpp"
 #include "gramian/rows.hpp"
+#include "gramian/state.hpp"
 #include "gramian/summary.hpp"
+#include "gramian/validation.hpp"

@@ -12,6 +12,8 @@
 
 namespace gramian {
 
+struct RobustCovariance;
+
 /// NaN for each row that the fit left out.
 struct RowStatistics {
   std::span<double> fitted = {};
@@ -24,6 +26,27 @@ struct RowStatistics {
 void row_statistics(const Fit& fit, const Source& fitted_rows, const RowStatistics& out,
                     const Execution& execution = {});
 
+/// What leaving out each row (under frequencies, one copy of it) would do, as R defines it. NaN for
+/// each row that the fit left out, and where a leverage of 1 makes the measure undefined.
+struct Influence {
+  std::span<double> leverage = {};
+  std::span<double> standardized = {};  ///< The weighted residual over its standard error.
+  std::span<double> studentized = {};   ///< The same, with sigma from the other rows.
+  std::span<double> cooks_distance = {};
+  std::span<double> dffits = {};
+  std::span<double> covariance_ratio = {};
+  std::span<double> sigma_without = {};
+};
+
+/// All from one pass. Throws StaleDataError if the rows have changed.
+void influence(const Fit& fit, const Source& fitted_rows, const Influence& out,
+               const Execution& execution = {});
+
+/// The change in each kept coefficient without each row, in standard errors: rows x rank,
+/// column-major. Throws StaleDataError if the rows have changed.
+void dfbetas(const Fit& fit, const Source& fitted_rows, std::span<double> out,
+             const Execution& execution = {});
+
 /// The model matrix of the fitted rows, column-major, with NaN in those that were left out.
 /// Throws StaleDataError if they have changed.
 void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> out,
@@ -32,7 +55,8 @@ void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> o
 /// NaN for each row that is incomplete or unpredictable.
 struct Predictions {
   std::span<double> values = {};
-  std::span<double> standard_errors = {};  ///< Of the predicted mean.
+  std::span<double> standard_errors = {};        ///< Of the predicted mean.
+  const RobustCovariance* covariance = nullptr;  ///< For those; classical if null.
 };
 
 /// Predicts new rows. Only the inputs of terms and offsets are read; the others may be `Column{}`.
@@ -47,7 +71,7 @@ std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& 
 void copy_column(const Source& source, int column, std::span<double> out,
                  const Execution& execution = {});
 
-/// Unweighted, over the rows that have both a response and a prediction.
+/// Over the rows that have both a response and a prediction.
 struct Score {
   std::int64_t rows = 0;
   std::int64_t unpredictable = 0;
@@ -55,7 +79,7 @@ struct Score {
   double r2 = 0;  ///< About the mean of these rows, with or without an intercept.
 };
 
-/// Scores new rows. The inputs of `predict` are read, and the response.
+/// Scores new rows, unweighted. The inputs of `predict` are read, and the response.
 Score score(const Fit& fit, const Source& new_rows, const Execution& execution = {});
 
 }  // namespace gramian

@@ -40,6 +40,10 @@ class Summary {
   /// differ.
   Summary merged_with(const Summary& other) const;
 
+  /// The summary of the same rows and inputs for some of the design's terms, in any order and with
+  /// any coding, in O(p^2). Throws std::invalid_argument for a term that the design lacks.
+  Summary for_terms(std::vector<Term> terms) const;
+
   const std::shared_ptr<const detail::Moments>& moments() const { return moments_; }
 
  private:

@@ -2,13 +2,25 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <limits>
 #include <new>
+#include <span>
 #include <vector>
 
 #include "kernels/kernels.hpp"
 #include "numeric/double_double.hpp"
 
 namespace gramian::detail {
+
+constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
+
+/// One more than the largest code, and at least 1.
+inline Index code_count(std::span<const std::int32_t> codes) {
+  std::int32_t largest = 0;
+  for (const std::int32_t code : codes) largest = std::max(largest, code);
+  return Index{largest} + 1;
+}
 
 inline Index ceil_div(Index value, Index step) { return (value + step - 1) / step; }
 inline Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
@@ -36,6 +48,18 @@ struct AlignedAllocator {
 template <class T>
 using Buffer = std::vector<T, AlignedAllocator<T>>;
 
+/// Adds one array of (high, low) pairs to another.
+inline void add_pairs(Buffer<double>& sums, const Buffer<double>& other) {
+  for (std::size_t i = 0; i < sums.size(); i += 2)
+    add_pair(sums[i], sums[i + 1], other[i], other[i + 1]);
+}
+
+/// Entry j of sums that lie in groups of `lanes` high parts and then `lanes` low parts.
+inline DoubleDouble grouped_sum(const double* sums, Index j, Index lanes) {
+  const double* high = sums + 2 * j - (j & (lanes - 1));
+  return DoubleDouble(*high) + high[lanes];
+}
+
 /// Row-major and zeroed. Rows are padded, so kernels may treat them as whole vectors.
 class Matrix {
  public:
@@ -46,6 +70,11 @@ class Matrix {
   bool empty() const { return cells_.empty(); }
   double* operator[](Index row) { return cells_.data() + row * stride_; }
   const double* operator[](Index row) const { return cells_.data() + row * stride_; }
+
+  /// For the kernels, which take their inputs and outputs alike.
+  Planes planes(Index i, Index j) const {
+    return {const_cast<double*>((*this)[i]) + j, nullptr, stride_};
+  }
 
  private:
   Index stride_ = 0;

@@ -7,19 +7,9 @@
 #include <utility>
 
 #include "gramian/errors.hpp"
+#include "numeric/hash.hpp"
 
 namespace gramian::detail {
-namespace {
-
-/// SplitMix64's finaliser.
-std::uint64_t key_of(std::uint64_t input) {
-  std::uint64_t key = (input + 1) * 0x9e3779b97f4a7c15;
-  key = (key ^ (key >> 30)) * 0xbf58476d1ce4e5b9;
-  key = (key ^ (key >> 27)) * 0x94d049bb133111eb;
-  return key ^ (key >> 31);
-}
-
-}  // namespace
 
 Packer::Packer(const Kernels& kernels, const PackingRules& rules, Index capacity)
     : kernels_(kernels),
@@ -35,6 +25,7 @@ Packer::Packer(const Kernels& kernels, const PackingRules& rules, Index capacity
   if (!design.offsets.empty()) block_.offset = work(offset);
   if (rules.reading == Reading::everything && layout_.weighted()) {
     block_.weights = work(weights);
+    if (design.frequencies) block_.frequencies = loaded_[*design.frequencies];
     if (design.weights) block_.precision_weights = loaded_[*design.weights];
   }
   for (std::size_t g = 0; g < layout_.groups.size(); ++g) {
@@ -42,52 +33,52 @@ Packer::Packer(const Kernels& kernels, const PackingRules& rules, Index capacity
   }
 }
 
-bool Packer::is_derived(Index column) const {
-  return layout_.products[column].size() > 1 ||
-         (layout_.is_response(column) && !layout_.design.offsets.empty());
-}
-
-// A packed column that is just one input is loaded straight into place. Any other use of an input
-// gets it unscaled, in a slot of its own.
+// Each input is loaded once, so the checksum is the same for every design of these inputs. One
+// that is just a packed column goes straight there; any other goes unscaled to a slot of its own.
 Reader Packer::plan_reading() {
   const Design& design = layout_.design;
   const int inputs = static_cast<int>(design.inputs.size());
-  std::vector<std::pair<int, Index>> moves;
-  std::vector<char> direct(inputs), unscaled(inputs);
+  constexpr Index unread = -1, unscaled = 0;
+  std::vector<Index> homes(inputs, unread);
+  const auto is_packed = [&](Index j) {
+    return !layout_.is_response(j) || rules_.reading != Reading::predictors;
+  };
   for (Index j = 1; j < layout_.packed(); ++j) {
-    if (layout_.is_response(j) && rules_.reading == Reading::predictors) continue;
-    for (const int input : layout_.products[j]) (is_derived(j) ? unscaled : direct)[input] = true;
-    if (is_derived(j)) {
-      derived_.push_back(j);
-    } else {
-      moves.emplace_back(layout_.products[j][0], j);
+    if (!is_packed(j)) continue;
+    const bool plain =
+        layout_.products[j].size() == 1 && (!layout_.is_response(j) || design.offsets.empty());
+    for (const int input : layout_.products[j]) {
+      homes[input] = plain && homes[input] == unread ? j : unscaled;
     }
   }
-  for (const int input : design.offsets) unscaled[input] = true;
+  for (const int input : design.offsets) homes[input] = unscaled;
   for (const CellGroup& group : layout_.groups) {
-    for (const int factor : group.factors) unscaled[factor] = true;
+    for (const int factor : group.factors) homes[factor] = unscaled;
   }
   Index slots = layout_.packed() + work_slots;
   for (int input = 0; input < inputs; ++input) {
-    if (rules_.reading == Reading::everything) {
-      unscaled[input] |= !direct[input] || input == design.weights || input == design.frequencies;
-    }
-    if (!unscaled[input]) continue;
-    moves.emplace_back(input, slots++);
+    const bool screens_rows =
+        homes[input] == unread || input == design.weights || input == design.frequencies;
+    if (rules_.reading == Reading::everything && screens_rows) homes[input] = unscaled;
+    if (homes[input] != unscaled) continue;
+    homes[input] = slots++;
     if (design.inputs[input].levels) factors_.push_back(input);
   }
-  // In the inputs' order, neighbours in a row-major matrix are read together.
-  std::sort(moves.begin(), moves.end());
+  for (Index j = 1; j < layout_.packed(); ++j) {
+    if (is_packed(j) && homes[layout_.products[j][0]] != j) derived_.push_back(j);
+  }
 
   slots_ = Matrix(slots, capacity_);
   loaded_.resize(inputs);
   std::vector<int> sources;
   std::vector<Target> targets;
-  for (const auto& [input, slot] : moves) {
+  for (int input = 0; input < inputs; ++input) {
+    const Index slot = homes[input];
+    if (slot == unread) continue;
     const bool scaled = slot < layout_.packed();
     sources.push_back(input);
     targets.push_back({slots_[slot], scaled ? rules_.scaling.scale[slot] : 1,
-                       scaled ? rules_.scaling.shift[slot] : 0, key_of(input)});
+                       scaled ? rules_.scaling.shift[slot] : 0, mixed(input)});
     loaded_[input] = slots_[slot];
   }
   return {kernels_, std::move(sources), std::move(targets), capacity_};
@@ -269,13 +260,14 @@ void Packer::derive_columns() {
   for (const Index j : derived_) {
     const std::vector<int>& inputs = layout_.products[j];
     double* column = block_.column(j);
-    if (layout_.is_response(j)) {
-      kernels_.multiply_add(column, work(offset), -1, loaded_[inputs[0]], 0, padded);
+    const double* values = loaded_[inputs[0]];
+    if (layout_.is_response(j) && block_.offset) {
+      kernels_.multiply_add(column, block_.offset, -1, std::exchange(values, column), 0, padded);
     }
     for (std::size_t k = 1; k < inputs.size(); ++k) {
-      kernels_.multiply(column, k == 1 ? loaded_[inputs[0]] : column, loaded_[inputs[k]], padded);
+      kernels_.multiply(column, std::exchange(values, column), loaded_[inputs[k]], padded);
     }
-    kernels_.multiply_add(column, column, rules_.scaling.scale[j], nullptr,
+    kernels_.multiply_add(column, values, rules_.scaling.scale[j], nullptr,
                           -rules_.scaling.shift[j], padded);
   }
 }

@@ -31,10 +31,15 @@ struct Block {
   const double* keep = nullptr;                 ///< 1 or 0.
   const double* weights = nullptr;              ///< Scaled, frequencies included; null if none.
   const double* precision_weights = nullptr;    ///< As given; null if none.
+  const double* frequencies = nullptr;          ///< As given; null if none.
   const double* offset = nullptr;               ///< As given; null if none.
   std::vector<const std::int32_t*> cells = {};  ///< For each group.
   Lookahead next = {};
 
+  const double* weights_or_keep() const { return weights ? weights : keep; }
+  const double* precision_weights_or_keep() const {
+    return precision_weights ? precision_weights : keep;
+  }
   double* column(Index j) const { return packed.data + j * packed.stride; }
   Columns first_columns(Index count) const {
     return {packed.data, packed.stride, count, packed.rows};
@@ -58,7 +63,6 @@ class Packer {
   enum WorkSlot { keep, weights, offset, scratch, work_slots };
 
   double* work(WorkSlot slot) { return slots_[layout_.packed() + slot]; }
-  bool is_derived(Index column) const;
   Reader plan_reading();
   void open(const Batch& batch);
   bool screen_codes();

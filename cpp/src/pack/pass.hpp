@@ -4,6 +4,7 @@
 #include <span>
 #include <utility>
 
+#include "gramian/errors.hpp"
 #include "pack/packer.hpp"
 #include "parallel/team.hpp"
 
@@ -67,6 +68,23 @@ Tally run_pass(Team& team, const RowRange& range, const PackingRules& rules, con
     total.merge(result.second);
   });
   return total;
+}
+
+/// run_pass over a whole source. Batches beyond row `most_rows` are stale data.
+template <class MakeConsumer, class Merge>
+Tally pass_over(Team& team, const Source& source, const PackingRules& rules, Grain grain,
+                MakeConsumer make_consumer, Merge merge,
+                Index most_rows = std::numeric_limits<Index>::max()) {
+  Tally tally(rules.layout);
+  source.read([&](std::span<const Batch> batches) {
+    const RowRange range(batches);
+    for (const Batch& batch : batches) {
+      if (batch.rows > most_rows - batch.first_row) throw StaleDataError();
+    }
+    const Cuts cuts(range.rows(), rules.layout, grain);
+    tally.merge(run_pass(team, range, rules, cuts, make_consumer, merge));
+  });
+  return tally;
 }
 
 }  // namespace gramian::detail

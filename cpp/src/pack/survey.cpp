@@ -32,7 +32,7 @@ struct Surveyor {
   Extents extents = no_extents(layout);
 
   void add(const Block& block) {
-    const double* weights = block.weights ? block.weights : block.keep;
+    const double* weights = block.weights_or_keep();
     for (Index j = 0; j <= layout.packed(); ++j) {
       const double* values = j < layout.packed() ? block.column(j) : weights;
       widen(extents[j], kernels.extent(values, weights, block.packed.rows));
@@ -101,12 +101,12 @@ std::optional<Scaling> sample_scaling(const Kernels& kernels, const RowRange& ra
   return std::nullopt;
 }
 
-Scaling survey_scaling(Team& team, const RowRange& range, const Layout& layout, Missing missing,
+Scaling survey_scaling(Team& team, const Source& source, const Layout& layout, Missing missing,
                        Centring centring) {
   const Scaling unscaled(layout);
   Extents extents = no_extents(layout);
-  run_pass(
-      team, range, {layout, unscaled, missing}, Cuts(range.rows(), layout, {survey_block_rows}),
+  pass_over(
+      team, source, {layout, unscaled, missing}, {survey_block_rows},
       [&] { return Surveyor{team.kernels(), layout}; },
       [&](const Extents& run) {
         for (std::size_t j = 0; j < run.size(); ++j) widen(extents[j], run[j]);

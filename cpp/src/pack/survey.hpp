@@ -16,7 +16,7 @@ std::optional<Scaling> sample_scaling(const Kernels& kernels, const RowRange& ra
                                       const Layout& layout);
 
 /// Takes a pass over all the rows.
-Scaling survey_scaling(Team& team, const RowRange& range, const Layout& layout, Missing missing,
+Scaling survey_scaling(Team& team, const Source& source, const Layout& layout, Missing missing,
                        Centring centring);
 
 }  // namespace gramian::detail

@@ -45,9 +45,7 @@ void CellTables::add(CellSums& sums, const Block& block, Planes weighted, double
 
 void CellTables::merge(CellSums& sums, const CellSums& other) const {
   kernels_.add_sums(sums.by_cell.data(), other.by_cell.data(), by_cell_length_);
-  for (Index i = 0; i < by_pair_length_; i += 2) {
-    add_pair(sums.by_pair[i], sums.by_pair[i + 1], other.by_pair[i], other.by_pair[i + 1]);
-  }
+  add_pairs(sums.by_pair, other.by_pair);
 }
 
 void CellTables::unpack(const CellSums& sums, SymmetricMatrix& cross) const {
@@ -56,8 +54,7 @@ void CellTables::unpack(const CellSums& sums, SymmetricMatrix& cross) const {
       const double* row = sums.by_cell.data() + by_cell_offset(group) + 2 * cell * width_;
       const Index column = group.first + cell;
       for (Index j = 0; j < layout_.dense; ++j) {
-        const double* high = row + 2 * j - j % kernels_.lanes;
-        cross(j, column) = DoubleDouble(*high) + high[kernels_.lanes];
+        cross(j, column) = grouped_sum(row, j, kernels_.lanes);
       }
       if (group.carrier == 0) cross(column, column) = cross(0, column);
     }

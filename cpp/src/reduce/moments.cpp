@@ -26,6 +26,11 @@ std::vector<double> Moments::packed_squares() const {
   return squares;
 }
 
+void Moments::estimate_noise() {
+  const double error = method == Method::cholesky ? rounded_sum_error : exact_sum_error;
+  for (Index j = 0; j < layout->width; ++j) noise[j] = error * cross(j, j).high;
+}
+
 // Column j becomes ratio_j * column_j + step_j * ones.
 void Moments::rescale(const Scaling& to) {
   if (to == scaling) return;

@@ -38,6 +38,9 @@ struct Moments {
   /// For each packed column, the unshifted sum of squares.
   std::vector<double> packed_squares() const;
 
+  /// Sets `noise`, for cross-products just made by `method`.
+  void estimate_noise();
+
   void merge(Moments other);
 
  private:

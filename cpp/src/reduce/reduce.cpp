@@ -37,15 +37,34 @@ bool is_small(Index rows, const Layout& layout) {
 }
 
 /// Whether no square can have overflowed or been lost, now or in the solve.
+bool is_safe(double squares) { return squares > 0x1p-200 && squares < 0x1p200; }
+
 bool is_well_scaled(const Moments& moments) {
-  for (const double squares : moments.packed_squares()) {
-    if (!(squares > 0x1p-200 && squares < 0x1p200)) return false;
+  const std::vector<double> squares = moments.packed_squares();
+  return std::all_of(squares.begin(), squares.end(), is_safe);
+}
+
+/// Whether the columns that looked badly scaled are just all zero, so that the sums stand.
+bool only_zeros_are_small(const Moments& moments, const Scaling& surveyed) {
+  const std::vector<double> squares = moments.packed_squares();
+  for (std::size_t j = 0; j < squares.size(); ++j) {
+    const bool is_zero = j > 0 && squares[j] == 0 && surveyed.scale[j] == moments.scaling.scale[j];
+    if (!is_zero && !is_safe(squares[j])) return false;
   }
   return true;
 }
 
-Moments reduce_range(Team& team, const RowRange& range, const std::shared_ptr<const Layout>& layout,
-                     Method method, Missing missing) {
+/// Batches that are in hand, and so can be read again whatever they came from.
+struct HeldBatches final : Source {
+  std::span<const Batch> batches;
+
+  explicit HeldBatches(std::span<const Batch> held) : batches(held) {}
+  void read(const Visitor& visit) const override { visit(batches); }
+};
+
+Moments reduce_range(Team& team, const HeldBatches& rows,
+                     const std::shared_ptr<const Layout>& layout, Method method, Missing missing) {
+  const RowRange range(rows.batches);
   Moments moments(layout);
   if (method == Method::automatic) {
     method = is_small(range.rows(), *layout) ? Method::precise : Method::cholesky;
@@ -57,17 +76,17 @@ Moments reduce_range(Team& team, const RowRange& range, const std::shared_ptr<co
   };
 
   if (method == Method::precise) {
-    reduce_under(survey_scaling(team, range, *layout, missing, Centring::exact));
+    reduce_under(survey_scaling(team, rows, *layout, missing, Centring::exact));
   } else {
     const std::optional<Scaling> sampled = sample_scaling(team.kernels(), range, *layout);
     if (sampled) reduce_under(*sampled);
     if (!sampled || !is_well_scaled(moments)) {
-      reduce_under(survey_scaling(team, range, *layout, missing, Centring::mean));
+      Scaling surveyed = survey_scaling(team, rows, *layout, missing, Centring::mean);
+      if (!sampled || !only_zeros_are_small(moments, surveyed)) reduce_under(std::move(surveyed));
     }
   }
 
-  const double error = method == Method::cholesky ? rounded_sum_error : exact_sum_error;
-  for (Index j = 0; j < layout->width; ++j) moments.noise[j] = error * moments.cross(j, j).high;
+  moments.estimate_noise();
   return moments;
 }
 
@@ -84,9 +103,8 @@ std::shared_ptr<const Moments> reduce(Team& team, const Source& source,
                                       Missing missing) {
   std::shared_ptr<Moments> total;
   source.read([&](std::span<const Batch> batches) {
-    const RowRange range(batches);
-    if (range.rows() == 0) return;
-    Moments moments = reduce_range(team, range, layout, method, missing);
+    if (RowRange(batches).rows() == 0) return;
+    Moments moments = reduce_range(team, HeldBatches(batches), layout, method, missing);
     if (total) return total->merge(std::move(moments));
     total = std::make_shared<Moments>(std::move(moments));
   });

@@ -10,7 +10,8 @@ constexpr Index strip_bytes = Index{384} << 10;
 
 }  // namespace
 
-Tiling::Tiling(Index columns, Index block_rows, TileShape shape, Index lanes) : lanes_(lanes) {
+Tiling::Tiling(Index columns, Index crossed, Index block_rows, TileShape shape, Index lanes)
+    : lanes_(lanes) {
   const auto add = [&](Index i, Index j, Index height, Index width, bool triangular) {
     tiles_.push_back({static_cast<int32_t>(i), static_cast<int32_t>(j), static_cast<int8_t>(height),
                       static_cast<int8_t>(width), triangular, length_});
@@ -23,6 +24,7 @@ Tiling::Tiling(Index columns, Index block_rows, TileShape shape, Index lanes) : 
     for (Index j = 0, width = first_width; j < columns; j += width, width = shape.width) {
       const Index bottom = std::min(top + strip, shape.overhangs ? j + width : j);
       for (Index i = top; i < bottom; i += shape.height) {
+        if (i >= crossed && i != j) continue;
         add(i, j, std::min(shape.height, bottom - i), std::min(width, columns - j), false);
       }
       if (!shape.overhangs && j >= top && j < top + strip) add(j, j, width, width, true);
@@ -32,16 +34,10 @@ Tiling::Tiling(Index columns, Index block_rows, TileShape shape, Index lanes) : 
 
 void Tiling::unpack(const double* sums, SymmetricMatrix& cross) const {
   for (const Tile& tile : tiles_) {
-    const double* group = sums + tile.offset;
-    Index lane = 0;
-    for (Index j = 0; j < tile.width; ++j) {
-      for (Index i = 0; i < (tile.triangular ? j + 1 : tile.height); ++i) {
-        DoubleDouble sum(group[lane], group[lanes_ + lane]);
-        renormalize(sum.high, sum.low);
-        if (tile.i + i <= tile.j + j) cross(tile.i + i, tile.j + j) = sum;
-        if (++lane < lanes_) continue;
-        lane = 0;
-        group += 2 * lanes_;
+    for (Index j = 0, place = 0; j < tile.width; ++j) {
+      for (Index i = 0; i < (tile.triangular ? j + 1 : tile.height); ++i, ++place) {
+        if (tile.i + i > tile.j + j) continue;
+        cross(tile.i + i, tile.j + j) = grouped_sum(sums + tile.offset, place, lanes_);
       }
     }
   }

@@ -10,7 +10,8 @@ namespace gramian::detail {
 /// caches, and lays out their sums.
 class Tiling {
  public:
-  Tiling(Index columns, Index block_rows, TileShape shape, Index lanes);
+  /// Columns from `crossed` on need not meet each other.
+  Tiling(Index columns, Index crossed, Index block_rows, TileShape shape, Index lanes);
 
   TileList tiles() const { return {tiles_.data(), std::ssize(tiles_)}; }
 

@@ -13,7 +13,8 @@ struct RowModel {
     bool values = true, leverage = false, estimability = false;
   };
 
-  RowModel(const Fit& fit, Needs needs);
+  RowModel(const Factor& solved, int response, Needs needs);
+  RowModel(const Fit& fit, Needs needs) : RowModel(fit.factor(), fit.response(), needs) {}
 
   const Factor& factor;
   Solution solution;
@@ -43,11 +44,14 @@ class Evaluator {
   }
   double packed_variance(Index row) const { return work_[variance][row]; }
 
+  /// Exactly 1 where it is within its error of that.
+  double leverage(Index row) const { return work_[hat][row]; }
+
   /// One packed unit of the response.
   double unit() const { return unit_; }
 
  private:
-  enum Slot { high, low, variance, departure, zeros, slots };
+  enum Slot { high, low, variance, hat, departure, zeros, slots };
 
   const Kernels& kernels_;
   const RowModel& model_;

@@ -12,18 +12,15 @@ void row_statistics(const Fit& fit, const Source& fitted_rows, const RowStatisti
   const bool values =
       !out.fitted.empty() || !out.residuals.empty() || !out.weighted_residuals.empty();
   const detail::RowModel model(fit, {.values = values, .leverage = !out.leverage.empty()});
-  const double weight_scale = model.factor.moments->scaling.weight_scale;
-  pass_over_fitted_rows(team, model.factor, fitted_rows, packed_as_fitted(model.factor), [&] {
+  write_fitted_rows(team, model.factor, fitted_rows, packed_as_fitted(model.factor), [&] {
     return [&, rows = detail::Evaluator(team.kernels(), model)](const Block& block) mutable {
       rows.evaluate(block);
-      const double* weights = block.precision_weights ? block.precision_weights : block.keep;
+      const double* weights = block.precision_weights_or_keep();
       write_rows(out.fitted, block, [&](Index i) { return rows.fitted(i); });
       write_rows(out.residuals, block, [&](Index i) { return rows.residual(i); });
       write_rows(out.weighted_residuals, block,
                  [&](Index i) { return rows.residual(i) * std::sqrt(weights[i]); });
-      write_rows(out.leverage, block, [&](Index i) {
-        return std::min(weights[i] * weight_scale * rows.packed_variance(i), 1.0);
-      });
+      write_rows(out.leverage, block, [&](Index i) { return rows.leverage(i); });
     };
   });
 }
@@ -55,7 +52,7 @@ void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> o
     }
   };
   const detail::Scaling unscaled(layout);
-  pass_over_fitted_rows(team, factor, fitted_rows, {layout, unscaled}, [&] { return write_block; });
+  write_fitted_rows(team, factor, fitted_rows, {layout, unscaled}, [&] { return write_block; });
 }
 
 }  // namespace gramian

@@ -1,26 +1,52 @@
-#include "gramian/rows.hpp"
-#include "rows/evaluator.hpp"
+#include "gramian/robust.hpp"
+#include "robust/meats.hpp"
+#include "rows/scorer.hpp"
 
 namespace gramian {
+namespace detail {
 namespace {
 
-using detail::Block;
-using detail::Evaluator;
-using detail::Index;
-using detail::RowModel;
+/// x'Vx for a robust V. It need not be positive definite, so it has no square root; but with z the
+/// row in the effects' basis, z'Cz = (|(C + cI) z|^2 - |(C - cI) z|^2) / 4c.
+struct RobustVariance {
+  RobustVariance(const Factor& factor, const Meat& meat)
+      : size(meat.typical_variance),
+        plus(SquaredNorm::of_map(factor, meat.covariance, size)),
+        minus(SquaredNorm::of_map(factor, meat.covariance, -size)) {
+    if (!meat.unit_leverage.empty())
+      unit.emplace(SquaredNorm::of_map(factor, meat.unit_leverage, 0));
+  }
+
+  double size;
+  SquaredNorm plus, minus;
+  std::optional<SquaredNorm> unit;
+};
 
 struct Predictor {
+  const Kernels& kernels;
   Evaluator rows;
   const Predictions& out;
-  double variance;
+  double error_variance;
+  const std::optional<RobustVariance>& robust;
+  Matrix norms{3, row_block_rows};
   Index unpredictable = 0;
+
+  double variance(Index i) const {
+    if (!robust) return error_variance * rows.packed_variance(i);
+    if (norms[2][i] > least_share_of_variance * rows.packed_variance(i)) return not_a_number;
+    return (norms[0][i] - norms[1][i]) / (4 * robust->size);
+  }
 
   void add(const Block& block) {
     rows.evaluate(block);
+    if (robust) {
+      robust->plus.apply(kernels, block, norms[0]);
+      robust->minus.apply(kernels, block, norms[1]);
+      if (robust->unit) robust->unit->apply(kernels, block, norms[2]);
+    }
     write_rows(out.values, block, [&](Index i) { return rows.fitted(i); });
     write_rows(out.standard_errors, block, [&](Index i) {
-      const double error = std::sqrt(variance * rows.packed_variance(i)) * rows.unit();
-      return rows.is_predictable(i) ? error : rows.fitted(i);
+      return rows.is_predictable(i) ? std::sqrt(variance(i)) * rows.unit() : not_a_number;
     });
     for (Index i = 0; i < block.rows; ++i) {
       unpredictable += (block.keep[i] != 0) & !rows.is_predictable(i);
@@ -30,79 +56,54 @@ struct Predictor {
   Index finish() { return std::exchange(unpredictable, 0); }
 };
 
-/// In packed units. The response's spread merges by Chan's rule, so its mean cannot swamp it.
-struct Errors {
-  Index unpredictable = 0;
-  double rows = 0, squares = 0, magnitudes = 0, mean = 0, spread = 0;
-
-  void merge(const Errors& other) {
-    unpredictable += other.unpredictable;
-    if (other.rows == 0) return;
-    const double gap = other.mean - mean, share = other.rows / (rows + other.rows);
-    spread += other.spread + gap * gap * rows * share;
-    mean += gap * share;
-    rows += other.rows;
-    squares += other.squares;
-    magnitudes += other.magnitudes;
-  }
-};
-
 struct Scorer {
   Evaluator rows;
-  Errors total = {};
+  Errors errors = {};
 
   void add(const Block& block) {
     rows.evaluate(block);
-    Errors errors;
-    double origin = 0, sum = 0;
-    for (Index i = 0; i < block.rows; ++i) {
-      if (block.keep[i] == 0) continue;
-      if (!rows.is_predictable(i)) {
-        ++errors.unpredictable;
-        continue;
-      }
-      if (errors.rows++ == 0) origin = rows.packed_response(i);
-      const double residual = rows.packed_residual(i), deviation = rows.packed_response(i) - origin;
-      errors.squares += residual * residual;
-      errors.magnitudes += std::abs(residual);
-      errors.spread += deviation * deviation;
-      sum += deviation;
-    }
-    errors.mean = origin + sum / errors.rows;
-    errors.spread -= sum * sum / errors.rows;
-    total.merge(errors);
+    errors.add(block, rows, [&](Index i) { return rows.packed_residual(i); });
   }
 
-  Errors finish() { return std::exchange(total, {}); }
+  Errors finish() { return std::exchange(errors, {}); }
 };
 
 }  // namespace
+}  // namespace detail
 
 std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& out,
                      const Execution& execution) {
-  detail::Team team(execution);
+  using namespace detail;
+  Team team(execution);
   const RowModel model(fit, {.leverage = !out.standard_errors.empty(), .estimability = true});
+  std::optional<RobustVariance> robust;
+  if (out.covariance && !out.standard_errors.empty()) {
+    if (!out.covariance->meat || out.covariance->meat->factor != &model.factor) {
+      throw std::invalid_argument("the covariance is not that of this fit");
+    }
+    robust.emplace(model.factor, *out.covariance->meat);
+  }
   Index unpredictable = 0;
   pass_over(
-      team, new_rows, packed_as_fitted(model.factor, detail::Reading::predictors),
-      [&] { return Predictor{{team.kernels(), model}, out, model.solution.variance}; },
+      team, new_rows, packed_as_fitted(model.factor, Reading::predictors), {row_block_rows},
+      [&] {
+        return Predictor{
+            team.kernels(), {team.kernels(), model}, out, model.solution.variance, robust};
+      },
       [&](Index count) { unpredictable += count; });
   return unpredictable;
 }
 
 Score score(const Fit& fit, const Source& new_rows, const Execution& execution) {
-  detail::Team team(execution);
+  using namespace detail;
+  Team team(execution);
   const RowModel model(fit, {.estimability = true});
   Errors errors;
   pass_over(
-      team, new_rows, packed_as_fitted(model.factor, detail::Reading::predictors_and_responses),
-      [&] { return Scorer{{team.kernels(), model}}; },
+      team, new_rows, packed_as_fitted(model.factor, Reading::predictors_and_responses),
+      {row_block_rows}, [&] { return Scorer{{team.kernels(), model}}; },
       [&](const Errors& run) { errors.merge(run); });
-  return {static_cast<Index>(errors.rows), errors.unpredictable,
-          std::ldexp(std::sqrt(errors.squares / errors.rows), model.solution.exponent),
-          std::ldexp(errors.magnitudes / errors.rows, model.solution.exponent),
-          errors.spread > 0 ? 1 - errors.squares / errors.spread
-                            : std::numeric_limits<double>::quiet_NaN()};
+  return errors.score(model.solution.exponent);
 }
 
 }  // namespace gramian

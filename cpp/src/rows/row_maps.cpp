@@ -1,7 +1,5 @@
 #include "rows/row_maps.hpp"
 
-#include <limits>
-
 namespace gramian::detail {
 namespace {
 
@@ -24,7 +22,7 @@ LinearMap::LinearMap(const Factor& factor, const Solution& solution)
       for (const int input : group.factors) {
         const std::vector<int>& levels = factor.structure.levels[input];
         if (!std::binary_search(levels.begin(), levels.end(), rest % layout_.levels(input))) {
-          high_[group.first + cell] = std::numeric_limits<double>::quiet_NaN();
+          high_[group.first + cell] = not_a_number;
         }
         rest /= layout_.levels(input);
       }
@@ -63,6 +61,18 @@ SquaredNorm SquaredNorm::of_leverage(const Factor& factor) {
     }
   }
   return map;
+}
+
+SquaredNorm SquaredNorm::of_map(const Factor& factor, const Matrix& map, double multiple) {
+  const std::vector<Index>& kept = factor.triangle.kept;
+  SquaredNorm sum(factor, std::ssize(kept));
+  for (Index i = 0; i < std::ssize(kept); ++i) {
+    for (Index k = 0; k < std::ssize(kept); ++k) {
+      sum.add(kept[i], k,
+              map[i][k] + multiple * factor.triangle.inverse[kept[k]][place_of(kept[i])]);
+    }
+  }
+  return sum;
 }
 
 SquaredNorm SquaredNorm::of_departure(const Factor& factor) {

@@ -31,7 +31,13 @@ class SquaredNorm {
   /// less than 1 + x'(X'WX)^-1 x.
   static SquaredNorm of_departure(const Factor& factor);
 
+  /// Of `map` + multiple * R^-1, where `map` has a row and a column for each kept column.
+  static SquaredNorm of_map(const Factor& factor, const Matrix& map, double multiple);
+
   void apply(const Kernels& kernels, const Block& block, double* squares) const;
+
+  /// M, with a row for each summary column.
+  const Matrix& matrix() const { return matrix_; }
 
  private:
   SquaredNorm(const Factor& factor, Index outputs);

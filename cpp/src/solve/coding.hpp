@@ -32,7 +32,7 @@ class ColumnMap {
 
   /// Extends a product of summary columns to columns i and j.
   template <class Product>
-  DoubleDouble product(Index i, Index j, Product of_summary_columns) const {
+  DoubleDouble product(Index i, Index j, const Product& of_summary_columns) const {
     if ((*this)[i].size() * (*this)[j].size() == 1) return of_summary_columns(lead(i), lead(j));
     DoubleDouble sum;
     for (const Addend& a : (*this)[i]) {

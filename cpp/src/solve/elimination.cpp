@@ -169,20 +169,16 @@ Matrix negated_gram_inverse(Team& team, const Triangle& triangle, Index predicto
   const Index places = place_of(predictors);
   const Index depth = triangle.kept.empty() ? 0 : triangle.kept.back() + 1;
   Matrix product(places, places);
-  const auto planes = [](const Matrix& matrix, Index i, Index j) {
-    return Planes{const_cast<double*>(matrix[i]) + j, nullptr, matrix.stride()};
-  };
   const bool worthwhile = depth * depth * depth / 6 >= least_parallel_work;
-  team.for_each(ceil_div(std::min(places, place_of(depth)), patch_columns), worthwhile,
-                [&](Index strip) {
-                  const Index top = strip * patch_columns, first = std::max<Index>(top - 1, 0);
-                  const Index bottom = std::min(top + patch_columns, places);
-                  if (first >= depth) return;
-                  team.kernels().subtract_product(planes(product, top, 0),
-                                                  planes(triangle.inverse, first, top),
-                                                  planes(triangle.inverse, first, 0), bottom - top,
-                                                  round_up(bottom, max_lanes), depth - first);
-                });
+  team.for_each(
+      ceil_div(std::min(places, place_of(depth)), patch_columns), worthwhile, [&](Index strip) {
+        const Index top = strip * patch_columns, first = std::max<Index>(top - 1, 0);
+        const Index bottom = std::min(top + patch_columns, places);
+        if (first >= depth) return;
+        team.kernels().subtract_product(product.planes(top, 0), triangle.inverse.planes(first, top),
+                                        triangle.inverse.planes(first, 0), bottom - top,
+                                        round_up(bottom, max_lanes), depth - first);
+      });
   return product;
 }
 

@@ -25,7 +25,7 @@ struct ColumnFacts {
 
 struct NormalEquations {
   WideMatrix gram;  ///< The upper triangle, predictors first. Its precision is the solve's.
-  std::vector<ColumnFacts> columns;
+  const std::vector<ColumnFacts>& columns;
   Index predictors;
   Index rows;  ///< Which bound the rank.
   bool intercept;

@@ -1,13 +1,9 @@
 #include "solve/factor.hpp"
 
-#include <limits>
-
 #include "gramian/errors.hpp"
 
 namespace gramian::detail {
 namespace {
-
-constexpr double promised_error = 1e-10;
 
 // How far a stored value may be from the one that was meant. In units of roundoff, sums of float64
 // columns reach 12, a 15-digit text file 45, and sums of float32 columns 0.3.
@@ -40,7 +36,7 @@ bool solves_in_double_double(const Moments& moments) {
 
 ColumnFacts facts_of(const Factor& factor, Index j, bool wide) {
   const Moments& moments = *factor.moments;
-  const auto cross = [&](Index a, Index b) { return moments.cross(a, b); };
+  const SymmetricMatrix& cross = moments.cross;
   const auto unshifted = [&](Index a, Index b) { return moments.unshifted(a, b); };
   const DoubleDouble squares = factor.map.product(j, j, cross);
   const double norm = std::sqrt(std::max(factor.map.product(j, j, unshifted).high, 0.0));
@@ -106,24 +102,28 @@ double estimate_error(Team& team, const Factor& factor, bool wide) {
 
 }  // namespace
 
-Factor::Factor(Team& team, std::shared_ptr<const Moments> summary)
+Factor::Factor(std::shared_ptr<const Moments> summary)
     : moments(std::move(summary)),
       map(with_rows(*moments), structure),
-      report{moments->method, team.isa(), moments->threads,
-             std::numeric_limits<double>::quiet_NaN()} {
+      report{moments->method, Isa::automatic, moments->threads, not_a_number} {
+  const bool wide = solves_in_double_double(*moments);
+  facts.reserve(map.size());
+  for (Index j = 0; j < map.size(); ++j) facts.push_back(facts_of(*this, j, wide));
+}
+
+Factor::Factor(Team& team, std::shared_ptr<const Moments> summary) : Factor(std::move(summary)) {
+  report.isa = team.isa();
   const bool wide = solves_in_double_double(*moments), exact = moments->method != Method::cholesky;
   const Index size = map.size();
-  NormalEquations equations{WideMatrix(size, size, wide), {},          predictors(),
+  NormalEquations equations{WideMatrix(size, size, wide), facts,       predictors(),
                             moments->tally.rows.used(),   intercept(), exact};
   const SymmetricMatrix& cross = moments->cross;
   for (Index i = 0; i < size; ++i) {
-    equations.columns.push_back(facts_of(*this, i, wide));
     for (Index j = i; j < size; ++j) {
-      equations.gram.set(i, j, map.product(i, j, [&](Index a, Index b) { return cross(a, b); }));
+      equations.gram.set(i, j, map.product(i, j, cross));
     }
   }
   triangle = eliminate(team, equations);
-  facts = std::move(equations.columns);
   if (triangle.undecided) return;
 
   structure.nearly_aliased = std::move(triangle.nearly_aliased);

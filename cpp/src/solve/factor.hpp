@@ -8,6 +8,8 @@
 
 namespace gramian::detail {
 
+constexpr double promised_error = 1e-10;
+
 /// A solved summary: what every route yields, and what every statistic is computed from.
 struct Factor {
   std::shared_ptr<const Moments> moments;
@@ -19,6 +21,9 @@ struct Factor {
 
   /// Throws DataError if there is nothing to fit.
   Factor(Team& team, std::shared_ptr<const Moments> summary);
+
+  /// Codes the columns, and leaves the solve's results to be filled in.
+  explicit Factor(std::shared_ptr<const Moments> summary);
 
   Index predictors() const { return std::ssize(structure.columns); }
   bool intercept() const { return moments->layout->design.intercept; }

@@ -3,7 +3,6 @@
 
 #include "gramian/fit.hpp"
 
-#include <limits>
 #include <numbers>
 
 #include "solve/solution.hpp"
@@ -13,9 +12,8 @@ namespace {
 
 using detail::Factor;
 using detail::Index;
+using detail::not_a_number;
 using detail::Solution;
-
-constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 Estimates estimates_of(const Factor& factor, const Solution& solution) {
   const std::vector<double> absent(factor.predictors(), not_a_number);
@@ -93,6 +91,14 @@ double cross_product(const Factor& factor, Index i, Index j) {
                     factor.exponent(i) + factor.exponent(j) + factor.weight_exponent());
 }
 
+/// R's entry for kept column k and column j, with j's shift and scale undone.
+double factor_entry(const Factor& factor, Index k, Index j) {
+  if (j < k) return 0;
+  const double* row = factor.triangle.upper[k];
+  const double entry = k == 0 ? row[j] + row[0] * factor.facts[j].shift : row[j];
+  return std::ldexp(entry, factor.exponent(j) + factor.weight_exponent() / 2);
+}
+
 }  // namespace
 
 Fit::Fit(std::shared_ptr<const Factor> factor, int response)
@@ -133,18 +139,46 @@ std::vector<double> Fit::xty() const {
   return vector;
 }
 
-std::vector<double> Fit::correlation_factor() const {
-  const std::span<const Index> slopes =
-      std::span(factor_->triangle.kept).subspan(factor_->intercept());
-  const std::size_t size = slopes.size();
-  std::vector<double> matrix(size * size);
-  for (std::size_t i = 0; i < size; ++i) {
-    for (std::size_t j = i; j < size; ++j) {
-      matrix[i * size + j] = factor_->triangle.upper[slopes[i]][slopes[j]] /
-                             std::sqrt(factor_->facts[slopes[j]].spread);
+std::vector<double> Fit::triangular_factor() const {
+  std::vector<double> matrix;
+  for (const Index k : factor_->triangle.kept) {
+    for (Index j = 0; j < factor_->predictors(); ++j)
+      matrix.push_back(factor_entry(*factor_, k, j));
+  }
+  return matrix;
+}
+
+std::vector<double> Fit::effects() const {
+  std::vector<double> vector;
+  for (const Index k : factor_->triangle.kept) {
+    vector.push_back(factor_entry(*factor_, k, factor_->predictors() + response_));
+  }
+  return vector;
+}
+
+std::vector<double> Fit::inverse_factor() const {
+  const std::vector<Index>& kept = factor_->triangle.kept;
+  const Index rank = std::ssize(kept);
+  std::vector<double> matrix(factor_->predictors() * rank);
+  for (Index i = 0; i < rank; ++i) {
+    const Index place = detail::unshifted_place_of(kept[i], factor_->intercept());
+    const int exponent = -factor_->exponent(kept[i]) - factor_->weight_exponent() / 2;
+    for (Index k = i; k < rank; ++k) {
+      matrix[kept[i] * rank + k] = std::ldexp(factor_->triangle.inverse[kept[k]][place], exponent);
     }
   }
   return matrix;
 }
+
+std::vector<double> Fit::roundings() const {
+  std::vector<double> vector;
+  for (Index j = 0; j < factor_->predictors(); ++j) {
+    vector.push_back(std::ldexp(factor_->facts[j].rounding,
+                                factor_->exponent(j) + factor_->weight_exponent() / 2));
+  }
+  return vector;
+}
+
+Summary Fit::summary() const { return Summary(factor_->moments); }
 
 }  // namespace gramian

@@ -1,7 +1,5 @@
 #include "solve/solution.hpp"
 
-#include <limits>
-
 namespace gramian::detail {
 
 Solution::Solution(const Factor& factor, int response) {
@@ -25,8 +23,7 @@ Solution::Solution(const Factor& factor, int response) {
       if (std::abs(coefficient.high) * factor.facts[k].norm <= negligible) coefficient = 0;
     }
   }
-  variance = residual_df > 0 ? rss / static_cast<double>(residual_df)
-                             : std::numeric_limits<double>::quiet_NaN();
+  variance = residual_df > 0 ? rss / static_cast<double>(residual_df) : not_a_number;
 }
 
 }  // namespace gramian::detail

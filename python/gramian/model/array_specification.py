@@ -11,8 +11,11 @@ from gramian.data.rows import Feed, Rows, feed_of
 from gramian.data.table import Table, as_table
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
+from gramian.model.blueprint import Blueprint, numeric_part
+from gramian.model.covariance import Request
+from gramian.model.side_columns import side_numbers
 from gramian.model.specification import INTERCEPT, Data
-from gramian.model.weights import Weighting, Weights, side_numbers
+from gramian.model.weights import Extras, Weighting
 
 _USE_A_FORMULA = " gm.lm takes a formula, and makes factors of such columns."
 _MOST_NAMES_IN_TEXT = 8
@@ -39,6 +42,16 @@ class ArraySpecification(NamedTuple):
     @property
     def input_names(self) -> list[str]:
         return [*self.predictors, self.response, *self.weighting.names]
+
+    @property
+    def term_labels(self) -> tuple[str, ...]:
+        return self.predictors
+
+    def blueprint(self) -> Blueprint:
+        width = len(self.predictors)
+        terms = [[numeric_part(j)] for j in range(width)]
+        weights = self.weighting.positions(width + 1)
+        return Blueprint(self.input_names, (), terms, self.intercept, [width], (), *weights)
 
     def design(self) -> _core.Design:
         return _design(self)
@@ -81,15 +94,15 @@ class ArraySpecification(NamedTuple):
 
 
 def specify_arrays(
-    X: Any, y: Any, intercept: bool, names: Sequence[str] | None, weights: Weights
-) -> tuple[ArraySpecification, Data]:
+    X: Any, y: Any, intercept: bool, names: Sequence[str] | None, extras: Extras
+) -> tuple[ArraySpecification, Data, Request | None]:
     table = as_table(X, "X")
     table_columns = None
     if table is None:
         feeds, alignment = _array_feeds(X)
         own_names = [getattr(X, "name", None) or "x1"] if _is_series(X) else None
     else:
-        taken = {*weights.column_names, y if isinstance(y, str) else None}
+        taken = {*extras.column_names, y if isinstance(y, str) else None}
         columns = tuple(name for name in table.names if name not in taken)
         _core.check_width(len(columns))
         feeds, alignment = _table_feeds(table, columns), table.alignment()
@@ -97,7 +110,7 @@ def specify_arrays(
         own_names = None if table_columns is None else list(table_columns)
     width = sum([feed.count for feed in feeds])
     feeds.append(feed_of(side_numbers(y, "y", table, alignment)))
-    weighting, weight_feeds = weights.read(table, alignment)
+    weighting, weight_feeds, request = extras.read(table, alignment)
     response = y if isinstance(y, str) else (_is_series(y) and y.name) or "y"
     specification = ArraySpecification(
         _predictor_names(own_names if names is None else names, width, intercept),
@@ -107,7 +120,7 @@ def specify_arrays(
         weighting,
     )
     rows = Rows(feeds + weight_feeds, alignment.rows or 0, alignment.index)
-    return specification, Data(rows, table)
+    return specification, Data(rows, table), request
 
 
 def _is_series(values: object) -> bool:
@@ -170,7 +183,4 @@ def _default_names(width: int) -> tuple[str, ...]:
 
 @lru_cache(16)
 def _design(model: ArraySpecification) -> _core.Design:
-    width = len(model.predictors)
-    terms = [[([j], _core.Coding.treatment)] for j in range(width)]
-    weights = model.weighting.positions(width + 1)
-    return _core.Design(model.input_names, (), terms, model.intercept, [width], (), *weights)
+    return model.blueprint().design()

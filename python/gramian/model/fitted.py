@@ -1,12 +1,16 @@
 """All that is known of one fit. The public classes and functions are views of this."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gramian import _core
 from gramian.data.series import series_maker
+from gramian.errors import NoRowsError
 from gramian.formula.frame import Floats
-from gramian.model.options import Options
+from gramian.model.covariance import Robust
 from gramian.model.specification import Data, Specification
 
 if TYPE_CHECKING:
@@ -15,27 +19,84 @@ if TYPE_CHECKING:
 
 class Fitted:
     def __init__(
-        self, specification: Specification, core: _core.Fit, data: Data, threads: int
+        self,
+        specification: Specification,
+        core: _core.Fit,
+        data: Data | None,
+        threads: int,
+        robust: Robust | None = None,
     ) -> None:
         self.specification = specification
         self.core = core
-        self.data = data
         self.threads = threads
+        self.robust = robust
         self.names = specification.coefficient_names(core)
         self.statistics = core.statistics()
+        self.residual_quartiles: Floats | None = None
+        """Kept once they are known, since a stored fit has no rows to find them from."""
+        self._data = data
         self._row_statistics: dict[str, Floats] = {}
 
-    @staticmethod
-    def of(specification: Specification, data: Data, options: Options) -> "Fitted":
-        core = data.rows.run(lambda source: _core.fit(source, specification.design(), *options))
-        return Fitted(specification, core, data, options.threads)
+    @property
+    def data(self) -> Data:
+        if self._data is None:
+            raise NoRowsError(
+                "this needs the fitted rows, and a fit that was saved or pickled has none"
+            )
+        return self._data
+
+    def with_covariance(self, robust: Robust | None) -> "Fitted":
+        other = Fitted(self.specification, self.core, self._data, self.threads, robust)
+        other.residual_quartiles = self.residual_quartiles
+        other._row_statistics = self._row_statistics
+        return other
+
+    @property
+    def test_df(self) -> int:
+        """The degrees of freedom of t and F tests."""
+        return self.robust.core.degrees_of_freedom if self.robust else self.statistics.residual_df
+
+    def standard_errors(self) -> Floats:
+        return (self.robust.core if self.robust else self.core).standard_errors()
+
+    def t_values(self) -> Floats:
+        if self.robust is None:
+            return self.core.t_values()
+        with np.errstate(all="ignore"):
+            return self.core.coefficients() / self.standard_errors()
+
+    def covariance(self) -> Floats:
+        flat = self.robust.core.matrix() if self.robust else self.core.covariance(self.threads)
+        return flat.reshape(len(self.names), len(self.names))
+
+    def triangular_factor(self) -> Floats:
+        """R of sqrt(W) X = Q R: a row for each kept column, and a column for every column."""
+        return self.core.triangular_factor().reshape(self.statistics.rank, len(self.names))
+
+    def inverse_factor(self) -> Floats:
+        """The inverse of R's kept columns, with a row of zeros for each aliased one."""
+        return self.core.inverse_factor().reshape(len(self.names), self.statistics.rank)
+
+    def correlation_factor(self) -> Floats:
+        """The triangle R for which R'R is the correlation matrix of the kept predictors.
+
+        Without an intercept, it holds their cosines.
+        """
+        first = int(self.specification.intercept)
+        factor = np.delete(self.triangular_factor(), self.core.aliased(), axis=1)[first:, first:]
+        factor /= np.abs(factor).max(axis=0, initial=0)
+        return np.asarray(factor / np.linalg.norm(factor, axis=0))
+
+    def read_rows(self, names: Sequence["_core._RowStatistic"]) -> Floats:
+        """A row of results for each name, from a new pass, which checks the data is unchanged."""
+        return _core.row_statistics(self.core, self.data.rows.source, names, self.threads)
 
     def row_statistic(self, name: "_core._RowStatistic") -> Floats:
         """Computed once, and read-only since it is shared."""
         if name not in self._row_statistics:
-            values = _core.row_statistic(self.core, self.data.rows.source, name, self.threads)
+            values = self.read_rows([name])
             values.flags.writeable = False
-            self._row_statistics[name] = values
+            self._row_statistics[name] = values[0]
         return self._row_statistics[name]
 
     def index(self) -> "pd.Index[Any]":

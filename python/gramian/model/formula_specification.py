@@ -12,8 +12,10 @@ from gramian.data.rows import Computed, Feed, Rows
 from gramian.data.table import Table, require_table
 from gramian.formula import FactorVariable, ModelTerms, NumericVariable, Part, Variable, bind
 from gramian.formula.levels import level_counts
+from gramian.model.blueprint import Blueprint
+from gramian.model.covariance import Request
 from gramian.model.specification import INTERCEPT, Data
-from gramian.model.weights import Weighting, Weights
+from gramian.model.weights import Extras, Weighting
 
 # The core sums over every level that it is told of. In a term of more cells than this, it pays to
 # look first for the levels that have no rows.
@@ -31,6 +33,7 @@ class FormulaSpecification:
         self.text = terms.text
         self.response = terms.response.label
         self.intercept = terms.intercept
+        self.term_labels = [term.label for term in terms.terms]
         self.offsets = [offset.label for offset in terms.offsets]
         self.variables = {variable.label: variable for variable in variables}
         self.input_names: list[str] = []
@@ -43,6 +46,9 @@ class FormulaSpecification:
         self.input_names += weighting.names
 
     def design(self) -> _core.Design:
+        return self.blueprint().design()
+
+    def blueprint(self) -> Blueprint:
         inputs = self._inputs
         # A factor with no levels is all missing, which the core reports.
         factors = [
@@ -50,7 +56,7 @@ class FormulaSpecification:
             for label, variable in self.variables.items()
             if isinstance(variable, FactorVariable)
         ]
-        return _core.Design(
+        return Blueprint(
             self.input_names,
             factors,
             [
@@ -99,11 +105,13 @@ class FormulaSpecification:
         return Data(Rows(feeds, table.rows, table.alignment().index), table)
 
 
-def specify_formula(formula: str, data: Any, weights: Weights) -> tuple[FormulaSpecification, Data]:
+def specify_formula(
+    formula: str, data: Any, extras: Extras
+) -> tuple[FormulaSpecification, Data, Request | None]:
     table = require_table(data, "data")
-    terms = bind(formula, table, exclude=weights.column_names)
+    terms = bind(formula, table, exclude=extras.column_names)
     alignment = table.alignment()
-    weighting, weight_feeds = weights.read(table, alignment)
+    weighting, weight_feeds, request = extras.read(table, alignment)
 
     crowded: set[str] = set()
     width = 0
@@ -122,7 +130,7 @@ def specify_formula(formula: str, data: Any, weights: Weights) -> tuple[FormulaS
     feeds = [_feed(variable, table) for variable in variables] + weight_feeds
     # Each batch costs width^2 to merge, which its rows should outweigh.
     rows = Rows(feeds, table.rows, alignment.index, least_batch_rows=width**2 // 4)
-    return FormulaSpecification(terms, variables, weighting), Data(rows, table)
+    return FormulaSpecification(terms, variables, weighting), Data(rows, table), request
 
 
 def _coding(part: Part) -> _core.Coding:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NoReturn, overload
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, overload
 
 from gramian import _core
 from gramian.formula.frame import Floats
 from gramian.model import prediction
+from gramian.model.covariance import Vcov, check_vcov, request_for
 from gramian.model.distributions import t_critical, two_sided_t, upper_f
 from gramian.model.fitted import Fitted
+from gramian.model.fitting import with_covariance
 from gramian.model.notes import notes_of
 from gramian.model.solver import Solver
+from gramian.model.stored import StoredFit
+from gramian.model.wald import overall_f
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +35,28 @@ class LinearModel:
     def __delattr__(self, name: str) -> NoReturn:
         raise AttributeError(f"A fit is immutable: {name} cannot be deleted.")
 
+    def __getstate__(self) -> StoredFit:
+        return StoredFit.of(self._fitted)
+
+    def __setstate__(self, stored: StoredFit) -> None:
+        self.__dict__["_fitted"] = stored.restore()
+
+    # A pickle has no rows, which a copy should keep.
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def with_vcov(self, vcov: Vcov) -> Self:
+        """The same fit under another covariance. It reads the rows again, and does not refit."""
+        check_vcov(vcov)
+        request = None
+        if vcov != "classical":
+            data = self._fitted.data
+            request = request_for(vcov, data.table, data.alignment())
+        return type(self)(with_covariance(self._fitted, request))
+
     @property
     def coef(self) -> pd.Series[float]:
         """The coefficients, by name; NaN for an aliased column."""
@@ -39,28 +65,28 @@ class LinearModel:
     @property
     def se(self) -> pd.Series[float]:
         """The coefficients' standard errors."""
-        return self._fitted.series(self._fitted.core.standard_errors())
+        return self._fitted.series(self._fitted.standard_errors())
 
     @property
     def t(self) -> pd.Series[float]:
         """Each coefficient over its standard error."""
-        return self._fitted.series(self._fitted.core.t_values())
+        return self._fitted.series(self._fitted.t_values())
 
     @property
     def p(self) -> pd.Series[float]:
         """Two-sided p-values of the t statistics."""
-        return self._fitted.series(two_sided_t(self._fitted.core.t_values(), self.df_resid))
+        return self._fitted.series(two_sided_t(self._fitted.t_values(), self._fitted.test_df))
 
     @property
     def cov(self) -> pd.DataFrame:
         """The coefficients' covariance matrix."""
-        return self._fitted.square(self._fitted.core.covariance(self._fitted.threads))
+        return self._fitted.square(self._fitted.covariance())
 
     def confint(self, level: float = 0.95) -> pd.DataFrame:
         """Confidence intervals of the coefficients: `lower` and `upper`."""
         import pandas as pd
 
-        coef, margin = self.coef, t_critical(level, self.df_resid) * self.se.to_numpy()
+        coef, margin = self.coef, t_critical(level, self._fitted.test_df) * self.se.to_numpy()
         return pd.DataFrame({"lower": coef - margin, "upper": coef + margin})
 
     @property
@@ -115,13 +141,13 @@ class LinearModel:
 
     @property
     def f_statistic(self) -> float:
-        """The F test that every coefficient but the intercept is zero."""
-        return self._fitted.statistics.f
+        """The F test that every coefficient but the intercept is zero, under `vcov`."""
+        return overall_f(self._fitted)
 
     @property
     def f_pvalue(self) -> float:
         """The p-value of `f_statistic`."""
-        return upper_f(self.f_statistic, self.df_model, self.df_resid)
+        return upper_f(self.f_statistic, self.df_model, self._fitted.test_df)
 
     @property
     def loglik(self) -> float:
@@ -170,7 +196,7 @@ class LinearModel:
     @cached_property
     def solver(self) -> Solver:
         """What ran."""
-        return Solver.of(self._fitted.core)
+        return Solver.of(self._fitted)
 
     @property
     def xtx(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from gramian.text import counted, listing
 _MOST_ALIASES_EXPLAINED = 5
 
 
-def warnings_of(fit: Fitted) -> list[str]:
+def fit_warnings(fit: Fitted) -> list[str]:
     """The notes that change the model's meaning."""
     statistics = fit.statistics
     notes = _aliases(fit)
@@ -32,6 +32,19 @@ def warnings_of(fit: Fitted) -> list[str]:
     return notes
 
 
+def covariance_warnings(fit: Fitted) -> list[str]:
+    if fit.robust is None or not fit.robust.core.undefined or fit.statistics.residual_df == 0:
+        return []
+    robust = fit.robust.core
+    if robust.unit_leverage_rows:
+        cause = f"they rest on {counted(robust.unit_leverage_rows, 'row')} of leverage 1"
+    elif robust.cluster_counts:
+        cause = "the clusters are too few to estimate them, or coincide with the predictors"
+    else:
+        cause = "the residuals that bear on them are all zero"
+    return [f"The robust standard errors of {_named(fit, robust.undefined)} are NaN: {cause}."]
+
+
 def notes_of(fit: Fitted) -> list[str]:
     rows = fit.core.rows()
     notes = []
@@ -45,7 +58,9 @@ def notes_of(fit: Fitted) -> list[str]:
         notes.append(f"Dropped {counted(rows.zero_weight, 'row')} of weight 0.")
     if not fit.specification.intercept:
         notes.append("There is no intercept, so R-squared and F are uncentred.")
-    return notes + warnings_of(fit)
+    if fit.robust:
+        notes.append(f"Standard errors are {fit.robust.description}.")
+    return notes + fit_warnings(fit) + covariance_warnings(fit)
 
 
 def _named(fit: Fitted, columns: list[int]) -> str:

@@ -7,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gramian import _core
-from gramian.data.vectors import Alignment
 from gramian.errors import DataError, warn
 from gramian.formula.frame import Floats
 from gramian.model.distributions import t_critical
 from gramian.model.fitted import Fitted
 from gramian.model.options import choose
+from gramian.model.side_columns import side_numbers
 from gramian.model.specification import Data
-from gramian.model.weights import side_numbers
 from gramian.text import counted, listing
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def predict_interval(
     import pandas as pd
 
     of_new_value = choose("interval", interval, {"confidence": False, "prediction": True})
-    critical = t_critical(level, fit.statistics.residual_df)
+    critical = t_critical(level, fit.test_df)
     data = fit.specification.new_data(fit.core, new)
     values, errors = _predictions(fit, data, with_errors=True)
     spread = errors
@@ -66,8 +65,11 @@ def score(fit: Fitted, new: Any, y: Any) -> Score:
 
 
 def _predictions(fit: Fitted, data: Data, *, with_errors: bool) -> tuple[Floats, Floats]:
+    robust = fit.robust.core if fit.robust else None
     values, errors, unpredictable = data.rows.run(
-        lambda source: _core.predict(fit.core, source, data.rows.count, with_errors, fit.threads)
+        lambda source: _core.predict(
+            fit.core, source, data.rows.count, with_errors, robust, fit.threads
+        )
     )
     _warn_of_unpredictable(fit, unpredictable, "NaN")
     return values, errors
@@ -95,9 +97,9 @@ def _new_weights(fit: Fitted, data: Data, given: Any) -> Floats:
     if given is None or isinstance(given, Real):
         weights = np.array([1 if given is None else given], dtype=np.float64)
     else:
-        alignment = data.table.alignment() if data.table else Alignment()
-        alignment.add("the new data", data.rows.count)
-        weights = side_numbers(given, "weights", data.table, alignment).numbers(0, data.rows.count)
+        weights = side_numbers(given, "weights", data.table, data.alignment()).numbers(
+            0, data.rows.count
+        )
     if (invalid := (weights < 0) | np.isinf(weights)).any():
         raise DataError(f"The weight in row {invalid.argmax()} is negative or infinite.")
     return weights

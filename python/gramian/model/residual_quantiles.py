@@ -10,6 +10,12 @@ _QUARTILES = np.linspace(0, 1, 5)
 
 def residual_quartiles(fit: Fitted) -> Floats:
     """Of the residuals times the roots of their weights, with each row repeated as it counts."""
+    if fit.residual_quartiles is None:
+        fit.residual_quartiles = _quartiles(fit)
+    return fit.residual_quartiles
+
+
+def _quartiles(fit: Fitted) -> Floats:
     weighting = fit.specification.weighting
     values = fit.row_statistic("weighted_residuals" if weighting.precision else "residuals")
     used = ~np.isnan(values)

@@ -1,12 +1,11 @@
 """What ran."""
 
-import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from gramian import _core
+from gramian.model.fitted import Fitted
 
 
 @dataclass(frozen=True)
@@ -25,11 +24,11 @@ class Solver:
     estimated_error: float
     """For `"cholesky"`, a cautious estimate of the worst relative error; otherwise NaN."""
 
-    _fit: _core.Fit = field(repr=False, compare=False)
+    _fit: Fitted = field(repr=False, compare=False)
 
     @staticmethod
-    def of(fit: _core.Fit) -> "Solver":
-        report = fit.solver()
+    def of(fit: Fitted) -> "Solver":
+        report = fit.core.solver()
         return Solver(report.method, report.isa, report.threads, report.estimated_error, fit)
 
     @cached_property
@@ -39,5 +38,4 @@ class Solver:
         Units do not affect it. Without an intercept the columns are scaled but not centred.
         """
         factor = self._fit.correlation_factor()
-        size = math.isqrt(len(factor))
-        return float(np.linalg.cond(factor.reshape(size, size))) if size else 1.0
+        return float(np.linalg.cond(factor)) if factor.size else 1.0

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple, Protocol
 from gramian import _core
 from gramian.data.rows import Rows
 from gramian.data.table import Table
+from gramian.data.vectors import Alignment
+from gramian.model.blueprint import Blueprint
 from gramian.model.weights import Weighting
 
 INTERCEPT = "(Intercept)"
@@ -16,6 +18,13 @@ class Data(NamedTuple):
 
     rows: Rows
     table: Table | None
+
+    def alignment(self) -> Alignment:
+        """For checking another vector against these rows."""
+        alignment = Alignment()
+        index = self.rows.index
+        alignment.add("the data", self.rows.count, None if index is None else index.to_series())
+        return alignment
 
 
 class Specification(Protocol):
@@ -39,6 +48,11 @@ class Specification(Protocol):
 
     @property
     def weighting(self) -> Weighting: ...
+
+    @property
+    def term_labels(self) -> Sequence[str]: ...
+
+    def blueprint(self) -> Blueprint: ...
 
     def design(self) -> _core.Design: ...
 

@@ -1,53 +1,36 @@
-"""Vectors that go beside a model's columns: the two kinds of weights, for instance."""
+"""The inputs that follow a model's own columns: what screens its rows, and its weights."""
 
 from typing import Any, NamedTuple
 
-from gramian.data.columns import Column, NumberColumn
+import numpy as np
+
+from gramian import _core
 from gramian.data.rows import Feed, feed_of
-from gramian.data.table import Table, as_table
-from gramian.data.vectors import Alignment, as_column, require_numbers
-from gramian.errors import DataError
-
-
-def side_column(given: Any, argument: str, table: Table | None, alignment: Alignment) -> Column:
-    """`given` is the name of a column of `table`, or a vector."""
-    if isinstance(given, str):
-        if table is None:
-            raise DataError(f"{argument}={given!r} names a column, but there is no table of them.")
-        return table.column(given)
-    own_table = as_table(given, argument)
-    if own_table is None:
-        column = as_column(given, argument)
-    elif len(own_table.names) == 1:
-        column = own_table.column(own_table.names[0])
-    else:
-        raise DataError(f"{argument} must be one column, but has {len(own_table.names)}.")
-    alignment.add(argument, column.rows, given)
-    return column
-
-
-def side_numbers(
-    given: Any, argument: str, table: Table | None, alignment: Alignment
-) -> NumberColumn:
-    name = given if isinstance(given, str) else argument
-    return require_numbers(side_column(given, argument, table, alignment), name)
+from gramian.data.table import Table
+from gramian.data.vectors import Alignment
+from gramian.model.covariance import Request, Vcov, columns_named_by, request_for
+from gramian.model.side_columns import side_numbers
 
 
 class Weighting(NamedTuple):
-    """What a model remembers of its weights. They are the last of its inputs."""
+    """What a model remembers of them."""
 
     precision: str | None = None
     """The name of the precision weights, if there are any."""
 
     frequency: str | None = None
     precision_is_column: bool = False
+    screens: tuple[str, ...] = ()
+    """Inputs that only drop the rows where they are missing."""
 
     @property
     def names(self) -> list[str]:
-        return [name for name in (self.precision, self.frequency) if name is not None]
+        weights = [name for name in (self.precision, self.frequency) if name is not None]
+        return [*self.screens, *weights]
 
     def positions(self, first: int) -> tuple[int | None, int | None]:
-        """Among the inputs, given where they start."""
+        """Of the two kinds of weights among the inputs, given where these inputs start."""
+        first += len(self.screens)
         return (
             None if self.precision is None else first,
             None if self.frequency is None else first + (self.precision is not None),
@@ -57,23 +40,33 @@ class Weighting(NamedTuple):
 _UNWEIGHTED = Weighting()
 
 
-class Weights(NamedTuple):
-    """As the caller gave them: None, a column's name or a vector."""
+class Extras(NamedTuple):
+    """As the caller gave them. A kind of weights is None, a column's name or a vector."""
 
-    precision: Any
-    frequency: Any
+    precision: Any = None
+    frequency: Any = None
+    vcov: Vcov = "classical"
 
     @property
     def column_names(self) -> list[str]:
-        return [given for given in self if isinstance(given, str)]
+        named = [given for given in (self.precision, self.frequency) if isinstance(given, str)]
+        return named + columns_named_by(self.vcov)
 
-    def read(self, table: Table | None, alignment: Alignment) -> tuple[Weighting, list[Feed]]:
-        if self.precision is None and self.frequency is None:
-            return _UNWEIGHTED, []
+    def read(
+        self, table: Table | None, alignment: Alignment
+    ) -> tuple[Weighting, list[Feed], Request | None]:
+        if self.precision is None and self.frequency is None and self.vcov == "classical":
+            return _UNWEIGHTED, [], None
+        request = request_for(self.vcov, table, alignment)
+        screens = request.screens if request else {}
+        feeds: list[Feed] = [
+            _core.Columns.from_array(np.broadcast_to(0.0, len(codes)), codes < 0)
+            for codes in screens.values()
+        ]
         names: list[str | None] = []
-        feeds = []
-        for argument, given in zip(("weights", "freq_weights"), self, strict=True):
+        for argument, given in (("weights", self.precision), ("freq_weights", self.frequency)):
             names.append(None if given is None else given if isinstance(given, str) else argument)
             if given is not None:
                 feeds.append(feed_of(side_numbers(given, argument, table, alignment)))
-        return Weighting(names[0], names[1], isinstance(self.precision, str)), feeds
+        weighting = Weighting(names[0], names[1], isinstance(self.precision, str), tuple(screens))
+        return weighting, feeds, request

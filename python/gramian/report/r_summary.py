@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gramian.errors import StaleDataError
+from gramian.errors import NoRowsError, StaleDataError
 from gramian.formula.frame import Floats
 from gramian.model.linear_model import LinearModel
 from gramian.model.residual_quantiles import residual_quartiles
@@ -42,7 +42,7 @@ def _residuals(fit: LinearModel) -> Section:
     title = "Weighted Residuals:" if is_weighted else "Residuals:"
     try:
         quartiles = residual_quartiles(fit._fitted)
-    except StaleDataError as error:
+    except (NoRowsError, StaleDataError) as error:
         return [title, f"Not shown: {error}."]
     largest = float(np.abs(quartiles).max())
     decimals = max(round(_DIGITS + 1 - math.log10(largest)), 0) if largest > 0 else 0
@@ -93,7 +93,7 @@ def _goodness_of_fit(fit: LinearModel) -> Section:
         kind = "R-squared" if fit._fitted.specification.intercept else "R-squared (uncentred)"
         lines += [
             f"Multiple {kind}:  {fit.r2:.4g},  Adjusted {kind}:  {fit.adj_r2:.4g}",
-            f"F-statistic: {fit.f_statistic:.4g} on {fit.df_model} and {fit.df_resid} DF,  "
+            f"F-statistic: {fit.f_statistic:.4g} on {fit.df_model} and {fit._fitted.test_df} DF,  "
             f"p-value: {p_values([fit.f_pvalue], _DIGITS)[0]}",
         ]
     return lines

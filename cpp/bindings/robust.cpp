@@ -1,0 +1,43 @@
+#include "bindings.hpp"
+
+namespace gramian::python {
+
+void register_robust(py::module_& module) {
+  py::enum_<Estimator>(module, "Estimator")
+      .value("hc0", Estimator::hc0)
+      .value("hc1", Estimator::hc1)
+      .value("hc2", Estimator::hc2)
+      .value("hc3", Estimator::hc3)
+      .value("cluster", Estimator::cluster)
+      .value("newey_west", Estimator::newey_west);
+
+  using Robust = RobustCovariance;
+  py::class_<Robust>(module, "RobustCovariance")
+      .def("matrix", [](const Robust& self) { return to_array(self.matrix); })
+      .def("standard_errors", [](const Robust& self) { return to_array(self.standard_errors); })
+      .def("of_effects", [](const Robust& self) { return to_array(self.of_effects); })
+      .def_readonly("degrees_of_freedom", &Robust::degrees_of_freedom)
+      .def_readonly("cluster_counts", &Robust::cluster_counts)
+      .def_readonly("unit_leverage_rows", &Robust::unit_leverage_rows)
+      .def_readonly("undefined", &Robust::undefined);
+
+  module.def("robust_covariance",
+             [](const Fit& fit, py::object rows, Estimator estimator,
+                const std::vector<Codes>& clusters, std::int64_t lags, int threads) {
+               RobustOptions options{estimator, {}, lags};
+               for (const Codes& codes : clusters) options.clusters.push_back(span_of(codes));
+               return run_pass(std::move(rows), threads,
+                               [&](const Source& source, const Execution& execution) {
+                                 return robust_covariance(fit, source, options, execution);
+                               });
+             });
+  module.def("durbin_watson_moments", [](const Fit& fit, py::object rows, int threads) {
+    return run_pass(std::move(rows), threads,
+                    [&](const Source& source, const Execution& execution) {
+                      const auto [mean, variance] = durbin_watson_moments(fit, source, execution);
+                      return std::pair(mean, variance);
+                    });
+  });
+}
+
+}  // namespace gramian::python

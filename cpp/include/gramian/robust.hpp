@@ -1,0 +1,81 @@
+// Sandwich covariances, (X'WX)^-1 M (X'WX)^-1, for errors that are not independent with one
+// variance. M sums the products of the rows' scores u = w e x, where e is the residual.
+//
+// Each takes a pass over the fitted rows in O(n p^2), where a factor counts as one column (but as
+// all its levels for Newey-West). It takes another, in double-double, if its own error estimate
+// asks for one. Every call throws StaleDataError if the rows have changed.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gramian/fit.hpp"
+
+namespace gramian {
+
+namespace detail {
+struct Meat;
+}
+
+/// With n observations, k coefficients and leverage h:
+enum class Estimator {
+  hc0,  ///< M = sum u u'.
+  hc1,  ///< hc0 times n / (n - k).
+  hc2,  ///< Each u u' over 1 - h.
+  hc3,  ///< Each u u' over (1 - h)^2.
+
+  /// The scores are first summed within each of G clusters; times G / (G - 1) (n - 1) / (n - k).
+  /// Two ways add their matrices and subtract their intersection's, each with its own G.
+  cluster,
+
+  /// Scores up to `lags` rows apart count too, with weight 1 - distance / (lags + 1). Rows that
+  /// were left out close up, and frequencies repeat a row in place. No small-sample factor.
+  newey_west,
+};
+
+struct RobustOptions {
+  Estimator estimator = Estimator::hc3;
+
+  /// One or two ways. Each gives every row of the source a code from 0, as densely as it can.
+  std::vector<std::span<const std::int32_t>> clusters = {};
+
+  std::int64_t lags = 0;
+};
+
+struct RobustCovariance {
+  std::vector<double> matrix;  ///< p x p, with NaN for coefficients that are aliased or undefined.
+  std::vector<double> standard_errors;
+
+  /// For t and F tests: the fewest clusters less 1, or else the residual degrees of freedom.
+  std::int64_t degrees_of_freedom = 0;
+
+  std::vector<std::int64_t> cluster_counts;
+
+  /// Under hc2 and hc3, rows whose leverage is 1. Their errors cannot be estimated.
+  std::int64_t unit_leverage_rows = 0;
+
+  /// Coefficients that rest on such a row, or whose variance came out as zero or less.
+  std::vector<int> undefined;
+
+  /// The covariance of Fit::effects, rank x rank. Wald tests are best conditioned in this basis.
+  std::vector<double> of_effects;
+
+  std::shared_ptr<const detail::Meat> meat;  ///< For `predict`.
+};
+
+/// Throws DataError if a fitted row has a negative cluster code, or there is only one cluster.
+RobustCovariance robust_covariance(const Fit& fit, const Source& fitted_rows,
+                                   const RobustOptions& options, const Execution& execution = {});
+
+/// The mean and variance of the Durbin-Watson statistic of this design under independent normal
+/// errors, for the rows that were used, each times the root of its weight. Takes two passes in
+/// O(n p^2).
+struct DurbinWatsonMoments {
+  double mean = 0, variance = 0;
+};
+DurbinWatsonMoments durbin_watson_moments(const Fit& fit, const Source& fitted_rows,
+                                          const Execution& execution = {});
+
+}  // namespace gramian

@@ -1,0 +1,78 @@
+#include "reduce/dense_gram.hpp"
+
+#include <cmath>
+
+#include "kernels/dispatch.hpp"
+
+namespace gramian::detail {
+namespace {
+
+// Each lane sums a block's share in float64, so longer blocks would raise rounded_sum_error.
+// Paired sums restart within a block, which can then be longer.
+constexpr Index dot_block_rows = 256, paired_block_rows = 512;
+
+// Below this, balancing a block costs more than pairing its products saves.
+constexpr Index fewest_paired_columns = 224;
+
+bool pairing_pays(const Kernels& kernels, Index columns) {
+  return kernels.add_paired_gram && columns >= fewest_paired_columns && has_separate_adders();
+}
+
+}  // namespace
+
+DenseGram::DenseGram(const Kernels& kernels, Index columns, bool exact, Index crossed)
+    : kernels_(kernels),
+      columns_(columns),
+      products_(exact                            ? Products::exact
+                : pairing_pays(kernels, crossed) ? Products::paired
+                                                 : Products::rounded),
+      block_rows_(products_ == Products::paired ? paired_block_rows : dot_block_rows),
+      tiling_(columns, crossed, block_rows_,
+              exact                           ? kernels.exact_tile
+              : products_ == Products::paired ? kernels.paired_tile
+                                              : kernels.rounded_tile,
+              kernels.lanes) {}
+
+Buffer<double> DenseGram::make_scratch(Index most_rows) const {
+  if (products_ != Products::paired) return Buffer<double>(exact() ? columns_ : 0);
+  const Index rows = std::min(round_up(most_rows, max_lanes), block_rows_);
+  return Buffer<double>((rows + 2) * round_up(columns_, kernels_.paired_tile.height));
+}
+
+void DenseGram::add(Buffer<double>& sums, Columns block, Buffer<double>& scratch, Planes weighted,
+                    Lookahead next) const {
+  sums.resize(length());
+  for (Index top = 0; top < block.rows; top += block_rows_) {
+    const Columns part{block.data + top, block.stride, columns_,
+                       std::min(block_rows_, block.rows - top)};
+    if (products_ == Products::rounded) {
+      kernels_.add_rounded_gram(part, tiling_.tiles(), sums.data(), next);
+    } else if (products_ == Products::paired) {
+      kernels_.add_paired_gram(part, scratch.data(), tiling_.tiles(), sums.data());
+    } else {
+      const Planes times_weights =
+          weighted.high ? Planes{weighted.high + top, weighted.low + top, weighted.stride}
+                        : Planes{};
+      const double* other = weighted.high ? times_weights.high : part.data;
+      for (Index j = 0, at = 0; j < columns_; ++j, at += block.stride) {
+        scratch[j] = std::sqrt(kernels_.dot(part.data + at, other + at, part.rows));
+      }
+      kernels_.add_exact_gram(part, times_weights, scratch.data(), tiling_.tiles(), sums.data(),
+                              next);
+    }
+  }
+}
+
+void DenseGram::merge(Buffer<double>& sums, Buffer<double> other) const {
+  if (sums.empty()) {
+    sums = std::move(other);
+  } else {
+    kernels_.add_sums(sums.data(), other.data(), std::ssize(other));
+  }
+}
+
+void DenseGram::unpack(const Buffer<double>& sums, SymmetricMatrix& cross) const {
+  if (!sums.empty()) tiling_.unpack(sums.data(), cross);
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,246 @@
+#include <numeric>
+
+#include "gramian/robust.hpp"
+#include "robust/basis.hpp"
+#include "robust/meats.hpp"
+
+namespace gramian {
+namespace detail {
+namespace {
+
+/// Codes for the pairs that occur, in O(n). Nothing if every row is a pair of its own.
+std::optional<std::vector<std::int32_t>> intersect(std::span<const std::int32_t> a,
+                                                   std::span<const std::int32_t> b) {
+  std::vector<Index> starts(code_count(a) + 1), rows(a.size());
+  for (const std::int32_t code : a) ++starts[std::max(code, 0) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  for (std::size_t row = 0; row < a.size(); ++row) rows[starts[std::max(a[row], 0)]++] = row;
+
+  std::vector<std::int32_t> codes(a.size(), -1), latest(code_count(b), -1);
+  std::int32_t pairs = 0, first_pair = 0, current = -1;
+  bool repeats = false;
+  for (const Index row : rows) {
+    if (a[row] < 0 || b[row] < 0) continue;
+    if (std::exchange(current, a[row]) != a[row]) first_pair = pairs;
+    std::int32_t& pair = latest[b[row]];
+    repeats |= pair >= first_pair;
+    codes[row] = pair >= first_pair ? pair : pair = pairs++;
+  }
+  return repeats ? std::optional(std::move(codes)) : std::nullopt;
+}
+
+class Sandwich {
+ public:
+  Sandwich(const MeatPass& pass, const RobustOptions& options)
+      : pass_(pass),
+        factor_(pass.fit.factor()),
+        kept_(factor_.triangle.kept),
+        width_(factor_.moments->layout->width),
+        meat_(width_),
+        magnitudes_(kept_.size()),
+        basis_(pass.team, factor_, pass.exact) {
+    result_.degrees_of_freedom = pass.fit.statistics().residual_df;
+    sum_meat(options);
+    of_effects_ = basis_.from_summary(meat_);
+    of_coefficients_ = basis_.to_coefficients(of_effects_);
+  }
+
+  /// Whether float64 sums left every variance its digits, by the estimate that the fit uses.
+  bool is_accurate() {
+    const Matrix inverse = negated_gram_inverse(pass_.team, factor_.triangle, factor_.predictors());
+    for (std::size_t i = 0; i < kept_.size(); ++i) {
+      const Index place = unshifted_place_of(kept_[i], factor_.intercept());
+      double size = 0;
+      for (std::size_t k = 0; k < kept_.size(); ++k) {
+        const Index other = place_of(kept_[k]);
+        size +=
+            std::pow(inverse[std::max(place, other)][std::min(place, other)], 2) * magnitudes_[k];
+      }
+      if (!(rounded_sum_error * size <= 2 * promised_error * of_coefficients_.high[i][i])) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  RobustCovariance finish() {
+    const Solution solution(factor_, pass_.fit.response());
+    auto meat = std::make_shared<Meat>(Meat{&factor_,
+                                            solution.variance > 0 ? solution.variance : 1,
+                                            basis_.map_rows(of_effects_).high,
+                                            {}});
+    const std::vector<char> defined = find_defined(solution, *meat);
+    result_.meat = std::move(meat);
+
+    const Index p = factor_.predictors(), rank = std::ssize(kept_);
+    result_.matrix.assign(p * p, not_a_number);
+    result_.standard_errors.assign(p, not_a_number);
+    std::vector<int> exponents;
+    for (const Index k : kept_) exponents.push_back(solution.exponent - factor_.exponent(k));
+    for (Index i = 0; i < rank; ++i) {
+      for (Index j = 0; j < rank; ++j) {
+        const Index a = std::max(i, j), b = std::min(i, j);
+        result_.of_effects.push_back(
+            std::ldexp(of_effects_.high[a][b], 2 * solution.exponent + factor_.weight_exponent()));
+        if (!defined[i] || !defined[j]) continue;
+        result_.matrix[kept_[i] * p + kept_[j]] =
+            std::ldexp(of_coefficients_.high[a][b], exponents[i] + exponents[j]);
+      }
+      if (defined[i]) {
+        result_.standard_errors[kept_[i]] =
+            std::ldexp(std::sqrt(of_coefficients_.high[i][i]), exponents[i]);
+      } else {
+        result_.undefined.push_back(static_cast<int>(kept_[i]));
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  void add(const SymmetricMatrix& sums, double multiplier) {
+    for (Index i = 0; i < width_; ++i) {
+      for (Index j = i; j < width_; ++j) meat_(i, j) += sums(i, j) * multiplier;
+    }
+    for (std::size_t k = 0; k < kept_.size(); ++k) {
+      magnitudes_[k] += std::abs(factor_.map.product(kept_[k], kept_[k], sums).high * multiplier);
+    }
+  }
+
+  void sum_meat(const RobustOptions& options) {
+    const auto n = static_cast<double>(pass_.fit.statistics().observations);
+    const auto df = static_cast<double>(pass_.fit.statistics().residual_df);
+    const auto add_rows = [&](RowWeight weight, double multiplier) {
+      add(sum_over_rows(pass_, weight, result_.unit_leverage_rows), multiplier);
+    };
+    switch (options.estimator) {
+      case Estimator::hc0:
+        return add_rows(RowWeight::squared_score, 1);
+      case Estimator::hc1:
+        return add_rows(RowWeight::squared_score, n / df);
+      case Estimator::hc2:
+        return add_rows(RowWeight::over_remainder, 1);
+      case Estimator::hc3:
+        return add_rows(RowWeight::over_squared_remainder, 1);
+      case Estimator::newey_west:
+        // Bartlett's weights are how often two rows share a window of lags + 1.
+        return add(sum_over_filtered_rows(pass_, {Filter::moving_sum_of_scores, options.lags}),
+                   1 / (static_cast<double>(options.lags) + 1));
+      case Estimator::cluster:
+        break;
+    }
+    const auto add_clusters = [&](std::span<const std::int32_t> codes, double sign) {
+      Index count = 0;
+      const SymmetricMatrix sums = sum_over_clusters(pass_, codes, count);
+      if (count < 2)
+        throw DataError("clustered errors need at least two clusters, and there is one");
+      add(sums, sign * static_cast<double>(count) / static_cast<double>(count - 1) * (n - 1) / df);
+      return count;
+    };
+    for (const auto& codes : options.clusters) {
+      result_.cluster_counts.push_back(add_clusters(codes, 1));
+    }
+    result_.degrees_of_freedom =
+        *std::min_element(result_.cluster_counts.begin(), result_.cluster_counts.end()) - 1;
+    if (options.clusters.size() == 1) return;
+    if (const auto both = intersect(options.clusters[0], options.clusters[1])) {
+      add_clusters(*both, -1);
+    } else if (factor_.moments->layout->design.frequencies) {
+      std::vector<std::int32_t> own(options.clusters[0].size());
+      std::iota(own.begin(), own.end(), 0);
+      add_clusters(own, -1);
+    } else {
+      add_rows(RowWeight::squared_score, -n / df);
+    }
+  }
+
+  std::vector<char> find_defined(const Solution& solution, Meat& meat) {
+    WideMatrix from_unit_rows;
+    if (result_.unit_leverage_rows > 0) {
+      WideMatrix projection = basis_.from_summary(
+          sum_over_rows(pass_, RowWeight::unit_leverage, result_.unit_leverage_rows));
+      from_unit_rows = basis_.to_coefficients(projection);
+      meat.unit_leverage = basis_.map_rows(projection).high;
+    }
+    // Where the scores should cancel, the error in the coefficients is all that is left.
+    const double coefficient_error = std::fmax(factor_.report.estimated_error, 1e-13);
+    std::vector<char> defined;
+    for (std::size_t i = 0; i < kept_.size(); ++i) {
+      const double unscaled =
+          factor_.triangle.inverse_squares[unshifted_place_of(kept_[i], factor_.intercept())];
+      const double noise = std::pow(coefficient_error, 2) * solution.rss * unscaled;
+      const bool rests_on_unit_row = result_.unit_leverage_rows > 0 &&
+                                     from_unit_rows.high[i][i] > least_share_of_variance * unscaled;
+      defined.push_back(of_coefficients_.high[i][i] > noise && solution.rss > 0 &&
+                        !rests_on_unit_row);
+    }
+    return defined;
+  }
+
+  MeatPass pass_;
+  const Factor& factor_;
+  const std::vector<Index>& kept_;
+  Index width_;
+  SymmetricMatrix meat_;
+  std::vector<double> magnitudes_;  ///< The meat's diagonal, had nothing been subtracted.
+  OrthonormalBasis basis_;
+  WideMatrix of_effects_, of_coefficients_;
+  RobustCovariance result_;
+};
+
+void validate(const Fit& fit, const RobustOptions& options) {
+  if (options.estimator == Estimator::cluster) {
+    if (options.clusters.empty() || options.clusters.size() > 2) {
+      throw std::invalid_argument("clusters may be one-way or two-way");
+    }
+    for (const auto& codes : options.clusters) {
+      if (std::ssize(codes) != fit.rows().read ||
+          code_count(codes) > 2 * fit.rows().read + (1 << 20)) {
+        throw std::invalid_argument("clusters need one code for each row, counted densely from 0");
+      }
+    }
+  }
+  if (options.estimator == Estimator::newey_west &&
+      (options.lags < 0 || options.lags >= fit.statistics().observations)) {
+    throw DataError("the number of lags must be from 0 to one less than the number of rows, " +
+                    std::to_string(fit.statistics().observations));
+  }
+}
+
+}  // namespace
+}  // namespace detail
+
+RobustCovariance robust_covariance(const Fit& fit, const Source& fitted_rows,
+                                   const RobustOptions& options, const Execution& execution) {
+  detail::validate(fit, options);
+  detail::Team team(execution);
+  if (fit.solver().method == Method::cholesky) {
+    detail::Sandwich rounded({team, fit, fitted_rows, false}, options);
+    if (rounded.is_accurate()) return rounded.finish();
+  }
+  return detail::Sandwich({team, fit, fitted_rows, true}, options).finish();
+}
+
+// The statistic is e'Ae / e'e, where A = D'D and D takes differences. Its moments need the traces
+// of Q'AQ, its square, and Q'A^2Q, for the orthonormal Q of the design (Durbin and Watson, 1950).
+DurbinWatsonMoments durbin_watson_moments(const Fit& fit, const Source& fitted_rows,
+                                          const Execution& execution) {
+  using namespace detail;
+  Team team(execution);
+  const MeatPass pass{team, fit, fitted_rows, fit.solver().method != Method::cholesky};
+  OrthonormalBasis basis(team, fit.factor(), pass.exact);
+  const WideMatrix first =
+      basis.from_summary(sum_over_filtered_rows(pass, {Filter::difference_of_rows, 1}));
+  const WideMatrix second =
+      basis.from_summary(sum_over_filtered_rows(pass, {Filter::difference_of_rows, 2}));
+  const auto n = static_cast<double>(fit.statistics().observations);
+  const auto df = static_cast<double>(fit.statistics().residual_df);
+  double sum = 2 * (n - 1), squares = 2 * (3 * n - 4);
+  for (Index i = 0; i < fit.statistics().rank; ++i) {
+    sum -= first.high[i][i];
+    squares -= 2 * second.high[i][i];
+    for (Index j = 0; j < fit.statistics().rank; ++j) squares += std::pow(first.high[i][j], 2);
+  }
+  return {sum / df, 2 * (squares - sum * sum / df) / (df * (df + 2))};
+}
+
+}  // namespace gramian

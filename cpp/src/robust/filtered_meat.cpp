@@ -1,0 +1,207 @@
+// Each run filters its own rows, and hands over its first and last few. The outputs that straddle
+// two runs are made from those as the runs merge.
+
+#include <numeric>
+
+#include "pack/expander.hpp"
+#include "reduce/dense_gram.hpp"
+#include "robust/meats.hpp"
+
+namespace gramian::detail {
+namespace {
+
+// A few seconds' work.
+constexpr Index most_repeated_rows = 200'000'000;
+
+/// Consecutive rows, by columns.
+struct Stretch {
+  Matrix columns;
+  Index rows = 0;
+};
+
+/// Takes rows in order, and sums the products of every output whose inputs it has all had.
+class FilterStream {
+ public:
+  FilterStream(const DenseGram& gram, Filter filter, Index width)
+      : gram_(gram),
+        filter_(filter),
+        width_(width),
+        flush_rows_(filter.reach + std::max(filter.reach, row_block_rows)),
+        pending_{Matrix(width, flush_rows_ + std::max(filter.reach, row_block_rows))},
+        outputs_(width, pending_.columns.stride()),
+        scratch_(gram.make_scratch(outputs_.stride())) {}
+
+  /// Adds `rows` rows, no more than a block or the reach. write(j, to) gives them for column j.
+  template <class Write>
+  void push(Index rows, Write write) {
+    for (Index j = 0; j < width_; ++j) write(j, pending_.columns[j] + pending_.rows);
+    pending_.rows += rows;
+    if (pending_.rows >= flush_rows_) flush();
+  }
+
+  void push(const Stretch& stretch) {
+    push(stretch.rows,
+         [&](Index j, double* to) { std::copy_n(stretch.columns[j], stretch.rows, to); });
+  }
+
+  /// Adds what lies beyond the end at which `edge` has its `row`.
+  void pad(const Stretch& edge, Index row) {
+    const bool repeats = filter_.kind == Filter::difference_of_rows;
+    push(filter_.reach, [&](Index j, double* to) {
+      std::fill_n(to, filter_.reach, repeats ? edge.columns[j][row] : 0);
+    });
+  }
+
+  /// Sums what it can, and keeps only the rows that later outputs need.
+  void flush() {
+    if (!head_) head_ = first_rows(std::min(pending_.rows, filter_.reach));
+    const Index count = pending_.rows - filter_.reach;
+    if (count <= 0) return;
+    const Index padded = round_up(count, max_lanes);
+    for (Index j = 0; j < width_; ++j) {
+      double* column = pending_.columns[j];
+      apply_filter(outputs_[j], column, count);
+      std::fill(outputs_[j] + count, outputs_[j] + padded, 0);
+      std::copy(column + count, column + pending_.rows, column);
+    }
+    gram_.add(sums_, {outputs_[0], outputs_.stride(), width_, padded}, scratch_);
+    pending_.rows = filter_.reach;
+  }
+
+  /// Goes on from the end of rows whose own outputs were summed elsewhere.
+  void jump_to(const Stretch& tail) {
+    flush();
+    pending_.rows = 0;
+    push(tail);
+  }
+
+  struct Result {
+    Buffer<double> sums;
+    Stretch head, tail;
+  };
+
+  Result finish() {
+    flush();
+    Result result{std::exchange(sums_, {}), *std::exchange(head_, {}), first_rows(pending_.rows)};
+    pending_.rows = 0;
+    return result;
+  }
+
+ private:
+  Stretch first_rows(Index rows) const {
+    Stretch stretch{Matrix(width_, rows), rows};
+    for (Index j = 0; j < width_; ++j) {
+      std::copy_n(pending_.columns[j], rows, stretch.columns[j]);
+    }
+    return stretch;
+  }
+
+  void apply_filter(double* to, const double* from, Index count) const {
+    const Index reach = filter_.reach;
+    if (filter_.kind == Filter::moving_sum_of_scores) {
+      // The sum restarts at each flush, so its rounding cannot build up.
+      double sum = std::accumulate(from, from + reach + 1, 0.0);
+      to[0] = sum;
+      for (Index i = 1; i < count; ++i) to[i] = sum += from[i + reach] - from[i - 1];
+    } else if (reach == 1) {
+      for (Index i = 0; i < count; ++i) to[i] = from[i + 1] - from[i];
+    } else {
+      for (Index i = 0; i < count; ++i)
+        to[i] = (from[i + 2] - from[i + 1]) - (from[i + 1] - from[i]);
+    }
+  }
+
+  const DenseGram& gram_;
+  Filter filter_;
+  Index width_, flush_rows_;
+  Stretch pending_;
+  std::optional<Stretch> head_;
+  Matrix outputs_;
+  Buffer<double> scratch_, sums_;
+};
+
+struct RunFilter {
+  double weight_scale;
+  bool of_scores;
+  Evaluator rows;
+  Expander expander;
+  FilterStream stream;
+  Buffer<double> multipliers = Buffer<double>(row_block_rows);
+  std::vector<Index> taken = {};
+
+  void add(const Block& block) {
+    rows.evaluate(block);
+    const Columns columns = expander.expand(block);
+    const double* weights = block.precision_weights_or_keep();
+    const auto push_taken = [&](bool consecutive) {
+      stream.push(std::ssize(taken), [&](Index j, double* to) {
+        const double *from = columns.data + j * columns.stride, *by = multipliers.data();
+        if (consecutive) {
+          for (Index i = 0; i < block.rows; ++i) to[i] = from[i] * by[i];
+        } else {
+          for (Index i = 0; i < std::ssize(taken); ++i) to[i] = from[taken[i]] * by[i];
+        }
+      });
+      taken.clear();
+    };
+    for (Index i = 0; i < block.rows; ++i) {
+      if (block.keep[i] == 0) continue;
+      const double weight = weights[i] * weight_scale;
+      const double multiplier = of_scores ? weight * rows.packed_residual(i) : std::sqrt(weight);
+      for (double copies = block.frequencies ? block.frequencies[i] : 1; copies > 0; --copies) {
+        if (std::ssize(taken) == row_block_rows) push_taken(false);
+        multipliers[taken.size()] = multiplier;
+        taken.push_back(i);
+      }
+    }
+    push_taken(!block.frequencies && std::ssize(taken) == block.rows);
+  }
+
+  FilterStream::Result finish() { return stream.finish(); }
+};
+
+}  // namespace
+
+SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter) {
+  const bool of_scores = filter.kind == Filter::moving_sum_of_scores;
+  const RowModel model(pass.fit, {.values = of_scores});
+  const Layout& layout = *model.factor.moments->layout;
+  if (layout.design.frequencies && model.solution.observations > most_repeated_rows) {
+    throw DataError(
+        "correlation over time takes each row as often as its frequency says, and these add up to "
+        "more than " +
+        std::to_string(most_repeated_rows));
+  }
+  const Kernels& kernels = pass.team.kernels();
+  const DenseGram gram(kernels, layout.width, pass.exact);
+  const Grain grain{row_block_rows, 8 * std::max(layout.width, filter.reach),
+                    (gram.length() + 2 * filter.reach * layout.width) * Index{sizeof(double)}};
+
+  Buffer<double> total;
+  FilterStream seams(gram, filter, layout.width);
+  Stretch last;
+  pass_over_fitted_rows(
+      pass.team, model.factor, pass.source, packed_as_fitted(model.factor), grain,
+      [&] {
+        return RunFilter{model.factor.moments->scaling.weight_scale,
+                         of_scores,
+                         {kernels, model},
+                         {layout, row_block_rows},
+                         {gram, filter, layout.width}};
+      },
+      [&](FilterStream::Result run) {
+        gram.merge(total, std::move(run.sums));
+        if (run.head.rows == 0) return;
+        if (last.rows == 0) seams.pad(run.head, 0);
+        seams.push(run.head);
+        if (run.tail.rows == filter.reach) seams.jump_to(run.tail);
+        last = std::move(run.tail);
+      });
+  if (last.rows > 0) seams.pad(last, last.rows - 1);
+  gram.merge(total, seams.finish().sums);
+  SymmetricMatrix cross(layout.width);
+  gram.unpack(total, cross);
+  return cross;
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,48 @@
+// The middles of the sandwiches: sums of products of scores, over the summary's columns.
+#pragma once
+
+#include <span>
+
+#include "rows/evaluator.hpp"
+
+namespace gramian::detail {
+
+// An estimate rests on some rows if they give it more than this share of its classical variance.
+constexpr double least_share_of_variance = 1e-10;
+
+/// A robust covariance as row passes need it, in packed units. Each matrix is R^-1 times a C in
+/// the basis of the effects.
+struct Meat {
+  const Factor* factor;
+  double typical_variance;  ///< Of an effect; positive.
+  Matrix covariance;        ///< C is the effects' covariance.
+  Matrix unit_leverage;     ///< C projects on the rows of leverage 1; empty if there are none.
+};
+
+struct MeatPass {
+  Team& team;
+  const Fit& fit;
+  const Source& source;
+  bool exact;
+};
+
+/// What each row's x x' is multiplied by.
+enum class RowWeight { squared_score, over_remainder, over_squared_remainder, unit_leverage };
+
+/// Also counts the rows whose leverage is 1, if `weight` looks at leverage.
+SymmetricMatrix sum_over_rows(const MeatPass& pass, RowWeight weight, Index& unit_leverage_rows);
+
+/// Also counts the clusters that have a fitted row.
+SymmetricMatrix sum_over_clusters(const MeatPass& pass, std::span<const std::int32_t> codes,
+                                  Index& clusters);
+
+/// Applied down the fitted rows, closed up.
+struct Filter {
+  enum Kind { moving_sum_of_scores, difference_of_rows } kind;
+  Index reach;  ///< How many earlier rows an output depends on. It is the order of a difference.
+};
+
+/// The cross-products of a filter's outputs. Beyond both ends, scores are zero and rows repeat.
+SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter);
+
+}  // namespace gramian::detail

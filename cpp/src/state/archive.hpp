@@ -1,0 +1,90 @@
+// A Writer and a Reader have the same calls, so one function says how each thing is stored.
+#pragma once
+
+#include <cmath>
+#include <type_traits>
+
+#include "gramian/errors.hpp"
+#include "gramian/state.hpp"
+#include "numeric/matrix.hpp"
+
+namespace gramian::detail {
+
+/// Each call appends to the list of its name.
+class StateWriter {
+ public:
+  State state;
+
+  void number(const char* name, double value) { list(name).push_back(value); }
+
+  /// A whole number or an enumerator, from 0 to `most`.
+  template <class T>
+  void count(const char* name, T value, Index /*most*/) {
+    number(name, static_cast<double>(static_cast<Index>(value)));
+  }
+
+  template <class T>
+  void length(const char* name, const std::vector<T>& values, Index most) {
+    count(name, values.size(), most);
+  }
+
+  void require(bool, const char*) {}
+
+ private:
+  std::vector<double>& list(const char* name) {
+    if (name != last_name_) last_ = &state[last_name_ = name];
+    return *last_;
+  }
+
+  const char* last_name_ = nullptr;
+  std::vector<double>* last_ = nullptr;
+};
+
+/// Each call takes the next number from the list of its name.
+class StateReader {
+ public:
+  explicit StateReader(const State& state) {
+    for (const auto& [name, values] : state) unread_.emplace(name, values);
+  }
+
+  void number(const char* name, double& value) {
+    if (name != last_name_) last_ = &unread_[last_name_ = name];
+    require(!last_->empty(), name);
+    value = last_->front();
+    *last_ = last_->subspan(1);
+  }
+
+  template <class T>
+  void count(const char* name, T& value, Index most) {
+    double stored = 0;
+    number(name, stored);
+    require(stored >= 0 && stored <= static_cast<double>(most) && stored == std::floor(stored),
+            name);
+    value = static_cast<T>(static_cast<Index>(stored));
+  }
+
+  template <class T>
+  void length(const char* name, std::vector<T>& values, Index most) {
+    std::size_t size = 0;
+    count(name, size, most);
+    values.resize(size);
+  }
+
+  void require(bool holds, const std::string& name) const {
+    if (!holds) throw DataError("the stored model is damaged: '" + name + "' does not fit it");
+  }
+  void require(bool holds, const char* name) const {
+    if (!holds) require(holds, std::string(name));
+  }
+
+  void finish() const {
+    for (const auto& [name, rest] : unread_) require(rest.empty(), name);
+  }
+
+ private:
+  std::map<std::string, std::span<const double>> unread_;
+  const char* last_name_ = nullptr;
+  std::span<const double>* last_ = nullptr;
+};
+
+}  // namespace gramian::detail

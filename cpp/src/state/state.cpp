@@ -1,0 +1,204 @@
+// The names and the order here are a stored format: a change needs a new version of it.
+
+#include "robust/meats.hpp"
+#include "state/archive.hpp"
+
+namespace gramian {
+namespace detail {
+namespace {
+
+constexpr Index any_count = Index{1} << 53, any_word = 0xffffffff, any_threads = 1 << 30;
+
+void pair(auto& io, const char* name, auto&& value) {
+  io.number(name, value.high);
+  io.number(name, value.low);
+}
+
+void numbers(auto& io, const char* name, auto& values) {
+  for (auto& value : values) io.number(name, value);
+}
+
+void counts(auto& io, const char* name, auto& values, Index most) {
+  for (auto& value : values) io.count(name, value, most);
+}
+
+/// Distinct positions below `size`, ascending.
+void positions(auto& io, const char* name, auto& values, Index size) {
+  io.length(name, values, size);
+  counts(io, name, values, size - 1);
+  io.require(std::adjacent_find(values.begin(), values.end(), std::greater_equal()) == values.end(),
+             name);
+}
+
+void scale(auto& io, const char* name, auto& value) {
+  io.number(name, value);
+  int exponent = 0;
+  io.require(std::frexp(value, &exponent) == 0.5, name);
+}
+
+void transfer_tally(auto& io, auto& tally) {
+  io.count("rows", tally.rows.read, any_count);
+  io.count("rows", tally.rows.incomplete, tally.rows.read);
+  io.count("rows", tally.rows.zero_weight, tally.rows.read - tally.rows.incomplete);
+  io.count("observations", tally.observations, any_count);
+  counts(io, "missing_by_input", tally.rows.missing_by_input, any_count);
+  pair(io, "log_weights", tally.log_weights);
+  counts(io, "is_float32", tally.is_float32, 1);
+  for (auto& used : tally.level_used) counts(io, "level_used", used, 1);
+  std::uint64_t words[] = {tally.checksum >> 32, tally.checksum & any_word};
+  counts(io, "checksum", words, any_word);
+  if constexpr (!std::is_const_v<std::remove_reference_t<decltype(tally)>>) {
+    tally.checksum = words[0] << 32 | words[1];
+  }
+}
+
+void transfer_moments(auto& io, auto& moments) {
+  transfer_tally(io, moments.tally);
+  io.count("method", moments.method, static_cast<Index>(Method::precise));
+  io.count("threads", moments.threads, any_threads);
+  for (auto& value : moments.scaling.scale) scale(io, "scales", value);
+  scale(io, "weight_scale", moments.scaling.weight_scale);
+  numbers(io, "shifts", moments.scaling.shift);
+  numbers(io, "noise", moments.noise);
+  for (Index i = 0; i < moments.layout->width; ++i) {
+    for (Index j = i; j < moments.layout->width; ++j)
+      pair(io, "cross_products", moments.cross(i, j));
+  }
+}
+
+void transfer_projection(auto& io, auto& projection) {
+  for (auto& coefficient : projection.coefficients) pair(io, "projections", coefficient);
+  io.number("projections", projection.residual_squares);
+  io.number("projections", projection.rounding);
+  io.number("projections", projection.noise);
+}
+
+/// Once `kept` is known, and everything else has been sized from it.
+void transfer_solve(auto& io, auto& factor) {
+  auto& triangle = factor.triangle;
+  for (const Index k : triangle.kept) {
+    for (Index j = k; j < factor.map.size(); ++j) io.number("factor", triangle.upper[k][j]);
+  }
+  for (const Index k : triangle.kept) {
+    for (Index i = 0; i <= place_of(k); ++i) io.number("inverse_factor", triangle.inverse[k][i]);
+  }
+  numbers(io, "inverse_squares", triangle.inverse_squares);
+  for (auto& projection : triangle.aliases) transfer_projection(io, projection);
+  for (auto& projection : triangle.responses) transfer_projection(io, projection);
+  for (auto& alias : factor.structure.aliases) {
+    positions(io, "depends_on", alias.depends_on, alias.column);
+  }
+  positions(io, "nearly_aliased", factor.structure.nearly_aliased, factor.predictors());
+  io.count("isa", factor.report.isa, static_cast<Index>(Isa::avx512));
+  io.number("estimated_error", factor.report.estimated_error);
+}
+
+void size_from_kept(Factor& factor) {
+  Triangle& triangle = factor.triangle;
+  const Index size = factor.map.size(), places = place_of(factor.predictors());
+  triangle.upper = Matrix(size, size);
+  triangle.inverse = Matrix(size, places);
+  triangle.inverse_squares.resize(places);
+  for (Index j = 0, depth = 0; j < size; ++j) {
+    if (std::binary_search(triangle.kept.begin(), triangle.kept.end(), j)) {
+      depth = j + 1;
+      continue;
+    }
+    const bool is_alias = j < factor.predictors();
+    (is_alias ? triangle.aliases : triangle.responses)
+        .push_back({j, std::vector<DoubleDouble>(place_of(depth)), 0, 0, 0});
+    if (is_alias) factor.structure.aliases.push_back({static_cast<int>(j), {}});
+  }
+}
+
+void transfer_covariance(auto& io, auto& covariance, auto& meat) {
+  const Index rank = std::ssize(meat.factor->triangle.kept);
+  numbers(io, "matrix", covariance.matrix);
+  numbers(io, "standard_errors", covariance.standard_errors);
+  numbers(io, "of_effects", covariance.of_effects);
+  io.count("degrees_of_freedom", covariance.degrees_of_freedom, any_count);
+  io.length("cluster_counts", covariance.cluster_counts, 2);
+  counts(io, "cluster_counts", covariance.cluster_counts, any_count);
+  io.count("unit_leverage_rows", covariance.unit_leverage_rows, any_count);
+  positions(io, "undefined", covariance.undefined, meat.factor->predictors());
+  io.number("typical_variance", meat.typical_variance);
+  for (Index i = 0; i < rank; ++i) {
+    for (Index k = 0; k < rank; ++k) {
+      io.number("row_maps", meat.covariance[i][k]);
+      if (covariance.unit_leverage_rows > 0) io.number("row_maps", meat.unit_leverage[i][k]);
+    }
+  }
+}
+
+std::shared_ptr<const Moments> read_moments(StateReader& reader, const Design& design) {
+  auto layout = std::make_shared<const Layout>(design);
+  check_width(layout->width);
+  auto moments = std::make_shared<Moments>(std::move(layout));
+  transfer_moments(reader, *moments);
+  return moments;
+}
+
+}  // namespace
+}  // namespace detail
+
+State state_of(const Summary& summary) {
+  detail::StateWriter writer;
+  detail::transfer_moments(writer, *summary.moments());
+  return std::move(writer.state);
+}
+
+State state_of(const Fit& fit) {
+  const detail::Factor& factor = fit.factor();
+  detail::StateWriter writer;
+  detail::transfer_moments(writer, *factor.moments);
+  detail::positions(writer, "kept", factor.triangle.kept, factor.predictors());
+  detail::transfer_solve(writer, factor);
+  writer.number("response", fit.response());
+  return std::move(writer.state);
+}
+
+State state_of(const RobustCovariance& covariance) {
+  if (!covariance.meat) throw std::invalid_argument("the covariance is empty");
+  detail::StateWriter writer;
+  detail::transfer_covariance(writer, covariance, *covariance.meat);
+  return std::move(writer.state);
+}
+
+Summary restore_summary(const Design& design, const State& state) {
+  detail::StateReader reader(state);
+  const Summary summary(detail::read_moments(reader, design));
+  reader.finish();
+  return summary;
+}
+
+Fit restore_fit(const Design& design, const State& state) {
+  detail::StateReader reader(state);
+  auto factor = std::make_shared<detail::Factor>(detail::read_moments(reader, design));
+  detail::positions(reader, "kept", factor->triangle.kept, factor->predictors());
+  const auto& kept = factor->triangle.kept;
+  reader.require(!design.intercept || (!kept.empty() && kept[0] == 0), "kept");
+  detail::size_from_kept(*factor);
+  detail::transfer_solve(reader, *factor);
+  int response = 0;
+  reader.count("response", response, std::ssize(design.responses) - 1);
+  reader.finish();
+  return {std::move(factor), response};
+}
+
+RobustCovariance restore_covariance(const Fit& fit, const State& state) {
+  const std::int64_t p = fit.factor().predictors(), rank = fit.statistics().rank;
+  auto meat =
+      std::make_shared<detail::Meat>(detail::Meat{&fit.factor(), 1, {rank, rank}, {rank, rank}});
+  RobustCovariance covariance;
+  covariance.matrix.resize(p * p);
+  covariance.standard_errors.resize(p);
+  covariance.of_effects.resize(rank * rank);
+  detail::StateReader reader(state);
+  detail::transfer_covariance(reader, covariance, *meat);
+  reader.finish();
+  if (covariance.unit_leverage_rows == 0) meat->unit_leverage = {};
+  covariance.meat = std::move(meat);
+  return covariance;
+}
+
+}  // namespace gramian

@@ -1,0 +1,179 @@
+#include "gramian/validation.hpp"
+#include "parallel/machine.hpp"
+#include "rows/scorer.hpp"
+#include "validate/splitter.hpp"
+#include "validate/training.hpp"
+
+namespace gramian {
+namespace detail {
+namespace {
+
+// For each fold and each of its p^2 entries: its sums in each thread, its factor and its row maps.
+constexpr double bytes_per_fold_entry = 48, thread_bytes_per_fold_entry = 24;
+
+// The shortcut for leaving a row out divides by 1 - h, and subtracts the row from the residual sum
+// of squares. Where either leaves less than this, it would lose more than four digits.
+constexpr double least_remainder = 1e-4;
+
+struct FoldScorer {
+  Splitter splitter;
+  std::vector<std::optional<Evaluator>> evaluators;
+  std::span<double> predictions;
+  std::vector<Errors> run = std::vector<Errors>(evaluators.size());
+
+  Splitter::Receiver receiver() {
+    return [this](const Block& block, Index fold, const Index* row_numbers) {
+      if (fold == std::ssize(evaluators) || !evaluators[fold]) return;
+      Evaluator& rows = *evaluators[fold];
+      rows.evaluate(block);
+      run[fold].add(block, rows, [&](Index i) { return rows.packed_residual(i); });
+      for (Index i = 0; !predictions.empty() && i < block.rows; ++i) {
+        predictions[row_numbers[i]] = rows.fitted(i);
+      }
+    };
+  }
+
+  void add(const Block& block) {
+    write_rows(predictions, block, [](Index) { return not_a_number; });
+    splitter.add(block, receiver());
+  }
+
+  std::vector<Errors> finish() {
+    splitter.flush(receiver());
+    return std::exchange(run, std::vector<Errors>(evaluators.size()));
+  }
+};
+
+void check_folds(const Team& team, const Fit& fit, std::span<const std::int32_t> folds, int k) {
+  if (k < 1 || std::ssize(folds) != fit.rows().read || code_count(folds) > k) {
+    throw std::invalid_argument("each row needs a fold, numbered below k");
+  }
+  const auto width = static_cast<double>(fit.factor().moments->layout->width + max_lanes);
+  const double bytes =
+      k * width * width * (bytes_per_fold_entry + team.threads() * thread_bytes_per_fold_entry);
+  if (bytes > 1e8 && bytes > memory_limit()) {
+    throw DataError(std::to_string(k) + " folds of this model would need about " +
+                    std::to_string(std::llround(bytes / 1e9)) + " GB of memory; use fewer");
+  }
+}
+
+/// Errors are under the fit's own scaling.
+std::vector<Errors> errors_by_fold(Team& team, const Fit& fit, const Source& source,
+                                   std::span<const std::int32_t> folds, int k,
+                                   std::span<double> predictions) {
+  check_folds(team, fit, folds, k);
+  const auto factors = train_without_each_fold(team, fit.factor(), source, folds, k);
+  std::vector<std::optional<RowModel>> models(k);
+  const Factor* any = &fit.factor();
+  for (int fold = 0; fold < k; ++fold) {
+    if (!factors[fold]) continue;
+    any = factors[fold].get();
+    models[fold].emplace(*any, fit.response(), RowModel::Needs{.estimability = true});
+  }
+
+  const Layout& layout = *any->moments->layout;
+  std::vector<Errors> errors(k);
+  pass_over_fitted_rows(
+      team, fit.factor(), source, packed_as_fitted(*any), {row_block_rows, k * row_block_rows},
+      [&] {
+        std::vector<std::optional<Evaluator>> evaluators(k);
+        for (int fold = 0; fold < k; ++fold) {
+          if (models[fold]) evaluators[fold].emplace(team.kernels(), *models[fold]);
+        }
+        return FoldScorer{{layout, folds, k}, std::move(evaluators), predictions};
+      },
+      [&](const std::vector<Errors>& run) {
+        for (int fold = 0; fold < k; ++fold) errors[fold].merge(run[fold]);
+      });
+  const Index column = layout.first_response + fit.response();
+  const double step = any->moments->shift(column) - fit.factor().moments->shift(column);
+  for (Errors& fold : errors) fold.mean += step;
+  return errors;
+}
+
+struct Shortcuts {
+  Errors errors;
+  std::vector<Index> rows_to_refit;
+};
+
+struct Shortcutter {
+  Evaluator rows;
+  double rss;
+  std::span<double> predictions;
+  Buffer<double> residuals = Buffer<double>(row_block_rows);
+  Shortcuts run = {};
+
+  void add(const Block& block) {
+    rows.evaluate(block);
+    const double* weights = block.weights_or_keep();
+    for (Index i = 0; i < block.packed.rows; ++i) {
+      residuals[i] = rows.packed_residual(i) / (1 - rows.leverage(i));
+    }
+    for (Index i = 0; i < block.rows; ++i) {
+      // A row that has copies leaves at least half of everything behind.
+      const bool has_copies = block.frequencies && block.frequencies[i] > 1;
+      const double share = weights[i] * rows.packed_residual(i) * residuals[i];
+      if (block.keep[i] != 0 && !has_copies &&
+          (1 - rows.leverage(i) < least_remainder ||
+           (rss > 0 && rss - share < least_remainder * rss))) {
+        run.rows_to_refit.push_back(block.first_row + i);
+        residuals[i] = not_a_number;
+      }
+    }
+    run.errors.add(block, rows, [&](Index i) { return residuals[i]; });
+    write_rows(predictions, block, [&](Index i) {
+      return rows.fitted(i) - rows.leverage(i) * residuals[i] * rows.unit();
+    });
+  }
+
+  Shortcuts finish() { return std::exchange(run, {}); }
+};
+
+}  // namespace
+}  // namespace detail
+
+std::vector<Score> cross_validate(const Fit& fit, const Source& fitted_rows,
+                                  std::span<const std::int32_t> folds, int k,
+                                  std::span<double> predictions, const Execution& execution) {
+  detail::Team team(execution);
+  const int exponent = fit.factor().exponent(fit.factor().predictors() + fit.response());
+  std::vector<Score> scores;
+  for (const auto& errors : detail::errors_by_fold(team, fit, fitted_rows, folds, k, predictions)) {
+    scores.push_back(errors.score(exponent));
+  }
+  return scores;
+}
+
+Score leave_one_out(const Fit& fit, const Source& fitted_rows, std::span<double> predictions,
+                    const Execution& execution) {
+  using namespace detail;
+  Team team(execution);
+  const RowModel model(fit, {.leverage = true});
+  Errors errors;
+  std::vector<Index> refitted;
+  pass_over_fitted_rows(
+      team, model.factor, fitted_rows, packed_as_fitted(model.factor), {row_block_rows},
+      [&] { return Shortcutter{{team.kernels(), model}, model.solution.rss, predictions}; },
+      [&](const Shortcuts& run) {
+        errors.merge(run.errors);
+        refitted.insert(refitted.end(), run.rows_to_refit.begin(), run.rows_to_refit.end());
+      });
+
+  // With no degrees of freedom, every row has a direction of its own.
+  if (!refitted.empty() && model.solution.residual_df > 0) {
+    const int k = static_cast<int>(refitted.size());
+    std::vector<std::int32_t> folds(fit.rows().read, -1);
+    for (int fold = 0; fold < k; ++fold) folds[refitted[fold]] = fold;
+    std::vector<double> values(predictions.size());
+    errors.unpredictable -= k;
+    for (const Errors& row : errors_by_fold(team, fit, fitted_rows, folds, k, values)) {
+      errors.merge(row);
+    }
+    for (int fold = 0; !values.empty() && fold < k; ++fold) {
+      predictions[refitted[fold]] = values[refitted[fold]];
+    }
+  }
+  return errors.score(model.solution.exponent);
+}
+
+}  // namespace gramian

@@ -1,0 +1,127 @@
+"""Which covariance a fit's standard errors, tests and intervals rest on."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian import _core
+from gramian.data.table import Table
+from gramian.data.vectors import Alignment
+from gramian.model.side_columns import side_column
+
+Codes: TypeAlias = NDArray[np.int32]
+
+
+class Cluster:
+    """Errors that may be correlated within clusters: one way, or two, such as firm and year.
+
+    Each way is a column's name, or a vector with a label for each row. Tests take t with one less
+    than the fewest clusters as its degrees of freedom.
+    """
+
+    def __init__(self, first: Any, second: Any = None) -> None:
+        self.ways = (first,) if second is None else (first, second)
+
+    @property
+    def labels(self) -> list[str]:
+        return [
+            way if isinstance(way, str) else str(getattr(way, "name", None) or f"clusters {number}")
+            for number, way in enumerate(self.ways, start=1)
+        ]
+
+    def __repr__(self) -> str:
+        return f"Cluster({', '.join(map(repr, self.labels))})"
+
+
+@dataclass(frozen=True)
+class NeweyWest:
+    """Errors that may be correlated up to `lags` rows apart, in the rows' own order.
+
+    The kernel is Bartlett's, with no prewhitening and no small-sample factor. By default `lags` is
+    Newey and West's rule of thumb, floor(4 (n / 100)^(2/9)).
+    """
+
+    lags: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.lags is not None and not (isinstance(self.lags, Integral) and self.lags >= 0):
+            raise ValueError(f"lags must be a whole number, 0 or more, not {self.lags!r}.")
+
+
+Vcov: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3"] | Cluster | NeweyWest
+
+_NAMED = {
+    "HC0": _core.Estimator.hc0,
+    "HC1": _core.Estimator.hc1,
+    "HC2": _core.Estimator.hc2,
+    "HC3": _core.Estimator.hc3,
+}
+
+
+class Request(NamedTuple):
+    """A robust covariance that is yet to be computed."""
+
+    estimator: _core.Estimator
+    labels: list[str]
+    """The estimator's name, or those of the ways of clustering."""
+
+    clusters: list[Codes]
+    lags: int | None = 0
+
+    @property
+    def screens(self) -> dict[str, Codes]:
+        """The clusters that are missing somewhere, and so drop rows as any column would."""
+        ways = zip(self.labels, self.clusters, strict=False)
+        return {label: codes for label, codes in ways if codes.min(initial=0) < 0}
+
+
+class Robust(NamedTuple):
+    core: _core.RobustCovariance
+    description: str
+
+
+def check_vcov(vcov: object) -> None:
+    is_named = isinstance(vcov, str) and (vcov == "classical" or vcov in _NAMED)
+    if not is_named and not isinstance(vcov, Cluster | NeweyWest):
+        raise ValueError(
+            "vcov must be 'classical', 'HC0', 'HC1', 'HC2', 'HC3', gm.Cluster(...) or "
+            f"gm.NeweyWest(...), not {vcov!r}."
+        )
+
+
+def columns_named_by(vcov: Vcov) -> list[str]:
+    return [way for way in vcov.ways if isinstance(way, str)] if isinstance(vcov, Cluster) else []
+
+
+def request_for(vcov: Vcov, table: Table | None, alignment: Alignment) -> Request | None:
+    """None for the classical covariance."""
+    if isinstance(vcov, NeweyWest):
+        return Request(_core.Estimator.newey_west, [], [], vcov.lags)
+    if isinstance(vcov, Cluster):
+        codes = [
+            side_column(way, "Cluster", table, alignment).categories.codes.astype(
+                np.int32, copy=False
+            )
+            for way in vcov.ways
+        ]
+        return Request(_core.Estimator.cluster, vcov.labels, codes)
+    return None if vcov == "classical" else Request(_NAMED[vcov], [vcov], [])
+
+
+def compute(request: Request, fit: _core.Fit, source: "_core._Source", threads: int) -> Robust:
+    lags = request.lags
+    if lags is None:
+        observations = fit.statistics().observations
+        lags = min(int(4 * (observations / 100) ** (2 / 9)), observations - 1)
+    core = _core.robust_covariance(fit, source, request.estimator, request.clusters, lags, threads)
+    if request.clusters:
+        ways = zip(request.labels, core.cluster_counts, strict=True)
+        description = "clustered by " + " and ".join(f"{way} ({count:,})" for way, count in ways)
+    elif request.labels:
+        description = f"heteroskedasticity-consistent ({request.labels[0]})"
+    else:
+        description = f"Newey-West, with {lags} lag{'' if lags == 1 else 's'}"
+    return Robust(core, description)

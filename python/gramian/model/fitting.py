@@ -1,0 +1,43 @@
+"""From a specification and its rows to a fit."""
+
+from gramian import _core
+from gramian.data.rows import Rows
+from gramian.errors import warn
+from gramian.model import covariance
+from gramian.model.blueprint import Blueprint
+from gramian.model.covariance import Request
+from gramian.model.fitted import Fitted
+from gramian.model.notes import covariance_warnings, fit_warnings
+from gramian.model.options import Options
+from gramian.model.specification import Data, Specification
+
+
+def fit_each(design: _core.Design, rows: Rows, options: Options) -> list[_core.Fit]:
+    """One fit for each of the design's responses."""
+    return rows.run(lambda source: _core.fit_each(source, design, *options))
+
+
+def fit_auxiliary(blueprint: Blueprint, rows: Rows, threads: int) -> list[_core.Fit]:
+    """A regression that serves a test: default settings, and no warnings."""
+    options = Options(_core.Method.auto, _core.Missing.drop, threads)
+    return fit_each(blueprint.design(), rows, options)
+
+
+def fit_model(
+    specification: Specification, data: Data, request: Request | None, options: Options
+) -> Fitted:
+    (core,) = fit_each(specification.design(), data.rows, options)
+    fitted = Fitted(specification, core, data, options.threads)
+    for message in fit_warnings(fitted):
+        warn(message)
+    return fitted if request is None else with_covariance(fitted, request)
+
+
+def with_covariance(fitted: Fitted, request: Request | None) -> Fitted:
+    if request is None:
+        return fitted.with_covariance(None)
+    robust = covariance.compute(request, fitted.core, fitted.data.rows.source, fitted.threads)
+    result = fitted.with_covariance(robust)
+    for message in covariance_warnings(result):
+        warn(message)
+    return result

@@ -1,0 +1,52 @@
+"""Wald tests under a fit's covariance.
+
+They are worked in the basis of the effects, where the classical covariance is a multiple of the
+identity, so that collinear columns cost them no digits.
+"""
+
+import numpy as np
+
+from gramian.formula.frame import Floats
+from gramian.model.fitted import Fitted
+
+# A robust covariance with a direction this much smaller than its largest is singular. It is, for
+# one, when there are more restrictions than clusters.
+_LEAST_EIGENVALUE = 1e-12
+
+
+def overall_f(fit: Fitted) -> float:
+    """That every coefficient but the intercept is zero."""
+    if fit.robust is None:
+        return fit.statistics.f
+    first = int(fit.specification.intercept)
+    if any(column >= first for column in fit.robust.core.undefined):
+        return np.nan
+    return _f(fit, np.eye(fit.statistics.rank)[:, first:], fit.core.effects()[first:])
+
+
+def hypothesis_f(fit: Fitted, restrictions: Floats, values: Floats) -> float:
+    """That `restrictions @ coef == values`. Its rows are independent, and zero where aliased."""
+    if fit.robust is not None and restrictions[:, fit.robust.core.undefined].any():
+        return np.nan
+    directions, triangle = np.linalg.qr((restrictions @ fit.inverse_factor()).T)
+    departures = restrictions @ np.nan_to_num(fit.core.coefficients()) - values
+    return _f(fit, directions, np.linalg.solve(triangle.T, departures))
+
+
+def _f(fit: Fitted, directions: Floats, departures: Floats) -> float:
+    """`departures` are along orthonormal `directions` among the effects."""
+    if len(departures) == 0:
+        return np.nan
+    with np.errstate(all="ignore"):
+        if fit.robust is None:
+            return float(np.mean((departures / fit.statistics.sigma) ** 2))
+        of_effects = fit.robust.core.of_effects().reshape(len(directions), -1)
+        covariance = directions.T @ of_effects @ directions
+        scales = np.sqrt(np.diag(covariance))
+        correlation = covariance / scales / scales[:, np.newaxis]
+    if not np.isfinite(correlation).all():
+        return np.nan
+    eigenvalues, eigenvectors = np.linalg.eigh(correlation)
+    if eigenvalues[0] <= _LEAST_EIGENVALUE * eigenvalues[-1]:
+        return np.nan
+    return float(np.mean((eigenvectors.T @ (departures / scales)) ** 2 / eigenvalues))
