@@ -2,14 +2,19 @@
 
 import time
 from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 
-import array_races
-import formula_races
 from race import Prepared
 
-RACES = {race.name: race for module in (array_races, formula_races) for race in module.RACES}
+RACES = {
+    race.name: race
+    for path in sorted(Path(__file__).parent.glob("*_races.py"))
+    if not path.name.startswith("test_")
+    for race in import_module(path.stem).RACES
+}
 
 SECONDS_EACH = 1.0
 

@@ -1,9 +1,10 @@
 """What gramian raises, and what it warns with."""
 
+import importlib
 import os
 import sys
 import warnings
-from types import FrameType
+from types import FrameType, ModuleType
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
@@ -45,3 +46,12 @@ def warn(message: str) -> None:
         frame = frame.f_back
         level += 1
     warnings.warn(message, GramianWarning, stacklevel=level)
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import what an optional feature needs, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        message = f'This needs {error.name}. Install it with: pip install "gramian[{extra}]"'
+        raise ModuleNotFoundError(message, name=error.name) from None
