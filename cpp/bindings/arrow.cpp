@@ -47,6 +47,7 @@ Type type_of(std::string_view format) {
   if (format.size() == 1 && in_order_of_type.find(format) != std::string_view::npos) {
     return static_cast<Type>(in_order_of_type.find(format));
   }
+  if (format == "e") return Type::float16;
   if (format == "tdD" || format == "tts" || format == "ttm") return Type::int32;
   if (format.starts_with('t') && !format.starts_with("ti")) return Type::int64;
   throw py::type_error("the core cannot read the Arrow format " + std::string(format));

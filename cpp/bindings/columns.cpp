@@ -15,8 +15,10 @@ Type type_of(const py::dtype& dtype) {
   if (dtype.byteorder() != (std::endian::native == std::endian::little ? '>' : '<')) {
     if (kind == 'f' && dtype.itemsize() == 8) return Type::float64;
     if (kind == 'f' && dtype.itemsize() == 4) return Type::float32;
+    if (kind == 'f' && dtype.itemsize() == 2) return Type::float16;
+    if (kind == 'b') return Type::boolean;
     if (kind == 'i') return widened(Type::int8);
-    if (kind == 'u' || kind == 'b') return widened(Type::uint8);
+    if (kind == 'u') return widened(Type::uint8);
   }
   throw py::type_error("the core cannot read " + py::str(dtype).cast<std::string>());
 }

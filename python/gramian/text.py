@@ -33,11 +33,14 @@ def one_line(text: str) -> str:
 
 def display_width(text: str) -> int:
     """The columns that `text` takes in a terminal."""
-    return sum(
-        2 if unicodedata.east_asian_width(character) in "WF" else 1
-        for character in text
-        if not unicodedata.combining(character)
-    )
+    return len(text) if text.isascii() else sum(map(_character_width, text))
+
+
+def _character_width(character: str) -> int:
+    # Marks join the character before them, and so do Korean's separate vowels and finals.
+    if unicodedata.category(character) in ("Mn", "Me", "Cf") or "\u1160" <= character <= "\u11ff":
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
 def counted(count: int, noun: str) -> str:

@@ -103,12 +103,18 @@ def test_one_huge_weight_leaves_ten_digits(weight):
     assert problem.error_of(problem.fit()) <= TEN_DIGITS
 
 
-@pytest.mark.parametrize("decades", [30, 100])
+@pytest.mark.parametrize("decades", [10, 30])
 def test_weights_may_undo_the_range_of_a_column(decades):
     rng = np.random.default_rng(0)
     x = 10 ** rng.uniform(-decades, decades, 200)
     problem = Problem(x, x * rng.normal(2, 1, 200), {"weights": x**-2})
     assert problem.error_of(problem.fit()) <= TEN_DIGITS
+
+
+def test_weights_that_float64_cannot_span_are_refused():
+    x = np.geomspace(1e-100, 1e100, 200)
+    with pytest.raises(gm.DataError, match="'x1' is large only in rows whose weights"):
+        gm.lm_fit(x, x, weights=x**-2)
 
 
 @pytest.mark.parametrize("seed", range(40))

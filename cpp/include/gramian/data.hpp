@@ -15,6 +15,7 @@ namespace gramian {
 template <class T>
   requires std::is_integral_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double>
 constexpr Type type_of() {
+  if (std::is_same_v<T, bool>) return Type::boolean;
   if (std::is_floating_point_v<T>) return sizeof(T) == 8 ? Type::float64 : Type::float32;
   const Type narrowest = std::is_signed_v<T> ? Type::int8 : Type::uint8;
   return static_cast<Type>(static_cast<int>(narrowest) + std::countr_zero(sizeof(T)));

@@ -10,11 +10,13 @@ enum class Type : unsigned char {
   int16,
   int32,
   int64,
-  uint8,  ///< Also a C++ or NumPy bool.
+  uint8,
   uint16,
   uint32,
   uint64,
-  bit,  ///< Packed least significant bit first, as in Arrow.
+  bit,      ///< Packed least significant bit first, as in Arrow.
+  boolean,  ///< A byte, which is 1 unless it is zero.
+  float16,
 };
 
 }  // namespace gramian

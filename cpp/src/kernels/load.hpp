@@ -30,8 +30,14 @@ struct Sink {
   }
 };
 
+// Plain char is a type of its own, beside both 8-bit integers.
+using Boolean = char;
+
 template <class T>
 GRAMIAN_INLINE Vec to_doubles(typename VectorOf<T>::type values) {
+  if constexpr (__is_same(T, Boolean)) {
+    return to_doubles<uint8_t>(VectorOf<uint8_t>::type(values)) != 0 ? broadcast(1) : Vec{};
+  }
 #if defined(__AVX512F__)
   // GCC would convert these in halves, or lane by lane.
   using Ints = VectorOf<int32_t>::type;
@@ -87,7 +93,7 @@ template <class T>
 GRAMIAN_INLINE double read_one(const char* from) {
   T value;
   __builtin_memcpy(&value, from, sizeof value);
-  return double(value);
+  return __is_same(T, Boolean) ? value != 0 : double(value);
 }
 
 /// Loads rows [from, to) of one column by value_at(row), and pads them.
@@ -182,6 +188,23 @@ void load_bits(Sink& total, const Load& job, Index begin, Index rows, const uint
   total = sink;
 }
 
+GRAMIAN_INLINE double read_half(const char* from) {
+  uint16_t bits;
+  __builtin_memcpy(&bits, from, sizeof bits);
+  const uint64_t size = bits & 0x7fff, sign = uint64_t(bits >> 15) << 63;
+  if (size < 0x400) return (sign ? -0x1p-24 : 0x1p-24) * double(size);
+  const uint64_t rebias = size >= 0x7c00 ? 0x7ff - 0x1f : 1023 - 15;
+  return __builtin_bit_cast(double, sign | ((size << 42) + (rebias << 52)));
+}
+
+void load_halves(Sink& sink, const Load& job, Index begin, Index rows, const uint64_t* keys) {
+  for (Index j = 0; j < job.count; ++j) {
+    const char* column = job.data + begin * job.stride + 2 * j;
+    load_by_lane(sink, job.targets[j], 0, rows, keys,
+                 [&](Index row) { return read_half(column + row * job.stride); });
+  }
+}
+
 Digest load_columns(const Load* jobs, Index count, Index begin, Index rows, const uint64_t* keys) {
   // In the order of Type.
   constexpr decltype(&load_bits) loaders[] = {load_numbers<double>,
@@ -194,7 +217,9 @@ Digest load_columns(const Load* jobs, Index count, Index begin, Index rows, cons
                                               load_numbers<uint16_t>,
                                               load_numbers<uint32_t>,
                                               load_numbers<uint64_t>,
-                                              load_bits};
+                                              load_bits,
+                                              load_numbers<Boolean>,
+                                              load_halves};
   Sink sink;
   for (Index i = 0; i < count; ++i) loaders[int(jobs[i].type)](sink, jobs[i], begin, rows, keys);
   return {sum_of_lanes(sink.checksum), !any(Vec(sink.not_finite) != 0)};

@@ -91,7 +91,10 @@ void Packer::open(const Batch& batch) {
   batch_ = &batch;
   reader_.open(batch);
   for (std::size_t input = 0; input < loaded_.size(); ++input) {
-    tally_.is_float32[input] |= batch.columns[input].values.type == Type::float32;
+    const Type type = batch.columns[input].values.type;
+    Precision& coarsest = tally_.precision[input];
+    if (type == Type::float32) coarsest = std::max(coarsest, Precision::float32);
+    if (type == Type::float16) coarsest = Precision::float16;
   }
 }
 

@@ -60,6 +60,8 @@ double exact_shift(double min, double max) {
 Scaling scaling_from(const Extents& extents, const Layout& layout, Centring centring) {
   Scaling scaling(layout);
   if (!has_rows(extents)) return scaling;
+  // A few rows may then outweigh the rest by so much that only a shift to them saves its digits.
+  if (extents.back().max > 0x1p40 * extents.back().min) centring = Centring::mean;
   for (Index j = 1; j <= layout.packed(); ++j) {
     const auto [min, max, weighted_sum] = extents[j];
     const double magnitude = std::max(-min, max);

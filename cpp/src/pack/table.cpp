@@ -8,7 +8,7 @@
 namespace gramian {
 
 std::int64_t size_of(Type type) {
-  constexpr std::int64_t sizes[] = {8, 4, 1, 2, 4, 8, 1, 2, 4, 8, 0};
+  constexpr std::int64_t sizes[] = {8, 4, 1, 2, 4, 8, 1, 2, 4, 8, 0, 1, 2};
   return sizes[static_cast<int>(type)];
 }
 

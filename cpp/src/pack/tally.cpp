@@ -2,7 +2,7 @@
 
 namespace gramian::detail {
 
-Tally::Tally(const Layout& layout) : is_float32(layout.design.inputs.size()) {
+Tally::Tally(const Layout& layout) : precision(layout.design.inputs.size()) {
   rows.missing_by_input.resize(layout.design.inputs.size());
   level_used.resize(layout.design.inputs.size());
   for (const CellGroup& group : layout.groups) {
@@ -17,9 +17,9 @@ void Tally::merge(const Tally& other) {
   observations += other.observations;
   log_weights += other.log_weights;
   checksum += other.checksum;
-  for (std::size_t input = 0; input < is_float32.size(); ++input) {
+  for (std::size_t input = 0; input < precision.size(); ++input) {
     rows.missing_by_input[input] += other.rows.missing_by_input[input];
-    is_float32[input] |= other.is_float32[input];
+    precision[input] = std::max(precision[input], other.precision[input]);
     for (std::size_t level = 0; level < level_used[input].size(); ++level) {
       level_used[input][level] |= other.level_used[input][level];
     }

@@ -7,9 +7,9 @@
 namespace gramian::detail {
 namespace {
 
-// Each lane sums a block's share in float64, so longer blocks would raise rounded_sum_error.
+// Each lane sums its share of a block in float64, and more terms would raise rounded_sum_error.
 // Paired sums restart within a block, which can then be longer.
-constexpr Index dot_block_rows = 256, paired_block_rows = 512;
+constexpr Index most_terms_per_lane = 64, dot_block_rows = 256, paired_block_rows = 512;
 
 // Below this, balancing a block costs more than pairing its products saves.
 constexpr Index fewest_paired_columns = 224;
@@ -26,7 +26,9 @@ DenseGram::DenseGram(const Kernels& kernels, Index columns, bool exact, Index cr
       products_(exact                            ? Products::exact
                 : pairing_pays(kernels, crossed) ? Products::paired
                                                  : Products::rounded),
-      block_rows_(products_ == Products::paired ? paired_block_rows : dot_block_rows),
+      block_rows_(products_ == Products::paired
+                      ? paired_block_rows
+                      : std::min(dot_block_rows, most_terms_per_lane * kernels.lanes)),
       tiling_(columns, crossed, block_rows_,
               exact                           ? kernels.exact_tile
               : products_ == Products::paired ? kernels.paired_tile

@@ -54,6 +54,18 @@ bool only_zeros_are_small(const Moments& moments, const Scaling& surveyed) {
   return true;
 }
 
+/// Columns are scaled by their largest values, which a wide range of weights can all but erase.
+void require_weighty_columns(const Moments& moments) {
+  if (!moments.layout->weighted() || moments.tally.rows.used() == 0) return;
+  const std::vector<double> squares = moments.packed_squares();
+  for (std::size_t j = 1; j < squares.size(); ++j) {
+    if (squares[j] > 0x1p-400 || (squares[j] == 0 && moments.scaling.scale[j] == 1)) continue;
+    throw DataError(moments.layout->describe(moments.layout->products[j]) +
+                    " is large only in rows whose weights are under 1e-120 of the largest, which "
+                    "float64 cannot span; multiply the rows by the roots of their weights instead");
+  }
+}
+
 /// Batches that are in hand, and so can be read again whatever they came from.
 struct HeldBatches final : Source {
   std::span<const Batch> batches;
@@ -86,6 +98,7 @@ Moments reduce_range(Team& team, const HeldBatches& rows,
     }
   }
 
+  require_weighty_columns(moments);
   moments.estimate_noise();
   return moments;
 }

@@ -33,9 +33,10 @@ void Evaluator::evaluate(const Block& block) {
     }
   }
   if (!model_.departure) return;
+  const double total_weight = model_.factor.moments->cross(0, 0).high;
   model_.departure->apply(kernels_, block, work_[departure]);
   for (Index row = 0; row < block.rows; ++row) {
-    if (!(work_[departure][row] <= 1 + work_[variance][row])) {
+    if (!(work_[departure][row] <= 1 + total_weight * work_[variance][row])) {
       work_[high][row] = not_a_number;
     }
   }

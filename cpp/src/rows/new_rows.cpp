@@ -56,18 +56,6 @@ struct Predictor {
   Index finish() { return std::exchange(unpredictable, 0); }
 };
 
-struct Scorer {
-  Evaluator rows;
-  Errors errors = {};
-
-  void add(const Block& block) {
-    rows.evaluate(block);
-    errors.add(block, rows, [&](Index i) { return rows.packed_residual(i); });
-  }
-
-  Errors finish() { return std::exchange(errors, {}); }
-};
-
 }  // namespace
 }  // namespace detail
 

@@ -88,10 +88,9 @@ SquaredNorm SquaredNorm::of_departure(const Factor& factor) {
     for (const Index k : earlier) {
       size += std::abs(alias.coefficients[place_of(k)].high) * std::sqrt(factor.facts[k].spread);
     }
-    // No fitted row departs by more than all of them together, which is under alias.rounding.
-    const double tolerance =
-        std::max({alias.rounding, alias.noise,
-                  least_relative_departure * size / std::sqrt(total_weight), 0x1p-500});
+    // A typical row's share of what all the fitted rows were allowed.
+    const double allowed = std::max({alias.rounding, alias.noise, least_relative_departure * size});
+    const double tolerance = std::max(allowed / std::sqrt(total_weight), 0x1p-500);
     for (const Index k : earlier) map.add(k, a, -alias.coefficients[place_of(k)].high / tolerance);
     map.add(alias.column, a, 1 / tolerance);
   }

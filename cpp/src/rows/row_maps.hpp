@@ -28,7 +28,7 @@ class SquaredNorm {
   static SquaredNorm of_leverage(const Factor& factor);
 
   /// How far a row is from the relations that made columns aliased. A row that keeps them gets
-  /// less than 1 + x'(X'WX)^-1 x.
+  /// less than 1 + sum(w) x'(X'WX)^-1 x, which grows with its distance from the fitted rows.
   static SquaredNorm of_departure(const Factor& factor);
 
   /// Of `map` + multiple * R^-1, where `map` has a row and a column for each kept column.

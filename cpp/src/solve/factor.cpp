@@ -6,8 +6,10 @@ namespace gramian::detail {
 namespace {
 
 // How far a stored value may be from the one that was meant. In units of roundoff, sums of float64
-// columns reach 12, a 15-digit text file 45, and sums of float32 columns 0.3.
-constexpr double float64_rounding = 256 * 0x1p-53, float32_rounding = 4 * 0x1p-24;
+// columns reach 12, a 15-digit text file 45, and sums of float32 columns 0.3. Float16 has no
+// digits to spare for a margin.
+constexpr double float64_rounding = 256 * 0x1p-53, float32_rounding = 4 * 0x1p-24,
+                 float16_rounding = 0x1p-11;
 
 const Moments& with_rows(const Moments& moments) {
   const RowCounts& rows = moments.tally.rows;
@@ -49,7 +51,8 @@ ColumnFacts facts_of(const Factor& factor, Index j, bool wide) {
   double rounding = factor.intercept() && j == 0 ? 0 : float64_rounding, noise = 0;
   const Index packed = moments.layout->packed_column(factor.map.lead(j));
   for (const int input : moments.layout->products[packed]) {
-    if (moments.tally.is_float32[input]) rounding += float32_rounding;
+    if (moments.tally.precision[input] == Precision::float32) rounding += float32_rounding;
+    if (moments.tally.precision[input] == Precision::float16) rounding += float16_rounding;
   }
   for (const Addend& addend : factor.map[j]) noise += moments.noise[addend.column];
   if (!wide) noise = std::max(noise, rounded_sum_error * squares.high);

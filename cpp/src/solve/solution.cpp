@@ -17,7 +17,7 @@ Solution::Solution(const Factor& factor, int response) {
   // zero. Left there, the ratio of the two would pass for a t statistic.
   if (std::sqrt(rss) <= projection.noise && factor.report.method != Method::cholesky) {
     rss = 0;
-    const double negligible = projection.noise * 0x1p-16;
+    const double negligible = projection.noise * residual_noise_share;
     for (const Index k : factor.triangle.kept) {
       DoubleDouble& coefficient = coefficients[unshifted_place_of(k, factor.intercept())];
       if (std::abs(coefficient.high) * factor.facts[k].norm <= negligible) coefficient = 0;

@@ -6,6 +6,9 @@
 
 namespace gramian::detail {
 
+// A row's residual is good to this share of what the cross-products can resolve, or better.
+constexpr double residual_noise_share = 0x1p-16;
+
 /// One response's regression, in packed units.
 struct Solution {
   Solution(const Factor& factor, int response);

@@ -4,6 +4,7 @@
 
 #include "gramian/errors.hpp"
 #include "reduce/reduce.hpp"
+#include "rows/refine.hpp"
 #include "solve/factor.hpp"
 
 namespace gramian {
@@ -52,14 +53,14 @@ std::vector<Fit> fit_each(const Source& source, const Design& design, const Opti
   detail::Team team(options.execution);
   const auto layout = plan_layout(team, design);
   const auto factor_by = [&](Method method) {
-    return std::make_shared<const Factor>(team,
-                                          reduce(team, source, layout, method, options.missing));
+    return std::make_shared<Factor>(team, reduce(team, source, layout, method, options.missing));
   };
   auto factor = factor_by(options.method);
   if (options.method == Method::automatic && !factor->delivers()) {
     factor.reset();
     factor = factor_by(Method::precise);
   }
+  if (factor->report.method == Method::precise) refine_residual_squares(team, *factor, source);
   return fits_of(factor);
 }
 

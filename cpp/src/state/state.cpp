@@ -43,7 +43,7 @@ void transfer_tally(auto& io, auto& tally) {
   io.count("observations", tally.observations, any_count);
   counts(io, "missing_by_input", tally.rows.missing_by_input, any_count);
   pair(io, "log_weights", tally.log_weights);
-  counts(io, "is_float32", tally.is_float32, 1);
+  counts(io, "precision", tally.precision, static_cast<Index>(Precision::float16));
   for (auto& used : tally.level_used) counts(io, "level_used", used, 1);
   std::uint64_t words[] = {tally.checksum >> 32, tally.checksum & any_word};
   counts(io, "checksum", words, any_word);

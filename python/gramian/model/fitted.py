@@ -97,7 +97,7 @@ class Fitted:
             values = self.read_rows([name])
             values.flags.writeable = False
             self._row_statistics[name] = values[0]
-        return self._row_statistics[name]
+        return self._row_statistics[name].view()
 
     def index(self) -> "pd.Index[Any]":
         # A view, so that renaming one result's index leaves the others alone.
