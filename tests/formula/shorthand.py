@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from formula.list_frame import example
+from formula.frames import example
 from gramian.errors import FormulaError
 from gramian.formula import bind
 

@@ -1,108 +1,86 @@
-"""Expand each formula's terms into a dense matrix, fit it, and compare everything with R."""
+"""Fit each formula, and compare everything with R."""
 
-from itertools import product
+import warnings
+from contextlib import nullcontext
 
 import numpy as np
+import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
+import gramian as gm
+from data.libraries import LIBRARIES
 from formula import r_answers
-from formula.list_frame import Declared, ListFrame
-from gramian.formula import FactorVariable, bind
+from gramian import _core
+from gramian.data.table import require_table
+from gramian.formula import bind
+
+# Warnings that some of the formulas rightly give, and that have tests of their own.
+EXPECTED_WARNINGS = "aliased|crosses terms|on the right side|boundary knots|intervals|df is too"
 
 
-def frame_of(columns):
+def in_each_library(columns):
     declared = {
-        name: Declared(columns[name], levels) for name, levels in r_answers.DECLARED_LEVELS.items()
+        name: pd.Categorical(columns[name], levels)
+        for name, levels in r_answers.DECLARED_LEVELS.items()
     }
-    return ListFrame(columns | declared)
+    frame = pd.DataFrame(columns | declared)
+    return {name: convert(frame) for name, convert in LIBRARIES.items()}
 
 
-TRAINING = frame_of(r_answers.TRAINING)
-NEW_ROWS = frame_of(r_answers.NEW_ROWS)
+TRAINING = in_each_library(r_answers.TRAINING)
+NEW_ROWS = in_each_library(r_answers.NEW_ROWS)
 
 
-def values_of(variable, frame):
-    """A list of columns, with NaN where missing. A factor has one, of its codes."""
-    if isinstance(variable, FactorVariable):
-        codes = variable.codes(frame)
-        return [np.where(codes < 0, np.nan, codes)]
-    return variable.evaluate(frame, 0, frame.rows)
+def answers(first=0, every=1):
+    return pytest.mark.parametrize("r", r_answers.ANSWERS[first::every], ids=lambda r: r.formula)
 
 
-def part_columns(part, frame, fitted_rows):
-    """The part's columns, by the index that names each."""
-    variable = part.variable
-    columns = values_of(variable, frame)
-    if not isinstance(variable, FactorVariable):
-        return dict(enumerate(columns))
-    (codes,) = columns
-    levels = [0, 1] if variable.logical else np.unique(variable.codes(TRAINING)[fitted_rows])
-    dummies = {level: np.where(np.isnan(codes), np.nan, codes == level) for level in levels}
-    if part.full_dummies:
-        return dummies
-    if variable.contrast == "sum":
-        return {i + 1: dummies[level] - dummies[levels[-1]] for i, level in enumerate(levels[:-1])}
-    return {level: dummies[level] for level in levels[1:]}
+@pytest.fixture(autouse=True)
+def _expected_warnings():
+    warnings.filterwarnings("ignore", f"(?s).*({EXPECTED_WARNINGS})", gm.GramianWarning)
 
 
-def design(model, frame, fitted_rows):
-    """The coefficients' names, the model matrix and the offset."""
-    named = [("(Intercept)", np.ones(frame.rows))] if model.intercept else []
-    for term in model.terms:
-        parts = [part_columns(part, frame, fitted_rows) for part in term.parts]
-        for slowest_first in product(*reversed(parts)):
-            indexes = slowest_first[::-1]
-            factors = [part[index] for part, index in zip(parts, indexes, strict=True)]
-            named.append((term.coefficient_name(indexes), np.prod(factors, axis=0)))
-    names, columns = zip(*named, strict=True)
-    offset = sum(
-        (values_of(variable, frame)[0] for variable in model.offsets), np.zeros(frame.rows)
-    )
-    return list(names), np.column_stack(columns), offset
+def assert_agrees(r, library="pandas", method="auto"):
+    weights = r_answers.WEIGHTS if r.weighted else None
+    fit = gm.lm(r.formula, TRAINING[library], weights=weights, method=method)
+
+    assert fit.coef.index.tolist() == r.names
+    assert fit.nobs == r.nobs
+    assert fit.aliased == np.array(r.names)[r.aliased].tolist()
+    gap = np.abs(fit.coef.to_numpy() - r.coef)
+    assert (gap <= 1e-9 * np.maximum(np.abs(r.coef), r.se))[~r.aliased].all()
+    assert fit.coef[r.aliased].isna().all()
+    assert_allclose(fit.se, r.se, rtol=1e-9)
+
+    matrix = fit.model_matrix()
+    gap = np.abs(r_answers.fingerprint(matrix.to_numpy(), matrix.index) - r.fingerprint)
+    assert (gap <= 1e-13 * matrix.abs().sum()).all()
+
+    unpredictable = (~r.estimable & ~np.isnan(r.predictions)).sum()
+    warning = pytest.warns(gm.GramianWarning, match=f"Not estimable, .*: {unpredictable} row")
+    with warning if unpredictable else nullcontext():
+        predictions = fit.predict(NEW_ROWS[library])
+    assert_allclose(predictions, np.where(r.estimable, r.predictions, np.nan), 1e-9, 1e-9)
+    return fit
 
 
-def independent_columns(matrix):
-    kept = np.zeros(matrix.shape[1], dtype=bool)
-    for index, column in enumerate(matrix.T):
-        basis = np.linalg.qr(matrix[:, kept]).Q
-        remainder = column - basis @ (basis.T @ column)
-        kept[index] = np.linalg.norm(remainder) > 1e-7 * np.linalg.norm(column)
-    return kept
-
-
-def least_squares(matrix, response):
-    q, r = np.linalg.qr(matrix)
-    coef = np.linalg.solve(r, q.T @ response)
-    sigma = np.linalg.norm(response - matrix @ coef) / np.sqrt(len(response) - len(coef))
-    return coef, sigma * np.linalg.norm(np.linalg.inv(r), axis=1)
-
-
-@pytest.mark.filterwarnings("ignore::gramian.errors.GramianWarning")
-@pytest.mark.parametrize("r", r_answers.ANSWERS, ids=lambda answer: answer.formula)
-def test_the_model_is_the_one_r_fits(r):
-    model = bind(r.formula, TRAINING)
-    weights = r_answers.WEIGHTS if r.weighted else np.ones(TRAINING.rows)
-    needed = [weights, *(values_of(variable, TRAINING)[0] for variable in model.variables)]
-    rows = np.flatnonzero(~np.isnan(needed).any(axis=0))
-    names, matrix, offset = design(model, TRAINING, rows)
-
+@answers()
+def test_the_fit_is_the_one_r_gives(r):
+    assert_agrees(r)
+    model = bind(r.formula, require_table(TRAINING["pandas"], "data"))
     assert [term.label for term in model.terms] == r.terms
-    assert names == r.names
-    assert len(rows) == r.nobs
-    matrix = matrix[rows]
-    gap = np.abs(r_answers.fingerprint(matrix, rows) - r.fingerprint)
-    assert (gap <= 1e-13 * np.abs(matrix).sum(axis=0)).all()
 
-    kept = independent_columns(matrix)
-    assert (~kept).tolist() == r.aliased.tolist()
-    response = (values_of(model.response, TRAINING)[0] - offset)[rows]
-    root = np.sqrt(weights[rows])
-    coef, se = least_squares(root[:, np.newaxis] * matrix[:, kept], root * response)
-    assert (np.abs(coef - r.coef[kept]) <= 1e-9 * np.maximum(np.abs(coef), se)).all()
-    np.testing.assert_allclose(se, r.se[kept], rtol=1e-9)
 
-    _, new_matrix, new_offset = design(model, NEW_ROWS, rows)
-    predictions = new_matrix[:, kept] @ coef + new_offset
-    np.testing.assert_allclose(
-        predictions[r.estimable], r.predictions[r.estimable], rtol=1e-9, atol=1e-9
-    )
+@answers(first=1, every=3)
+@pytest.mark.parametrize("library", ["polars", "arrow", "dict"])
+def test_every_kind_of_table_agrees(r, library):
+    assert_agrees(r, library)
+
+
+@answers(first=2, every=6)
+@pytest.mark.parametrize("method", ["auto", "qr"])
+@pytest.mark.parametrize("isa", _core.supported_isas())
+def test_every_method_and_instruction_set_agrees(r, method, isa, monkeypatch):
+    monkeypatch.setenv("GRAMIAN_ISA", isa)
+    assert assert_agrees(r, method=method).solver.isa == isa

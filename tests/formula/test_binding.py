@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from formula.list_frame import example, table
+from formula.frames import example, table
 from formula.shorthand import assert_refused, evaluated, term_labels, values
 from gramian.errors import FormulaError
 from gramian.formula import bind

@@ -4,12 +4,17 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from formula.list_frame import example, table
+import gramian as gm
+from formula.frames import EXAMPLE, example, table
 from formula.shorthand import cells, evaluated, values, variable
 from gramian.errors import DataError
 
 NAN = math.nan
 SIGNED = [1, 2, None, 0, -1, 3, 4, 5]
+
+
+def fit(right, **columns):
+    return gm.lm(f"y ~ {right}", EXAMPLE | columns)
 
 
 @pytest.mark.parametrize(
@@ -27,7 +32,7 @@ SIGNED = [1, 2, None, 0, -1, 3, 4, 5]
 )
 def test_a_value_that_the_formula_makes_undefined_names_the_term_and_the_row(expression, row):
     with pytest.raises(DataError) as caught:
-        values(expression, x=SIGNED)
+        fit(expression, x=SIGNED)
     assert f"is infinite or undefined in row {row}, where" in str(caught.value)
     assert str(caught.value).startswith(variable(expression, x=SIGNED).label)
 
@@ -35,7 +40,21 @@ def test_a_value_that_the_formula_makes_undefined_names_the_term_and_the_row(exp
 def test_the_row_counts_from_the_top_of_the_table_and_its_inputs_are_shown():
     made = variable("I(log(x) * (g == 'b'))", x=SIGNED)
     with pytest.raises(DataError, match=r"in row 4, where x is -1, g is 'b'\.$"):
-        made.evaluate(example(x=SIGNED), 4, 6)
+        made.check(example(x=SIGNED), 4, 6)
+
+
+def test_an_undefined_value_is_evaluated_as_infinite_and_a_missing_one_as_nan():
+    assert_array_equal(values("sqrt(x)", x=SIGNED)[2:5], [NAN, 0, math.inf])
+
+
+@pytest.mark.parametrize("term", ["log(x)", "poly(log(x), 2, raw = TRUE)"])
+def test_an_undefined_value_in_a_row_that_is_dropped_anyway_does_no_harm(term):
+    assert fit(f"{term} + z", x=SIGNED, z=[3, 1, 4, None, None, 9, 2, 6]).nobs == 5
+
+
+def test_a_basis_that_overflows_in_a_row_that_is_dropped_anyway_does_no_harm():
+    x, y = [1e200, *EXAMPLE["x"][1:]], [None, *EXAMPLE["y"][1:]]
+    assert fit("poly(x, 2, raw = TRUE)", x=x, y=y).nobs == 7
 
 
 @pytest.mark.parametrize(
@@ -54,7 +73,7 @@ def test_nothing_is_learnt_from_an_undefined_value():
 
 def test_an_infinite_input_is_refused():
     with pytest.raises(DataError, match="row 7, where x is Inf"):
-        values("I(2 * x)", x=[1] * 7 + [math.inf])
+        fit("I(2 * x)", x=[1] * 7 + [math.inf])
 
 
 def test_an_undefined_value_that_is_not_chosen_does_no_harm():
@@ -63,7 +82,7 @@ def test_an_undefined_value_that_is_not_chosen_does_no_harm():
 
 def test_a_missing_input_in_the_other_branch_does_not_excuse_an_undefined_value():
     with pytest.raises(DataError, match="row 4, where x is -1, z is missing"):
-        values("ifelse(x < 9, sqrt(x), z)", x=SIGNED, z=[1, 1, 1, 1, None, 1, 1, 1])
+        fit("ifelse(x < 9, sqrt(x), z)", x=SIGNED, z=[1, 1, 1, 1, None, 1, 1, 1])
 
 
 def test_logic_has_three_values_as_in_r():

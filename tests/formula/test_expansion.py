@@ -2,7 +2,7 @@ import string
 
 import pytest
 
-from formula.list_frame import ListFrame, example
+from formula.frames import example, table
 from formula.shorthand import assert_refused, term_labels
 from gramian.errors import FormulaError, GramianWarning
 from gramian.formula import bind
@@ -12,7 +12,7 @@ NUMBERED = [f"x{number}" for number in range(5000)]
 
 
 def test_five_thousand_terms_keep_their_order():
-    frame = ListFrame({name: [1] for name in ["y", *reversed(NUMBERED)]})
+    frame = table(**{name: [1] for name in ["y", *reversed(NUMBERED)]})
     model = bind("y ~ " + " + ".join(NUMBERED), frame)
     assert [term.label for term in model.terms] == NUMBERED
 

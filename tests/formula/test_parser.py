@@ -1,6 +1,6 @@
 import pytest
 
-from formula.list_frame import example
+from formula.frames import example
 from formula.shorthand import assert_refused, term_labels, values
 from gramian.errors import FormulaError
 from gramian.formula import bind

@@ -1,6 +1,7 @@
+import pandas as pd
 import pytest
 
-from formula.list_frame import Declared, example
+from formula.frames import example
 from formula.shorthand import term_labels, variable
 from gramian.errors import DataError, GramianWarning
 from gramian.formula import bind
@@ -38,7 +39,7 @@ def test_asking_for_a_factor_settles_it(expression):
 @pytest.mark.parametrize(
     "column",
     [
-        Declared(list("12121212"), ["1", "2"]),
+        pd.Categorical(list("12121212"), ["1", "2"]),
         ["1", "2", "3", "none", "none", "none", "none", "none"],
         ["2024-01", "2024-02", "1-5", "6-10", "1.2.3", "3rd", "nan", "inf"],
     ],
@@ -68,4 +69,8 @@ def test_lookalike_levels_are_named_once_and_kept_apart(pair, named):
 
 
 def test_a_lookalike_level_with_no_rows_is_no_concern():
-    assert variable("t", t=Declared(["a", "b"] * 4, ["a", "A", "b"])).levels == ("a", "A", "b")
+    assert variable("t", t=pd.Categorical(["a", "b"] * 4, ["a", "A", "b"])).levels == (
+        "a",
+        "A",
+        "b",
+    )

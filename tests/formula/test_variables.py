@@ -1,6 +1,7 @@
+import pandas as pd
 import pytest
 
-from formula.list_frame import Declared, example, table
+from formula.frames import example, table
 from formula.shorthand import cells, variable
 from gramian.errors import DataError
 
@@ -29,7 +30,7 @@ def test_a_columns_own_codes_are_not_copied(expression, name):
 
 
 def test_levels_are_matched_by_value():
-    new = table(g=Declared(["c", "a", None], levels=["c", "never used", "a"]))
+    new = table(g=pd.Categorical(["c", "a", None], ["c", "never used", "a"]))
     assert variable("g").codes(new).tolist() == [2, 0, -1]
 
 

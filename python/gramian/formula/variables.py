@@ -66,19 +66,22 @@ class NumericVariable:
         An undefined value comes back infinite, since its row may yet be dropped for another reason.
         """
         batch = Batch(frame, start, min(stop, frame.rows), self.label)
+        values = batch.numbers_or_infinities(self.expression)
         if self.basis is None:
-            return [batch.numbers_or_infinities(self.expression)]
-        values = batch.numbers(self.expression)
+            return [values]
+        undefined, present = np.isinf(values), ~np.isnan(values)
+        if undefined.any():
+            values = np.where(undefined, np.nan, values)
         with np.errstate(all="ignore"):
             columns = self._expand(self.basis, values)
-        missing = np.isnan(values)
         for column in columns:
-            batch.refuse(~(np.isfinite(column) | missing), self.expression)
+            column[np.isnan(column) & present] = np.inf
         return columns
 
     def check(self, frame: Frame, start: int, stop: int) -> None:
         """Raise for the first infinite or undefined value, and show the inputs that made it."""
-        Batch(frame, start, stop, self.label).numbers(self.expression)
+        undefined = np.isinf(self.evaluate(frame, start, stop)).any(axis=0)
+        Batch(frame, start, stop, self.label).refuse(undefined, self.expression)
 
     def _expand(self, basis: Basis, values: Floats) -> list[Floats]:
         if isinstance(basis, RawPolynomial):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from formula.list_frame import example, table
+from formula.frames import example, table
 from formula.shorthand import assert_refused, evaluated, values, variable
 from gramian.errors import DataError, FormulaError, GramianWarning
 from gramian.formula import bind

@@ -1,6 +1,7 @@
+import pandas as pd
 import pytest
 
-from formula.list_frame import Declared, example, table
+from formula.frames import example, table
 from formula.shorthand import assert_refused, cells, variable
 from gramian.errors import DataError, FormulaError, GramianWarning
 
@@ -32,7 +33,7 @@ def test_numbers_that_print_alike_are_one_level():
 
 
 def test_a_categorical_of_numbers_is_compared_by_label():
-    k = Declared([4.0, 6.0] * 4, [6.0, 4.0])
+    k = pd.Categorical([4.0, 6.0] * 4, [6.0, 4.0])
     assert variable("k", k=k).levels == ("6", "4")
     assert cells(variable("I(k == 4)", k=k), example(k=k))[:2] == ["TRUE", "FALSE"]
 

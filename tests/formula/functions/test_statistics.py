@@ -1,6 +1,6 @@
 import pytest
 
-from formula.list_frame import table
+from formula.frames import table
 from formula.shorthand import assert_refused, evaluated, values, variable
 from gramian.errors import DataError
 
