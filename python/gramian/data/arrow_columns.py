@@ -1,88 +1,123 @@
-"""Columns in Arrow's memory: those of polars and pyarrow."""
+"""pyarrow arrays."""
 
+import math
 from typing import Any
 
-import narwhals as nw
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+from pyarrow import types
 
-from gramian import _core
 from gramian.data.columns import (
     TICKS_PER_DAY,
     Column,
     FactorColumn,
     NumberColumn,
     as_levels,
-    sorted_categories,
+    from_arrow,
     unusable,
 )
-from gramian.formula.frame import Categories, Codes, Floats
-
-_STORED_NUMBERS = frozenset(
-    (nw.Float64, nw.Float32, nw.Int8, nw.Int16, nw.Int32, nw.Int64)
-) | frozenset((nw.UInt8, nw.UInt16, nw.UInt32, nw.UInt64, nw.Boolean))
+from gramian.formula.frame import Categories, Codes, Mask
+from gramian.formula.levels import MISSING, recode, sorted_codes
 
 
-def arrow_column(native: Any, name: str, *, declared_order: bool = False) -> Column:
+def arrow_column(values: Any, name: str, *, declared_order: bool = False) -> Column:
     """`declared_order` says that a dictionary's order is meant, even if it is not marked so."""
-    series = nw.from_native(native, series_only=True)
-    dtype = series.dtype
-    if type(dtype) in _STORED_NUMBERS:
-        return NumberColumn.stored(_core.Columns.from_arrow(native), logical=dtype == nw.Boolean)
-    is_polars = series.implementation.is_polars()
-    if dtype.is_temporal():
-        ticks = NumberColumn.stored(_core.Columns.from_arrow(native))
-        return ticks.in_days(_ticks_per_day(series, is_polars))
-    if dtype in (nw.String, nw.Categorical, nw.Enum):
+    chunks = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+    dtype = chunks.type
+    if types.is_floating(dtype):
+        return from_arrow(chunks.cast(pa.float32()) if dtype.bit_width < 32 else chunks)
+    if types.is_integer(dtype):
+        return from_arrow(chunks, integers=lambda: _integers(chunks))
+    if types.is_boolean(dtype):
+        return from_arrow(chunks, logical=True)
+    if _is_text(dtype):
+        return FactorColumn(len(chunks), lambda: _text_categories(chunks), is_text=True)
+    if types.is_dictionary(dtype) and not types.is_nested(dtype.value_type):
+        # Otherwise a dictionary is only an encoding, in whatever order its values first came.
+        ordered = declared_order or dtype.ordered
+        return FactorColumn(len(chunks), lambda: _categories(chunks, ordered), is_text=False)
+    if types.is_date(dtype):
+        ticks_per_day = 1 if types.is_date32(dtype) else TICKS_PER_DAY["ms"]
+        return from_arrow(chunks).in_days(ticks_per_day)
+    if types.is_timestamp(dtype) or types.is_time(dtype) or types.is_duration(dtype):
+        return from_arrow(chunks).in_days(TICKS_PER_DAY[dtype.unit])
+    if types.is_decimal(dtype) or types.is_null(dtype):
+        return NumberColumn.converted(chunks, lambda batch: batch.cast(pa.float64()))
+    if types.is_run_end_encoded(dtype):
+        from pyarrow import compute
 
-        def encode() -> Categories:
-            return _polars_levels(native) if is_polars else _pyarrow_levels(native, declared_order)
-
-        return FactorColumn(len(series), encode, is_text=dtype == nw.String)
-    if dtype.is_numeric() or series.null_count() == len(series):
-        # Decimals and the like are converted a batch at a time.
-        def numbers(start: int, stop: int) -> Floats:
-            batch = series[start:stop].cast(nw.Float64).to_native()
-            return _core.Columns.from_arrow(batch).to_float64()
-
-        return NumberColumn(len(series), numbers)
-    raise unusable(name, f"{native.dtype if is_polars else native.type} values")
-
-
-def _ticks_per_day(series: "nw.Series[Any]", is_polars: bool) -> int:
-    dtype: nw.dtypes.DType = series.dtype
-    if isinstance(dtype, nw.Datetime | nw.Duration):
-        return TICKS_PER_DAY[dtype.time_unit]
-    if dtype == nw.Time:
-        return TICKS_PER_DAY["ns" if is_polars else series.to_native().type.unit]
-    return 1 if is_polars or series.to_native().type.bit_width == 32 else TICKS_PER_DAY["ms"]
+        return arrow_column(compute.run_end_decode(chunks), name)
+    raise unusable(name, f"{dtype} values")
 
 
-def _polars_levels(series: Any) -> Categories:
-    import polars as pl
-
-    if series.dtype != pl.Enum:
-        # A Categorical's codes are shared by the whole process, and its order is that of text.
-        series = series.cast(pl.Enum(series.unique().drop_nulls().cast(pl.String).sort()))
-    codes = series.to_physical()
-    if codes.has_nulls():
-        codes = codes.cast(pl.Int32).fill_null(-1)
-    return Categories(codes.to_numpy(), tuple(series.dtype.categories.to_list()))
+def take_rows(values: Any, rows: NDArray[np.intp]) -> Any:
+    """Of a table or an array. Arrow's own `take` refuses the string views that polars exports."""
+    if not hasattr(values, "schema"):
+        if values.type != pa.string_view():
+            return values.take(rows)
+        return values.cast(pa.large_string()).take(rows).cast(values.type)
+    columns = [take_rows(column, rows) for column in values.columns]
+    return type(values).from_arrays(columns, schema=values.schema)
 
 
-def _pyarrow_levels(chunks: Any, declared_order: bool) -> Categories:
-    import pyarrow as pa
+def _is_text(dtype: Any) -> bool:
+    return bool(types.is_string(dtype) or types.is_large_string(dtype) or dtype == pa.string_view())
 
-    if not pa.types.is_dictionary(chunks.type):
-        chunks = chunks.dictionary_encode()
-    encoded = chunks.unify_dictionaries().combine_chunks()
-    if encoded.dictionary.null_count:
-        encoded = encoded.dictionary_decode().dictionary_encode()
-    indices = encoded.indices
-    if indices.null_count:
-        indices = indices.cast(pa.int32()).fill_null(-1)
-    codes: Codes = np.asarray(indices)
-    values = encoded.dictionary.to_pylist()
-    # Otherwise a dictionary is only an encoding, in whatever order its values first came.
-    if declared_order or chunks.type.ordered:
-        return Categories(codes, as_levels(values))
-    return sorted_categories(codes, values)
+
+def _integers(chunks: Any) -> tuple[Codes, Mask]:
+    if not chunks.null_count:
+        return chunks.to_numpy(), None
+    return chunks.fill_null(0).to_numpy(), chunks.is_null().to_numpy()
+
+
+def _text_categories(text: Any) -> Categories:
+    codes, distinct = _encoded(text)
+    return Categories(codes, tuple(distinct), ordered=False)
+
+
+def _categories(chunks: Any, ordered: bool) -> Categories:
+    codes, values = _unified(chunks)
+    if types.is_floating(chunks.type.value_type) and any(map(math.isnan, values)):
+        is_level = ~np.isnan(values)
+        codes = recode(codes, np.where(is_level, is_level.cumsum() - 1, MISSING))
+        values = [value for value in values if not math.isnan(value)]
+    if _is_text(chunks.type.value_type):
+        return Categories(codes, tuple(values), ordered)
+    if not ordered:
+        codes, distinct = sorted_codes(codes, np.fromiter(values, object, len(values)))
+        values = distinct.tolist()
+    return Categories(codes, as_levels(values))
+
+
+def _unified(chunks: Any) -> tuple[Codes, list[Any]]:
+    """Codes into one list of values. Arrow's own `unify_dictionaries` refuses a null value."""
+    runs: list[tuple[Any, list[Any]]] = []
+    for chunk in chunks.chunks:
+        if not (runs and chunk.dictionary.equals(runs[-1][0])):
+            runs.append((chunk.dictionary, []))
+        runs[-1][1].append(chunk.indices)
+    if len(runs) == 1 and not runs[0][0].null_count:
+        return _codes(runs[0][1]), runs[0][0].to_pylist()
+    targets, values = _encoded(pa.chunked_array([run[0] for run in runs], chunks.type.value_type))
+    pieces = [_codes([])]
+    for dictionary, indices in runs:
+        pieces.append(recode(_codes(indices), targets[: len(dictionary)]))
+        targets = targets[len(dictionary) :]
+    return np.concatenate(pieces), values
+
+
+def _encoded(chunks: Any) -> tuple[Codes, list[Any]]:
+    """Codes into the distinct values, in the order that they first come."""
+    encoded = chunks.dictionary_encode().chunks
+    values = encoded[-1].dictionary.to_pylist() if encoded else []
+    return _codes([chunk.indices for chunk in encoded]), values
+
+
+def _codes(indices: list[Any]) -> Codes:
+    if not indices:
+        return np.empty(0, np.int8)
+    joined = indices[0] if len(indices) == 1 else pa.concat_arrays(indices)
+    if joined.null_count or joined.type == pa.uint64():
+        joined = joined.cast(pa.int32()).fill_null(MISSING)
+    return np.asarray(joined)

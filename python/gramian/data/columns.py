@@ -9,13 +9,16 @@ import numpy as np
 
 from gramian import _core
 from gramian.errors import DataError
-from gramian.formula.frame import Categories, Codes, Floats, Kind, Level
-from gramian.formula.levels import MISSING, recode
+from gramian.formula.frame import Categories, Codes, Floats, Kind, Level, Mask
+from gramian.formula.levels import MISSING, number_codes
 
 SECONDS_PER_DAY = 86_400
 TICKS_PER_DAY: dict[str, int] = {
-    unit: SECONDS_PER_DAY * 1000**power for power, unit in enumerate(("s", "ms", "us", "ns"))
+    unit: SECONDS_PER_DAY * 1000**power
+    for power, unit in enumerate(("s", "ms", "us", "ns", "ps", "fs", "as"))
 }
+
+_Integers: TypeAlias = Callable[[], tuple[Codes, Mask]]
 
 
 @dataclass
@@ -31,25 +34,39 @@ class NumberColumn:
 
     kind: Kind = "number"
 
+    integers: _Integers | None = None
+    """Of an integer column: the whole of it, exactly, and where it is missing."""
+
     @staticmethod
-    def stored(columns: _core.Columns, *, logical: bool = False) -> "NumberColumn":
+    def stored(
+        columns: _core.Columns, *, logical: bool = False, integers: _Integers | None = None
+    ) -> "NumberColumn":
         def numbers(start: int, stop: int) -> Floats:
             return columns.slice(start, stop).to_float64()
 
-        return NumberColumn(columns.rows, numbers, columns, "logical" if logical else "number")
+        kind: Kind = "logical" if logical else "number"
+        return NumberColumn(columns.rows, numbers, columns, kind, integers)
+
+    @staticmethod
+    def converted(values: Any, to_float64: Callable[[Any], Any]) -> "NumberColumn":
+        """A polars or pyarrow column that the core cannot read, converted a batch at a time."""
+
+        def numbers(start: int, stop: int) -> Floats:
+            return _core.Columns.from_arrow(to_float64(values[start:stop])).to_float64()
+
+        return NumberColumn(len(values), numbers)
 
     def in_days(self, ticks_per_day: float) -> "NumberColumn":
         return NumberColumn(self.rows, lambda a, b: self.numbers(a, b) / ticks_per_day)
 
     @cached_property
     def categories(self) -> Categories:
-        import pandas as pd
-
-        values = self.numbers(0, self.rows)
         if self.kind == "logical":
-            return Categories(np.nan_to_num(values, nan=MISSING).astype(np.int8), (False, True))
-        codes, distinct = pd.factorize(values)
-        return sorted_categories(codes, distinct.tolist())
+            truth = np.nan_to_num(self.numbers(0, self.rows), nan=MISSING)
+            return Categories(truth.astype(np.int8), (False, True))
+        values, missing = self.integers() if self.integers else (self.numbers(0, self.rows), None)
+        codes, distinct = number_codes(values, missing)
+        return Categories(codes, tuple(distinct.tolist()))
 
 
 @dataclass
@@ -69,24 +86,19 @@ class FactorColumn:
 Column: TypeAlias = NumberColumn | FactorColumn
 
 
+def from_arrow(
+    values: object, *, logical: bool = False, integers: _Integers | None = None
+) -> NumberColumn:
+    """A polars or pyarrow column that the core reads in place; a date as its stored ticks."""
+    return NumberColumn.stored(_core.Columns.from_arrow(values), logical=logical, integers=integers)
+
+
 def as_levels(values: Sequence[Any]) -> tuple[Level, ...]:
     """A library's category values, as the formula layer takes them."""
 
-    def level(value: Any) -> Level:
-        if isinstance(value, str | bool | float):
-            return value
-        # Beyond 15 digits, neighbouring whole numbers would share a label.
-        return float(value) if isinstance(value, int) and abs(value) < 10**15 else str(value)
-
-    return tuple(map(level, values))
-
-
-def sorted_categories(codes: Codes, distinct: Sequence[Any]) -> Categories:
-    """Renumber codes into `distinct` so that the levels are sorted."""
-    order = sorted(range(len(distinct)), key=distinct.__getitem__)
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order))
-    return Categories(recode(codes, ranks.tolist()), as_levels([distinct[i] for i in order]))
+    return tuple(
+        [value if isinstance(value, str | int | float) else str(value) for value in values]
+    )
 
 
 def unusable(name: str, dtype: object) -> DataError:

@@ -1,5 +1,7 @@
 """NumPy arrays, masked arrays and lists."""
 
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,16 +13,16 @@ from gramian.data.columns import (
     Column,
     FactorColumn,
     NumberColumn,
-    sorted_categories,
     unusable,
 )
 from gramian.errors import DataError
-from gramian.formula.frame import Categories, Floats
-
-Mask = NDArray[np.bool_] | None
+from gramian.formula.frame import Categories, Codes, Floats, Mask
+from gramian.formula.levels import recode
 
 _NUMBER_OBJECTS = frozenset(("integer", "floating", "mixed-integer-float", "decimal", "empty"))
 _MOMENT_OBJECTS = frozenset(("date", "datetime", "datetime64"))
+# Enough to see whether a few hundred objects are repeated, in a tenth of a millisecond.
+_SAMPLE_ROWS = 2048
 
 
 def as_array(values: object, name: str) -> tuple[NDArray[Any], Mask]:
@@ -32,6 +34,9 @@ def as_array(values: object, name: str) -> tuple[NDArray[Any], Mask]:
         return np.asarray(values.data), mask if isinstance(mask, np.ndarray) else None
     if hasattr(values, "toarray"):
         raise DataError(f"{name} is a sparse matrix; pass {name}.toarray(), or use factors.")
+    if isinstance(values, list | tuple) and any(isinstance(value, str) for value in values[:1]):
+        # As fixed-width text, every cell would take the space of the longest.
+        return np.fromiter(values, object, len(values)), None
     try:
         array = np.asarray(values)
     except ValueError:
@@ -63,12 +68,19 @@ def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
         columns = stored_columns(array, missing)
         if array.dtype == np.float64 and missing is None:
             return NumberColumn(len(array), lambda start, stop: array[start:stop], columns)
-        return NumberColumn.stored(columns, logical=kind == "b")
+        integers = (
+            (lambda: (array.astype(array.dtype.name, copy=False), missing))
+            if kind in "iu"
+            else None
+        )
+        return NumberColumn.stored(columns, logical=kind == "b", integers=integers)
     if kind in "Mm":
         return _time_column(array, missing)
     if kind not in "OUST":
         raise unusable(name, f"{array.dtype} values")
-    objects = (array.astype(str) if kind == "S" else array).astype(object, copy=False)
+    if kind == "S":
+        array = np.char.decode(array, "utf-8", "backslashreplace")
+    objects = array.astype(object, copy=False)
     if missing is not None:
         objects = np.where(missing, np.array(None), objects)
     return _object_column(objects, name)
@@ -92,9 +104,14 @@ def _time_column(array: NDArray[Any], missing: Mask) -> NumberColumn:
 def _object_column(objects: NDArray[Any], name: str) -> Column:
     import pandas as pd
 
-    holds = pd.api.types.infer_dtype(objects, skipna=True)
-    if holds == "string":
-        return FactorColumn(len(objects), lambda: text_categories(objects), is_text=True)
+    places, shared = _by_identity(objects)
+    if pd.api.types.infer_dtype(shared, skipna=True) == "string":
+
+        def encode() -> Categories:
+            text = text_categories(shared)
+            return text if places is None else text._replace(codes=recode(places, text.codes))
+
+        return FactorColumn(len(objects), encode, is_text=True)
     absent = pd.isna(objects)
     present = objects[~absent]
     holds = pd.api.types.infer_dtype(present)
@@ -109,7 +126,9 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
     if holds in _NUMBER_OBJECTS or holds == "boolean" or all(map(_is_real_number, present)):
         values = np.full(len(objects), np.nan)
         values[~absent] = present
-        return NumberColumn.stored(_core.Columns.from_array(values), logical=holds == "boolean")
+        integers = (lambda: (objects, absent)) if holds == "integer" else None
+        columns = _core.Columns.from_array(values)
+        return NumberColumn.stored(columns, logical=holds == "boolean", integers=integers)
     for value in present:
         if not isinstance(value, str) and not _is_real_number(value):
             raise unusable(name, f"{type(value).__name__} objects")
@@ -118,8 +137,24 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
     return _object_column(text, name)
 
 
+def _by_identity(objects: NDArray[Any]) -> tuple[Codes | None, NDArray[Any]]:
+    """Each row's place among the distinct objects, and those; or None and all, if few repeat.
+
+    File readers make each string once, and hashing addresses is five times quicker than text.
+    """
+    import pandas as pd
+
+    if len(objects) < _SAMPLE_ROWS or len(set(map(id, objects[:_SAMPLE_ROWS]))) > _SAMPLE_ROWS / 2:
+        return None, objects
+    addresses = np.frombuffer(np.ascontiguousarray(objects), np.intp)
+    places, distinct = pd.factorize(addresses, size_hint=_SAMPLE_ROWS)
+    rows = np.empty(len(distinct), np.intp)
+    rows[places] = np.arange(len(places))
+    return places, objects[rows]
+
+
 def _is_real_number(value: object) -> bool:
-    return hasattr(value, "__float__") and not isinstance(value, str | np.complexfloating)
+    return isinstance(value, Real | Decimal | np.bool_)
 
 
 def text_categories(text: Any) -> Categories:
@@ -127,4 +162,4 @@ def text_categories(text: Any) -> Categories:
     import pandas as pd
 
     codes, distinct = pd.factorize(text)
-    return sorted_categories(codes, distinct.tolist())
+    return Categories(codes, tuple(distinct.tolist()), ordered=False)

@@ -22,9 +22,9 @@ def pandas_column(series: "pd.Series[Any]", name: str) -> Column:
     if isinstance(dtype, pd.CategoricalDtype):
         categories = Categories(array.codes, as_levels(dtype.categories.tolist()))
         return FactorColumn(len(series), lambda: categories, is_text=False)
-    if isinstance(dtype, pd.StringDtype):
+    if isinstance(dtype, pd.StringDtype) and dtype.storage == "python":
         return FactorColumn(len(series), lambda: text_categories(array), is_text=True)
-    if isinstance(dtype, pd.ArrowDtype):
+    if isinstance(dtype, pd.ArrowDtype | pd.StringDtype):
         from gramian.data.arrow_columns import arrow_column
 
         return arrow_column(array.__arrow_array__(), name)

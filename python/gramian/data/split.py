@@ -1,7 +1,7 @@
 """Splitting a table for training and testing."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from numbers import Integral
 from typing import Any, TypeVar, cast
 
@@ -26,7 +26,7 @@ def train_test_split(data: _Data, test_size: float = 0.2, seed: int = 0) -> tupl
         tested = int(test_size)
     elif 0 < test_size < 1:
         # Rounding first keeps 0.07 * 100 from becoming 8.
-        tested = math.ceil(round(test_size * rows, 6))
+        tested = max(math.ceil(round(test_size * rows, 6)), 1)
     else:
         raise ValueError(f"test_size must be between 0 and 1, or a whole number, not {test_size}.")
     if not 0 < tested < rows:
@@ -43,6 +43,8 @@ def _row_count(data: Any) -> int:
     if isinstance(data, Mapping):
         alignment = Alignment()
         for name, values in data.items():
+            if isinstance(values, str) or not isinstance(values, Sized):
+                raise DataError(f"{name!r} must have one value for each row.")
             alignment.add(repr(name), len(values), values)
         return alignment.rows or 0
     if not isinstance(data, np.ndarray) and as_table(data, "data") is None:
@@ -57,4 +59,8 @@ def _take(data: Any, rows: NDArray[np.intp]) -> Any:
         return [data[row] for row in rows]
     if isinstance(data, np.ndarray) or is_instance(data, "polars", "DataFrame", "Series"):
         return data[rows]
+    if is_instance(data, "pyarrow", "Table", "RecordBatch", "Array", "ChunkedArray"):
+        from gramian.data.arrow_columns import take_rows
+
+        return take_rows(data, rows)
     return data.take(rows)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gramian.data.columns import Column, FactorColumn
+from gramian.data.pandas_columns import pandas_column
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
 from gramian.formula.frame import Categories, Floats, Kind
@@ -78,13 +79,15 @@ def as_table(data: Any, label: str) -> Table | None:
     if is_instance(data, "pandas", "DataFrame"):
         return _pandas_table(data.copy(deep=False), label)
     if is_instance(data, "polars", "DataFrame"):
-        return _vector_table(data.columns, data.get_columns(), label, data.height)
+        return _polars_table(data.clone(), label)
+    if is_instance(data, "polars", "LazyFrame"):
+        raise DataError(f"{label} is a polars LazyFrame, which has no rows yet. Call .collect().")
     if is_instance(data, "pyarrow", "Table", "RecordBatch"):
         return _pyarrow_table(data, label)
     if isinstance(data, np.ndarray) and data.dtype.names is not None:
         data = {name: data[name] for name in data.dtype.names}
     if isinstance(data, Mapping):
-        return _vector_table(list(map(str, data)), list(data.values()), label, None)
+        return _vector_table(list(map(str, data)), list(data.values()))
     return None
 
 
@@ -107,36 +110,59 @@ def _aligned_to(label: str, rows: int, native: Any = None) -> Alignment:
 def _pandas_table(frame: Any, label: str) -> Table:
     keys = frame.columns.tolist()
     names = list(map(str, keys))
+    # A look-up by label is quicker, but only plain, distinct labels are sure to give one column.
+    by_label = keys == names and frame.columns.is_unique
+
+    def read(position: int) -> Column:
+        series = frame[keys[position]] if by_label else frame.iloc[:, position]
+        return pandas_column(series, names[position])
+
+    return Table(names, read, _aligned_to(label, len(frame), frame))
+
+
+def _polars_table(frame: Any, label: str) -> Table:
+    from gramian.data.polars_columns import polars_column
+
+    names = frame.columns
     return Table(
         names,
-        lambda position: as_column(frame[keys[position]], names[position]),
-        _aligned_to(label, len(frame), frame),
+        lambda position: polars_column(frame.to_series(position), names[position]),
+        _aligned_to(label, frame.height),
     )
 
 
 def _pyarrow_table(table: Any, label: str) -> Table:
-    names = table.column_names
+    from gramian.data.arrow_columns import arrow_column
+
+    every = table.schema.names
+    # This is how pandas stores an unnamed index, which `.` must not take for a predictor.
+    places = [i for i, name in enumerate(every) if not name.startswith("__index_level_")]
+    names = [every[place] for place in places]
+    categoricals: set[str] | None = None
 
     def read(position: int) -> Column:
-        import pyarrow as pa
-
-        from gramian.data.arrow_columns import arrow_column
-
-        name, values = names[position], table.column(position)
-        # pandas writes an unordered categorical's levels in their declared order.
-        from_pandas = pa.types.is_dictionary(values.type) and any(
-            column["field_name"] == name and column["pandas_type"] == "categorical"
-            for column in (table.schema.pandas_metadata or {}).get("columns", ())
-        )
-        chunks = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
-        return arrow_column(chunks, name, declared_order=from_pandas)
+        nonlocal categoricals
+        name, values = names[position], table.column(places[position])
+        if categoricals is None and hasattr(values.type, "ordered"):
+            categoricals = _pandas_categoricals(table.schema)
+        return arrow_column(values, name, declared_order=name in (categoricals or ()))
 
     return Table(names, read, _aligned_to(label, table.num_rows))
 
 
-def _vector_table(names: list[str], vectors: list[Any], label: str, rows: int | None) -> Table:
-    """With no `rows`, the first column that is read says how many there are."""
-    alignment = Alignment() if rows is None else _aligned_to(label, rows)
+def _pandas_categoricals(schema: Any) -> set[str]:
+    """pandas writes even an unordered categorical's levels in their declared order."""
+    columns = (schema.pandas_metadata or {}).get("columns", ())
+    return {
+        column.get("field_name", column["name"])
+        for column in columns
+        if column["pandas_type"] == "categorical"
+    }
+
+
+def _vector_table(names: list[str], vectors: list[Any]) -> Table:
+    """The first column that is read says how many rows there are."""
+    alignment = Alignment()
 
     def read(position: int) -> Column:
         column = as_column(vectors[position], names[position])

@@ -27,9 +27,11 @@ def as_column(values: Any, name: str) -> Column:
         values, "pandas.api.extensions", "ExtensionArray"
     ):
         return pandas_column(sys.modules["pandas"].Series(values, copy=False), name)
-    if is_instance(values, "pyarrow", "Array"):
-        values = sys.modules["pyarrow"].chunked_array([values])
-    if is_instance(values, "polars", "Series") or is_instance(values, "pyarrow", "ChunkedArray"):
+    if is_instance(values, "polars", "Series"):
+        from gramian.data.polars_columns import polars_column
+
+        return polars_column(values, name)
+    if is_instance(values, "pyarrow", "Array", "ChunkedArray"):
         from gramian.data.arrow_columns import arrow_column
 
         return arrow_column(values, name)

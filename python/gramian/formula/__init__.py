@@ -6,7 +6,7 @@
     expressions, evaluation   an expression is plain data, and is run on any table's rows
     binding                   `bind`, which joins these steps
 
-No Python is evaluated, no table library is imported, and no design matrix is built.
+No Python is evaluated, a table is read only through `Frame`, and no design matrix is built.
 """
 
 from gramian.formula.binding import bind

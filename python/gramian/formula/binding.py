@@ -36,11 +36,13 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
     with np.errstate(all="ignore"):
         response = _one_number(scope, nodes[RESPONSE], labels[RESPONSE])
         offsets = {i: _offset(scope, call, labels[i]) for i, call in expansion.offsets}
-        numeric = {RESPONSE: response} | offsets
+        bound: dict[int, Variable] = {RESPONSE: response, **offsets}
+        for i in expansion.predictors:
+            bound[i] = bound.get(i) or _predictor(scope, nodes[i], labels[i])
         variables = tuple(
-            [numeric.get(i) or _variable(scope, node, labels[i]) for i, node in enumerate(nodes)]
+            [bound.get(i) or _removed(scope, node, labels[i]) for i, node in enumerate(nodes)]
         )
-    _check_text_columns(scope, [nodes[i] for i in expansion.predictors])
+    _warn_of_lookalikes(scope, [nodes[i] for i in expansion.predictors])
     for message in expansion.warnings:
         warn(message)
     return ModelTerms(
@@ -87,12 +89,24 @@ def _one_number(scope: Scope, node: syntax.Node, label: str) -> NumericVariable:
     return NumericVariable(label, expression)
 
 
-def _variable(scope: Scope, node: syntax.Node, label: str) -> Variable:
+def _removed(scope: Scope, node: syntax.Node, label: str) -> Variable:
+    """A variable in no term only drops rows, so it may be infinite, or have a million levels."""
+    value = scope.value(node)
+    source = value if isinstance(value, Expanded) else scope.single(node)
+    expression = source.expression if isinstance(source, Factor | Expanded) else source
+    _check_varies(scope, expression, node)
+    return FactorVariable(label, ex.Presence(expression), ("",))
+
+
+def _predictor(scope: Scope, node: syntax.Node, label: str) -> Variable:
     variable: Variable
     if isinstance(value := scope.value(node), Expanded):
         variable = NumericVariable(label, value.expression, value.basis)
     elif isinstance(single := scope.single(node), Factor):
-        variable = FactorVariable(label, single.expression, single.levels, single.contrast)
+        if not single.requested and isinstance(single.expression, ex.Column):
+            refuse_numbers_as_text(scope.frame, single.expression.name, may_be_factor=True)
+        factor = scope.factor(node)
+        variable = FactorVariable(label, factor.expression, factor.levels, factor.contrast)
     elif ex.is_logical(single):
         factor = scope.factor(node)
         variable = FactorVariable(label, factor.expression, factor.levels, logical=True)
@@ -107,14 +121,12 @@ def _check_varies(scope: Scope, expression: ex.Expression, node: syntax.Node) ->
         raise scope.error(node, "This is a constant, where a column of the table is needed.")
 
 
-def _check_text_columns(scope: Scope, predictors: list[syntax.Node]) -> None:
+def _warn_of_lookalikes(scope: Scope, predictors: list[syntax.Node]) -> None:
     """Look into each text or categorical column whose own levels go into the model."""
     names: dict[str, None] = {}
     for value in map(scope.value, predictors):
         match value:
             case Factor(expression=ex.Column(name=name, kind="factor")):
-                if not value.requested:
-                    refuse_numbers_as_text(scope.frame, name, may_be_factor=True)
                 names[name] = None
     for name in names:
         warn_of_lookalike_levels(scope.frame, name)

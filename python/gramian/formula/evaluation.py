@@ -8,15 +8,15 @@ from numpy.typing import NDArray
 
 from gramian.errors import DataError, warn
 from gramian.formula import expressions as ex
-from gramian.formula.frame import Codes, Floats, Frame
+from gramian.formula.frame import Categories, Codes, Floats, Frame
 from gramian.formula.intervals import interval_codes
-from gramian.formula.labels import level_label, name_label
+from gramian.formula.labels import level_label, level_labels, name_label
 from gramian.formula.levels import (
-    LOGICAL_LEVELS,
     MISSING,
     Labelled,
     codes_among,
     common_codes,
+    number_codes,
     recode,
 )
 from gramian.formula.operations import BINARY, UNARY
@@ -69,7 +69,9 @@ class Batch:
     def known_codes(self, factor: Labelled, levels: tuple[str, ...]) -> Codes:
         """Each row's index in `levels`, which must hold every level that occurs."""
         codes = codes_among(factor, levels)
-        if codes is not factor.codes and (unseen := (codes < 0) & (factor.codes >= 0)).any():
+        if codes is factor.codes or set(levels).issuperset(factor.labels):
+            return codes
+        if (unseen := (codes < 0) & (factor.codes >= 0)).any():
             row = int(unseen.argmax())
             raise DataError(
                 f"The factor {self.label} has the level {factor.labels[factor.codes[row]]!r} in "
@@ -77,6 +79,20 @@ class Batch:
                 f"Its levels are {listing(map(repr, levels))}."
             )
         return codes
+
+    def categories(self, expression: ex.Column | ex.Distinct) -> Categories:
+        """The distinct values, before the cost of labelling them."""
+        if isinstance(expression, ex.Column):
+            whole = self.frame.categories(expression.name)
+            if self.size == len(whole.codes):
+                return whole
+            return whole._replace(codes=whole.codes[self.start : self.stop])
+        values = self._numbers(expression.operand)
+        finite = np.isfinite(values)
+        if ex.is_logical(expression.operand):
+            return Categories(np.where(finite, values, MISSING).astype(np.int8), (False, True))
+        codes, distinct = number_codes(values, None if finite.all() else ~finite)
+        return Categories(codes, tuple(distinct.tolist()))
 
     def constant(self, expression: ex.Numeric) -> float:
         """The value, which need not be finite, of an expression that reads no column."""
@@ -141,7 +157,7 @@ class Batch:
                     return self._no_levels()
                 return Labelled(np.zeros(self.size, np.int8), (expression.label,))
             case ex.Distinct():
-                return self._distinct(expression.operand)
+                return self._labelled(expression)
             case ex.Cut():
                 return self._cut(expression)
             case ex.Relabel():
@@ -157,15 +173,12 @@ class Batch:
                 codes = np.where(test != 0, yes, no).astype(np.int32)
                 codes[np.isnan(test)] = MISSING
                 return Labelled(codes, labels)
+            case ex.Presence():
+                return Labelled(-self._missing(expression).astype(np.int8), ("",))
 
-    def _distinct(self, operand: ex.Numeric) -> Labelled:
-        values = self._numbers(operand)
-        finite = np.isfinite(values)
-        if ex.is_logical(operand):
-            return Labelled(np.where(finite, values, MISSING).astype(np.int8), LOGICAL_LEVELS)
-        distinct = np.unique(values[finite])
-        codes = np.where(finite, np.searchsorted(distinct, values), MISSING)
-        return Labelled(codes, tuple(map(level_label, distinct.tolist())))
+    def _labelled(self, expression: ex.Column | ex.Distinct) -> Labelled:
+        codes, levels, _ = self.categories(expression)
+        return Labelled(codes, level_labels(levels))
 
     def _cut(self, cut: ex.Cut) -> Labelled:
         values = self._numbers(cut.operand)
@@ -175,23 +188,18 @@ class Batch:
         return Labelled(codes, cut.labels)
 
     def _column_levels(self, column: ex.Column) -> Labelled:
-        if self._is_blank(column):
-            return self._no_levels()
-        codes, levels = self.frame.categories(column.name)
-        if self.size != len(codes):
-            codes = codes[self.start : self.stop]
-        return Labelled(codes, tuple(map(level_label, levels)))
+        return self._no_levels() if self._is_blank(column) else self._labelled(column)
 
     def _no_levels(self) -> Labelled:
         return Labelled(np.full(self.size, MISSING, np.int8), ())
 
     def _is_blank(self, column: ex.Column) -> bool:
         """Whether the column is of another kind only because it has no values; else it must fit."""
-        name, names = column.name, self.frame.names
-        if name not in names:
+        name = column.name
+        if name not in self.frame:
             raise DataError(
                 f"The model needs the column {name_label(name)}, which the table lacks."
-                + did_you_mean(name, names, name_label)
+                + did_you_mean(name, self.frame.names, name_label)
             )
         kind = self.frame.kind(name)
         if kind == column.kind:
@@ -239,7 +247,7 @@ class Batch:
 
 def _cell(frame: Frame, name: str, row: int) -> str:
     if frame.kind(name) == "factor":
-        codes, levels = frame.categories(name)
+        codes, levels, _ = frame.categories(name)
         return repr(levels[codes[row]]) if codes[row] >= 0 else "missing"
     value = float(frame.numbers(name, row, row + 1)[0])
     return "missing" if np.isnan(value) else level_label(value)

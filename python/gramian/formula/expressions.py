@@ -108,10 +108,17 @@ class LevelChoice:
     no: "Categorical"
 
 
+@dataclass(frozen=True, slots=True)
+class Presence:
+    """One level, in each row that has a value."""
+
+    operand: "Expression"
+
+
 Numeric: TypeAlias = (
     Column | Constant | Unary | Fold | NumberChoice | AmongNumbers | AmongLevels | SameLevel
 )
-Categorical: TypeAlias = Column | Text | Distinct | Cut | Relabel | LevelChoice
+Categorical: TypeAlias = Column | Text | Distinct | Cut | Relabel | LevelChoice | Presence
 Expression: TypeAlias = Numeric | Categorical
 
 

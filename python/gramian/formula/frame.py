@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.integer]
+Mask: TypeAlias = NDArray[np.bool_] | None
 Kind: TypeAlias = Literal["number", "logical", "factor"]
 Level: TypeAlias = str | bool | float
 
@@ -16,10 +17,13 @@ class Categories(NamedTuple):
     """A column as its distinct values, and each row's place among them."""
 
     codes: Codes
-    """An index into `levels`; negative where the cell is missing."""
+    """An index into `levels`; -1 where the cell is missing."""
 
     levels: tuple[Level, ...]
     """In declared order, or else sorted. Some may have no rows."""
+
+    ordered: bool = True
+    """False for text that is yet to be sorted, which an ID column is refused without."""
 
 
 class Frame(Protocol):
@@ -30,6 +34,8 @@ class Frame(Protocol):
 
     @property
     def rows(self) -> int: ...
+
+    def __contains__(self, name: str) -> bool: ...
 
     def kind(self, name: str) -> Kind:
         """Text and categoricals are "factor"; dates are "number"."""

@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from typing import cast
 
 from gramian.formula import syntax
 from gramian.formula.frame import Level
@@ -65,9 +66,15 @@ def level_label(level: Level) -> str:
         return level
     if isinstance(level, bool):
         return "TRUE" if level else "FALSE"
-    if abs(level) <= _LARGEST_EXACT_INTEGER and level == int(level):
+    if isinstance(level, int) or (abs(level) <= _LARGEST_EXACT_INTEGER and level == int(level)):
         return str(int(level))
     return number_label(level)
+
+
+def level_labels(levels: tuple[Level, ...]) -> tuple[str, ...]:
+    if set(map(type, levels)) == {str}:
+        return cast("tuple[str, ...]", levels)
+    return tuple(map(level_label, levels))
 
 
 def _argument_label(argument: syntax.Argument) -> str:

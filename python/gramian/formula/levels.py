@@ -1,15 +1,20 @@
 """Factor codes, and how to carry them from one list of levels to another."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian.formula.frame import Codes
+from gramian.formula.frame import Codes, Mask
 
 MISSING = -1
 LOGICAL_LEVELS = ("FALSE", "TRUE")
+
+# Whole numbers this close together are counted in a table that a cache holds, and not hashed.
+_NARROW_RANGE = 1 << 16
+# pandas would make its hash table as long as the column, which no cache holds.
+_FEW_LEVELS = 1024
 
 
 class Labelled(NamedTuple):
@@ -19,12 +24,36 @@ class Labelled(NamedTuple):
     labels: tuple[str, ...]
 
 
-def recode(codes: Codes, targets: Sequence[int]) -> Codes:
-    """`targets[code]` for each code. A missing code stays missing."""
-    table = np.array([*targets, MISSING], dtype=np.int32)
-    recoded = table.take(codes.astype(np.intp, copy=False), mode="clip")
-    recoded[codes < 0] = MISSING
-    return recoded
+def recode(codes: Codes, targets: Sequence[int] | NDArray[Any]) -> Codes:
+    """`targets[code]` for each code, in the narrowest type. A missing code stays missing."""
+    # The missing code is -1, which takes the last entry.
+    table = np.append(np.asarray(targets, np.intp), MISSING)
+    return table.astype(np.min_scalar_type(-2 - table.max())).take(codes)
+
+
+def sorted_codes(codes: Codes, distinct: NDArray[Any]) -> tuple[Codes, NDArray[Any]]:
+    """Sort `distinct`, and renumber the codes into it."""
+    order = distinct.argsort()
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
+    return recode(codes, ranks), distinct[order]
+
+
+def number_codes(values: NDArray[Any], missing: Mask = None) -> tuple[Codes, NDArray[Any]]:
+    """Codes into the distinct values, which are sorted. NaN is missing too."""
+    if missing is not None:
+        codes = np.full(len(values), MISSING, np.int32)
+        codes[~missing], distinct = number_codes(values[~missing])
+        return codes, distinct
+    if values.dtype.kind in "iu" and values.size:
+        low, high = int(values.min()), int(values.max())
+        if high - low < _NARROW_RANGE and high <= np.iinfo(np.intp).max:
+            steps = np.subtract(values, low, dtype=np.intp, casting="unsafe")
+            occurs = np.bincount(steps) > 0
+            return recode(steps, occurs.cumsum() - 1), np.flatnonzero(occurs) + low
+    import pandas as pd  # NumPy would sort every row, where pandas hashes them.
+
+    return sorted_codes(*pd.factorize(values, size_hint=_FEW_LEVELS))
 
 
 def codes_among(factor: Labelled, levels: tuple[str, ...]) -> Codes:
@@ -43,7 +72,7 @@ def common_codes(left: Labelled, right: Labelled) -> tuple[Codes, Codes, tuple[s
 
 def level_counts(codes: Codes, levels: int) -> NDArray[np.intp]:
     """The number of rows of each level."""
-    return np.bincount(codes[codes >= 0].astype(np.intp, copy=False), minlength=levels)
+    return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=levels + 1)[1:]
 
 
 def present_levels(factor: Labelled) -> tuple[str, ...]:

@@ -1,19 +1,20 @@
 """Give a variable's syntax its meaning in a table: resolve names, check types, learn constants."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
+from gramian import _core
 from gramian.errors import DataError, FormulaError
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.evaluation import Batch
 from gramian.formula.frame import Floats, Frame
-from gramian.formula.labels import expression_label, level_label, name_label
-from gramian.formula.levels import LOGICAL_LEVELS
+from gramian.formula.labels import expression_label, level_label, level_labels, name_label
+from gramian.formula.levels import LOGICAL_LEVELS, level_counts
 from gramian.formula.messages import formula_error, pointing_at
 from gramian.formula.operations import BINARY
 from gramian.formula.text_checks import refuse_numbers_as_text
@@ -45,7 +46,8 @@ class Factor:
     levels: tuple[str, ...]
     contrast: Contrast = "treatment"
     requested: bool = True
-    """False for a bare column, which the formula does not itself call a factor."""
+    """False for a bare column, which the formula does not itself call a factor. Its levels are
+    left empty until `Scope.factor` is asked, since a comparison needs none."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +78,6 @@ class Scope:
         self.columns: dict[str, None] = {}
         """The columns named so far, in order."""
         self._functions = functions
-        self._names: Collection[str] = frozenset(frame.names)
         self._values: dict[int, Value] = {}
 
     def error(self, place: syntax.Span, message: str) -> FormulaError:
@@ -113,14 +114,21 @@ class Scope:
         message = f"A number is needed here, and {expression_label(node)} is text or a factor."
         raise self.error(node, message)
 
-    def factor(self, node: syntax.Node) -> Factor:
-        """`node` as a factor. Each distinct value of a number becomes a level."""
+    def categorical(self, node: syntax.Node) -> ex.Categorical:
+        """What gives the level of `node` in each row. Each distinct value of a number is one."""
         value = self.single(node)
         if isinstance(value, Factor):
-            return replace(value, requested=True)
-        expression = value if isinstance(value, ex.Column) else ex.Distinct(value)
-        if ex.is_logical(value):
+            return value.expression
+        return value if isinstance(value, ex.Column) else ex.Distinct(value)
+
+    def factor(self, node: syntax.Node) -> Factor:
+        """`node` as a factor, with its levels."""
+        value, expression = self.single(node), self.categorical(node)
+        if isinstance(value, Factor) and value.requested:
+            return value
+        if not isinstance(value, Factor) and ex.is_logical(value):
             return Factor(expression, LOGICAL_LEVELS)
+        assert isinstance(expression, ex.Column | ex.Distinct)
         return Factor(expression, self._levels(expression, node))
 
     def constants(self, node: syntax.Node) -> tuple[float | str, ...]:
@@ -183,7 +191,7 @@ class Scope:
 
     def _name(self, node: syntax.Name) -> Value:
         name = node.name
-        if name not in self._names:
+        if name not in self.frame:
             if name in _NAMED_CONSTANTS:
                 return _NAMED_CONSTANTS[name]
             nearest = did_you_mean(name, self.frame.names, name_label)
@@ -191,11 +199,22 @@ class Scope:
         self.columns[name] = None
         column = ex.Column(name, self.frame.kind(name))
         if column.kind == "factor":
-            return Factor(column, self._levels(column, node), requested=False)
+            return Factor(column, (), requested=False)
         return column
 
-    def _levels(self, expression: ex.Categorical, node: syntax.Node) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.whole_table(node).factor(expression).labels))
+    def _levels(self, expression: ex.Column | ex.Distinct, node: syntax.Node) -> tuple[str, ...]:
+        codes, levels, ordered = self.whole_table(node).categories(expression)
+        # The core would refuse these too, but only after seconds spent sorting and labelling them.
+        if len(levels) > (most := _core.max_term_columns):
+            count = np.count_nonzero(level_counts(codes, len(levels)))
+            if count > most:
+                message = (
+                    f"{expression_label(node)} has {count:,} levels, and a factor may have "
+                    f"{most:,}. If it identifies rows, leave it out; otherwise pool rare levels."
+                )
+                raise self.data_error(node, message)
+        labels = level_labels(levels)
+        return tuple(dict.fromkeys(labels if ordered else sorted(labels)))
 
     def _call(self, call: syntax.Call) -> Value:
         name = call.function.name

@@ -1,13 +1,16 @@
 """Signs that a text column is not the factor it would be taken for."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian.errors import DataError, warn
-from gramian.formula.frame import Frame
+from gramian.formula.frame import Frame, Level
 from gramian.formula.labels import name_label
-from gramian.formula.levels import level_counts
+from gramian.formula.levels import level_counts, recode
 from gramian.text import folded, listing
 
 _PLAIN_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -23,37 +26,40 @@ def refuse_numbers_as_text(frame: Frame, name: str, *, may_be_factor: bool) -> N
     """Raise if most cells of a text column are numbers, which were likely meant as such."""
     if not frame.is_text(name):
         return
-    codes, levels = frame.categories(name)
-    numeric = [_IS_NUMBER(str(level)) is not None for level in levels]
-    if not any(numeric):
+    codes, levels, _ = frame.categories(name)
+    numeric = _matches(_IS_NUMBER, levels)
+    if not numeric.any():
         return
     counts = level_counts(codes, len(levels))
     if 2 * counts[numeric].sum() <= counts.sum():
         return
     # The cell to show is the likeliest reason that the column was read as text.
-    present = np.flatnonzero(counts).tolist()
-    shown = min(present, key=lambda i: (numeric[i], bool(_IS_PLAIN_NUMBER(str(levels[i])))))
-    row = frame.row_label(int((codes == shown).argmax()))
+    odd = ~_matches(_IS_PLAIN_NUMBER, levels) if numeric.all() else ~numeric
+    row = int((recode(codes, odd) == odd.any()).argmax())
     column = name_label(name)
     alternative = (
         f", or write factor({column}) if each value is a category" if may_be_factor else ""
     )
     raise DataError(
-        f"The column {column} is text, but its cells are mostly numbers: {row} holds "
-        f"{levels[shown]!r}. Convert the column to numbers{alternative}."
+        f"The column {column} is text, but its cells are mostly numbers: {frame.row_label(row)} "
+        f"holds {levels[codes[row]]!r}. Convert the column to numbers{alternative}."
     )
+
+
+def _matches(pattern: Callable[[Any], object], text: tuple[Level, ...]) -> NDArray[np.bool_]:
+    return np.fromiter(map(bool, map(pattern, text)), np.bool_, len(text))
 
 
 def warn_of_lookalike_levels(frame: Frame, name: str) -> None:
     """Warn of levels that differ only by case, outer spaces or Unicode form."""
-    codes, levels = frame.categories(name)
+    codes, levels, _ = frame.categories(name)
     keys = [folded(level) if isinstance(level, str) else level for level in levels]
     if len(set(keys)) == len(keys):
         return
-    groups: dict[object, list[str]] = {}
+    groups: dict[object, set[str]] = {}
     for index in np.flatnonzero(level_counts(codes, len(levels))).tolist():
-        groups.setdefault(keys[index], []).append(str(levels[index]))
-    lookalikes = [_told_apart(group) for group in groups.values() if len(group) > 1]
+        groups.setdefault(keys[index], set()).add(str(levels[index]))
+    lookalikes = sorted(_told_apart(sorted(group)) for group in groups.values() if len(group) > 1)
     if lookalikes:
         warn(
             f"The column {name_label(name)} has levels that differ only by case, outer spaces or "

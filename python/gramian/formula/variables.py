@@ -56,7 +56,7 @@ class NumericVariable:
         Otherwise `evaluate` gives the values, or says what is wrong.
         """
         name = self.column
-        if name is None or name not in frame.names:
+        if name is None or name not in frame:
             return None
         return name if self.expression == ex.Column(name, frame.kind(name)) else None
 
@@ -80,7 +80,7 @@ class NumericVariable:
 
     def check(self, frame: Frame, start: int, stop: int) -> None:
         """Raise for the first infinite or undefined value, and show the inputs that made it."""
-        undefined = np.isinf(self.evaluate(frame, start, stop)).any(axis=0)
+        undefined = np.logical_or.reduce(np.isinf(self.evaluate(frame, start, stop)))
         Batch(frame, start, stop, self.label).refuse(undefined, self.expression)
 
     def _expand(self, basis: Basis, values: Floats) -> list[Floats]:

@@ -27,16 +27,17 @@ def _factor(scope: Scope, call: syntax.Call) -> Value:
     arguments = Arguments(scope, call, ["x", "levels", "labels"])
     node = arguments["x"]
     value = scope.single(node)
-    source = scope.factor(node)
-    expression, levels = source.expression, source.levels
+    expression = scope.categorical(node)
     if "levels" in arguments:
         levels = _given_labels(scope, arguments["levels"])
         if len(set(levels)) < len(levels):
             raise scope.error(arguments["levels"], "A level is listed twice.")
-    elif isinstance(value, Factor) or ex.is_logical(value):
-        # As in R, only the levels that occur. Those of a number all do.
-        present = set(present_levels(scope.whole_table(call).factor(expression)))
-        levels = tuple(level for level in levels if level in present)
+    else:
+        levels = scope.factor(node).levels
+        if isinstance(value, Factor) or ex.is_logical(value):
+            # As in R, only the levels that occur. Those of a number all do.
+            present = set(present_levels(scope.whole_table(call).factor(expression)))
+            levels = tuple(level for level in levels if level in present)
     if "levels" not in arguments and "labels" not in arguments:
         return Factor(expression, levels)
     labels = _new_labels(scope, arguments, levels)

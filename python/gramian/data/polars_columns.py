@@ -1,0 +1,67 @@
+"""polars Series. None of this needs pyarrow."""
+
+import numpy as np
+import polars as pl
+
+from gramian.data.columns import (
+    TICKS_PER_DAY,
+    Column,
+    FactorColumn,
+    NumberColumn,
+    from_arrow,
+    unusable,
+)
+from gramian.data.numpy_columns import array_column
+from gramian.formula.frame import Categories, Codes, Mask
+from gramian.formula.levels import MISSING, recode
+
+_INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+
+
+def polars_column(series: pl.Series, name: str) -> Column:
+    dtype = series.dtype
+    kind = type(dtype)
+    if kind in (pl.Float64, pl.Float32, pl.Boolean):
+        return from_arrow(series, logical=kind is pl.Boolean)
+    if kind in _INTEGERS:
+        return from_arrow(series, integers=lambda: _integers(series))
+    if kind in (pl.String, pl.Categorical, pl.Enum):
+        return FactorColumn(len(series), lambda: _categories(series), is_text=kind is pl.String)
+    if isinstance(dtype, pl.Datetime | pl.Duration):
+        return from_arrow(series).in_days(TICKS_PER_DAY[dtype.time_unit])
+    if kind in (pl.Date, pl.Time):
+        return from_arrow(series).in_days(1 if kind is pl.Date else TICKS_PER_DAY["ns"])
+    if dtype.is_float():
+        return from_arrow(series.cast(pl.Float32))
+    if dtype.is_numeric() or kind is pl.Null:
+        return NumberColumn.converted(series, lambda batch: batch.cast(pl.Float64))
+    if kind is pl.Object:
+        return array_column(np.fromiter(series, object, len(series)), None, name)
+    raise unusable(name, f"{dtype} values")
+
+
+def _integers(series: pl.Series) -> tuple[Codes, Mask]:
+    if not series.has_nulls():
+        return series.to_numpy(), None
+    return series.fill_null(0).to_numpy(), series.is_null().to_numpy()
+
+
+def _categories(series: pl.Series) -> Categories:
+    if isinstance(series.dtype, pl.Enum):
+        return Categories(_codes(series), tuple(series.dtype.categories.to_list()))
+    if series.dtype == pl.String:
+        levels = series.unique().drop_nulls().sort()
+        return Categories(_codes(series.cast(pl.Enum(levels))), tuple(levels.to_list()))
+    # A Categorical's codes are shared by the whole process, and its order is that of text.
+    distinct = series.gather(series.arg_unique()).drop_nulls()
+    text = distinct.cast(pl.String)
+    order = text.arg_sort()
+    shared = _codes(distinct.gather(order))
+    ranks = np.full(int(shared.max(initial=0)) + 1, MISSING)
+    ranks[shared] = np.arange(len(shared))
+    return Categories(recode(_codes(series), ranks), tuple(text.gather(order).to_list()))
+
+
+def _codes(series: pl.Series) -> Codes:
+    codes = series.to_physical()
+    return (codes.cast(pl.Int32).fill_null(MISSING) if codes.has_nulls() else codes).to_numpy()
