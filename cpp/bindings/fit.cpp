@@ -89,6 +89,7 @@ void register_fit(py::module_& module) {
       .def("inverse_factor", computed<&Fit::inverse_factor>)
       .def("effects", computed<&Fit::effects>)
       .def("roundings", computed<&Fit::roundings>)
+      .def("for_response", &Fit::for_response)
       .def("for_terms", [](const Fit& fit, std::vector<TermParts> terms, int threads) {
         const Execution execution = execution_for(threads);
         return without_gil([&] {

@@ -80,6 +80,22 @@ void register_rows(py::module_& module) {
   module.def("dfbetas", [](const Fit& fit, py::object rows, int threads) {
     return by_columns(dfbetas, fit.statistics().rank, fit, rows, threads);
   });
+  module.def("rows_of_each", [](const Fit& fit, py::object rows, bool residuals, int threads) {
+    const auto pass = [&](const Fit&, const Source& source, auto out, const Execution& execution) {
+      const std::span<double> none;
+      rows_of_each(fit, source, residuals ? none : out, residuals ? out : none, execution);
+    };
+    return by_columns(pass, fit.responses(), fit, rows, threads);
+  });
+  module.def("predict_each", [](const Fit& fit, std::int64_t count, int threads, py::object rows) {
+    py::array_t<double> values({std::int64_t{fit.responses()}, count});
+    const std::span<double> out = span_of(values);
+    const auto unpredictable =
+        run_pass(std::move(rows), threads, [&](const Source& source, const Execution& execution) {
+          return predict_each(fit, source, out, execution);
+        });
+    return py::make_tuple(values, unpredictable);
+  });
   module.def("predict", predictions);
   module.def("score", [](const Fit& fit, py::object rows, int threads) {
     return run_pass(std::move(rows), threads,

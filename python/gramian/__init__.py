@@ -3,6 +3,7 @@
 from gramian.data.split import train_test_split
 from gramian.errors import DataError, FormulaError, GramianWarning
 from gramian.fit import Fit
+from gramian.fits import Fits
 from gramian.inference import *  # noqa: F403
 from gramian.model.covariance import Cluster, NeweyWest
 from gramian.regress import lm, lm_fit
@@ -15,6 +16,7 @@ __all__ = [
     "Cluster",
     "DataError",
     "Fit",
+    "Fits",
     "FormulaError",
     "GramianWarning",
     "NeweyWest",

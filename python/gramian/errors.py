@@ -29,6 +29,9 @@ class StaleDataError(DataError):
 class NoRowsError(DataError):
     """A result needs the fitted rows, which a restored fit does not have."""
 
+    def __str__(self) -> str:
+        return "this needs the fitted rows, and a fit that was saved or pickled has none"
+
 
 class FormulaError(ValueError):
     """The formula cannot be read. The message points at the place."""

@@ -63,7 +63,7 @@ def test_a_model_is_plain_data_whose_size_does_not_grow_with_the_rows():
 @pytest.mark.parametrize(
     ("formula", "marked", "words"),
     [
-        ("cbind(y, z) ~ x", "cbind", "not supported"),
+        ("y ~ cbind(x, z)", "cbind", "lists responses"),
         ("g ~ x", "g", "A number is needed"),
         ("poly(y, 2) ~ x", "poly(y, 2)", "several columns"),
         (". ~ x", ".", "only as a term"),

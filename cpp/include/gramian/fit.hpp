@@ -111,6 +111,10 @@ class Fit {
 
   Summary summary() const;
 
+  /// How many responses the design has, and the fit of any of them, in O(p).
+  int responses() const;
+  Fit for_response(int response) const;
+
   const detail::Factor& factor() const { return *factor_; }
   int response() const { return response_; }
 

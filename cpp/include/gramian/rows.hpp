@@ -67,6 +67,15 @@ struct Predictions {
 std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& out,
                      const Execution& execution = {});
 
+/// The fitted values and the residuals of every response of the fit's design, from one pass: each
+/// is rows x responses, column-major. Throws StaleDataError if the rows have changed.
+void rows_of_each(const Fit& fit, const Source& fitted_rows, std::span<double> fitted,
+                  std::span<double> residuals, const Execution& execution = {});
+
+/// `predict` for every response of the fit's design: rows x responses, column-major.
+std::int64_t predict_each(const Fit& fit, const Source& new_rows, std::span<double> out,
+                          const Execution& execution = {});
+
 /// One of a source's columns as float64, with NaN where it is missing.
 void copy_column(const Source& source, int column, std::span<double> out,
                  const Execution& execution = {});

@@ -3,7 +3,7 @@
 namespace gramian::detail {
 
 RowModel::RowModel(const Factor& solved, int response, Needs needs)
-    : factor(solved), solution(factor, response) {
+    : factor(solved), solution(factor, response), unit(std::ldexp(1, solution.exponent)) {
   const bool has_relations = needs.estimability && !factor.triangle.aliases.empty();
   if (needs.values) values.emplace(factor, solution);
   if (needs.leverage || has_relations) leverage.emplace(SquaredNorm::of_leverage(factor));
@@ -11,20 +11,24 @@ RowModel::RowModel(const Factor& solved, int response, Needs needs)
 }
 
 Evaluator::Evaluator(const Kernels& kernels, const RowModel& model)
-    : kernels_(kernels),
-      model_(model),
-      response_column_(model.factor.map.lead(model.solution.column)),
-      shift_(model.factor.facts[model.solution.column].shift),
-      unit_(std::ldexp(1, model.solution.exponent)),
-      work_(slots, row_block_rows) {}
+    : kernels_(kernels), model_(&model), work_(slots, row_block_rows) {}
 
-void Evaluator::evaluate(const Block& block) {
-  response_ = block.column(response_column_);
+Index Evaluator::count_unpredictable(const Block& block) const {
+  Index count = 0;
+  for (Index i = 0; i < block.rows; ++i) count += (block.keep[i] != 0) & !is_predictable(i);
+  return count;
+}
+
+void Evaluator::evaluate(const Block& block, const RowModel& model) {
+  model_ = &model;
+  shift_ = model.factor.facts[model.solution.column].shift;
+  unit_ = model.unit;
+  response_ = block.column(model.factor.map.lead(model.solution.column));
   offset_ = block.offset ? block.offset : work_[zeros];
-  if (model_.values) model_.values->apply(kernels_, block, work_[high], work_[low]);
-  if (model_.leverage) {
-    model_.leverage->apply(kernels_, block, work_[variance]);
-    const double scale = model_.factor.moments->scaling.weight_scale;
+  if (model.values) model.values->apply(kernels_, block, work_[high], work_[low]);
+  if (model.leverage) {
+    model.leverage->apply(kernels_, block, work_[variance]);
+    const double scale = model.factor.moments->scaling.weight_scale;
     const double *weights = block.precision_weights_or_keep(), *variances = work_[variance];
     double* __restrict leverages = work_[hat];
     for (Index row = 0; row < block.packed.rows; ++row) {
@@ -32,9 +36,9 @@ void Evaluator::evaluate(const Block& block) {
       leverages[row] = value > 1 - promised_error ? 1 : value;
     }
   }
-  if (!model_.departure) return;
-  const double total_weight = model_.factor.moments->cross(0, 0).high;
-  model_.departure->apply(kernels_, block, work_[departure]);
+  if (!model.departure) return;
+  const double total_weight = model.factor.moments->cross(0, 0).high;
+  model.departure->apply(kernels_, block, work_[departure]);
   for (Index row = 0; row < block.rows; ++row) {
     if (!(work_[departure][row] <= 1 + total_weight * work_[variance][row])) {
       work_[high][row] = not_a_number;

@@ -18,6 +18,7 @@ struct RowModel {
 
   const Factor& factor;
   Solution solution;
+  double unit;
   std::optional<LinearMap> values;
   std::optional<SquaredNorm> leverage, departure;
 };
@@ -27,7 +28,13 @@ class Evaluator {
  public:
   Evaluator(const Kernels& kernels, const RowModel& model);
 
-  void evaluate(const Block& block);
+  void evaluate(const Block& block) { evaluate(block, *model_); }
+
+  /// For a model of the same design, which then takes the place of the last.
+  void evaluate(const Block& block, const RowModel& model);
+
+  /// Of the rows that are kept.
+  Index count_unpredictable(const Block& block) const;
 
   bool is_predictable(Index row) const { return !std::isnan(work_[high][row]); }
 
@@ -54,9 +61,8 @@ class Evaluator {
   enum Slot { high, low, variance, hat, departure, zeros, slots };
 
   const Kernels& kernels_;
-  const RowModel& model_;
-  Index response_column_;
-  double shift_, unit_;
+  const RowModel* model_;
+  double shift_ = 0, unit_ = 1;
   Matrix work_;
   const double *response_ = nullptr, *offset_ = nullptr;
 };

@@ -48,12 +48,22 @@ struct Predictor {
     write_rows(out.standard_errors, block, [&](Index i) {
       return rows.is_predictable(i) ? std::sqrt(variance(i)) * rows.unit() : not_a_number;
     });
-    for (Index i = 0; i < block.rows; ++i) {
-      unpredictable += (block.keep[i] != 0) & !rows.is_predictable(i);
-    }
+    unpredictable += rows.count_unpredictable(block);
   }
 
   Index finish() { return std::exchange(unpredictable, 0); }
+};
+
+struct Scorer {
+  Evaluator rows;
+  Errors errors = {};
+
+  void add(const Block& block) {
+    rows.evaluate(block);
+    errors.add(block, rows, [&](Index i) { return rows.packed_residual(i); });
+  }
+
+  Errors finish() { return std::exchange(errors, {}); }
 };
 
 }  // namespace

@@ -55,17 +55,4 @@ struct Errors {
   }
 };
 
-/// Sums the errors of a pass.
-struct Scorer {
-  Evaluator rows;
-  Errors errors = {};
-
-  void add(const Block& block) {
-    rows.evaluate(block);
-    errors.add(block, rows, [&](Index i) { return rows.packed_residual(i); });
-  }
-
-  Errors finish() { return std::exchange(errors, {}); }
-};
-
 }  // namespace gramian::detail

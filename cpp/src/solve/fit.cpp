@@ -4,6 +4,7 @@
 #include "gramian/fit.hpp"
 
 #include <numbers>
+#include <stdexcept>
 
 #include "solve/solution.hpp"
 
@@ -177,6 +178,13 @@ std::vector<double> Fit::roundings() const {
                                 factor_->exponent(j) + factor_->weight_exponent() / 2));
   }
   return vector;
+}
+
+int Fit::responses() const { return static_cast<int>(factor_->triangle.responses.size()); }
+
+Fit Fit::for_response(int response) const {
+  if (response < 0 || response >= responses()) throw std::invalid_argument("no such response");
+  return {factor_, response};
 }
 
 Summary Fit::summary() const { return Summary(factor_->moments); }

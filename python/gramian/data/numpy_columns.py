@@ -52,10 +52,10 @@ def is_real(array: NDArray[Any]) -> bool:
 
 
 def stored_columns(array: NDArray[Any], missing: Mask) -> _core.Columns:
-    """The columns of a real array. Only half, extended or byte-swapped types are copied."""
+    """The columns of a real array. Only extended or byte-swapped types are copied."""
     dtype = array.dtype
-    if dtype.kind == "f" and dtype.itemsize not in (4, 8):
-        array = array.astype(np.float32 if dtype.itemsize < 4 else np.float64)
+    if dtype.kind == "f" and dtype.itemsize > 8:
+        array = array.astype(np.float64)
     elif not dtype.isnative:
         array = array.astype(dtype.newbyteorder("="))
     return _core.Columns.from_array(array, missing)
@@ -125,7 +125,10 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
         return _time_column(pd.to_timedelta(spans).to_numpy(), None)
     if holds in _NUMBER_OBJECTS or holds == "boolean" or all(map(_is_real_number, present)):
         values = np.full(len(objects), np.nan)
-        values[~absent] = present
+        try:
+            values[~absent] = present
+        except OverflowError:
+            raise DataError(f"{name!r} holds a number too large for float64.") from None
         integers = (lambda: (objects, absent)) if holds == "integer" else None
         columns = _core.Columns.from_array(values)
         return NumberColumn.stored(columns, logical=holds == "boolean", integers=integers)

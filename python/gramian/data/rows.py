@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, TypeAlias, TypeVar
 
@@ -33,6 +33,10 @@ Feed: TypeAlias = _core.Columns | Computed
 
 def feed_of(column: NumberColumn) -> Feed:
     return column.in_place or Computed(1, lambda start, stop: [column.numbers(start, stop)])
+
+
+def numbers_of(feed: Feed, rows: int) -> Floats:
+    return feed.evaluate(0, rows)[0] if isinstance(feed, Computed) else feed.to_float64()
 
 
 @dataclass(slots=True)
@@ -66,8 +70,16 @@ class Rows:
 
     def numbers(self, position: int) -> Floats:
         """All the rows of a feed that is one column."""
-        feed = self.feeds[position]
-        return feed.evaluate(0, self.count)[0] if isinstance(feed, Computed) else feed.to_float64()
+        return numbers_of(self.feeds[position], self.count)
+
+    def replacing(self, input: int, feed: Feed) -> "Rows":
+        """With another feed in place of the one that holds this input."""
+        feeds = list(self.feeds)
+        feeds[self._feed_of(input)] = feed
+        return replace(self, feeds=feeds)
+
+    def _feed_of(self, input: int) -> int:
+        return bisect_right(list(accumulate(feed.count for feed in self.feeds)), input)
 
     def run(self, work: Callable[["_core._Source"], _Result]) -> _Result:
         """Give these rows to the core. An infinity that was computed gets its cause named."""
@@ -75,8 +87,7 @@ class Rows:
             return work(self.source)
         except InfiniteValueError as error:
             infinity = error
-        ends = accumulate(feed.count for feed in self.feeds)
-        feed = self.feeds[bisect_right(list(ends), infinity.input)]
+        feed = self.feeds[self._feed_of(infinity.input)]
         if isinstance(feed, Computed) and feed.check is not None:
             feed.check(infinity.row, infinity.row + 1)
         raise DataError(str(infinity))

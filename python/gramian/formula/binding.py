@@ -12,6 +12,7 @@ from gramian.formula.expansion import RESPONSE, Expansion, Slot, expand
 from gramian.formula.frame import Frame
 from gramian.formula.functions import FUNCTIONS
 from gramian.formula.functions.arguments import Arguments
+from gramian.formula.labels import expression_label
 from gramian.formula.parser import parse
 from gramian.formula.scope import Expanded, Factor, Scope
 from gramian.formula.terms import ModelTerms, Part, Term
@@ -34,7 +35,10 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
     nodes, labels = expansion.variables, expansion.labels
     # Learning from extreme values may overflow. What was learnt is checked, there or in use.
     with np.errstate(all="ignore"):
-        response = _one_number(scope, nodes[RESPONSE], labels[RESPONSE])
+        responses = _listed_responses(scope, nodes[RESPONSE])
+        response = (
+            responses[0] if responses else _one_number(scope, nodes[RESPONSE], labels[RESPONSE])
+        )
         offsets = {i: _offset(scope, call, labels[i]) for i, call in expansion.offsets}
         bound: dict[int, Variable] = {RESPONSE: response, **offsets}
         for i in expansion.predictors:
@@ -42,6 +46,9 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
         variables = tuple(
             [bound.get(i) or _removed(scope, node, labels[i]) for i, node in enumerate(nodes)]
         )
+    for index in expansion.predictors if responses else ():
+        if any(labels[index] == response.label for response in responses):
+            raise scope.error(nodes[index], "This is one of the responses, so it cannot predict.")
     _warn_of_lookalikes(scope, [nodes[i] for i in expansion.predictors])
     for message in expansion.warnings:
         warn(message)
@@ -54,6 +61,7 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
         predictors=tuple([variables[index] for index in expansion.predictors]),
         terms=_terms(expansion, variables),
         columns=tuple(scope.columns),
+        responses=responses,
     )
 
 
@@ -77,6 +85,17 @@ def _dot_columns(formula: str, frame: Frame, exclude: Collection[str]) -> tuple[
     taken = {node.name for node, _ in syntax.walk(tree.response) if isinstance(node, syntax.Name)}
     taken.update(exclude)
     return tuple([name for name in frame.names if name not in taken])
+
+
+def _listed_responses(scope: Scope, node: syntax.Node) -> tuple[NumericVariable, ...]:
+    if not (isinstance(node, syntax.Call) and node.function.name == "cbind"):
+        return ()
+    if not node.arguments:
+        raise scope.error(node, "cbind() needs at least one response.")
+    return tuple(
+        _one_number(scope, given.value, given.keyword or expression_label(given.value))
+        for given in node.arguments
+    )
 
 
 def _offset(scope: Scope, call: syntax.Call, label: str) -> NumericVariable:

@@ -34,7 +34,7 @@ _NAMED_CONSTANTS = {
 }
 
 _MISPLACED_CALLS = {
-    "cbind": "cbind() is not supported. Fit each response on its own, and join predictors with +.",
+    "cbind": "cbind() lists responses, as the whole left side. Join predictors with +.",
     "offset": "offset() is a term of its own, on the right side.",
     "Q": "Put an awkward column name in backquotes: `my col`.",
 }

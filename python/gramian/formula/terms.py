@@ -47,3 +47,6 @@ class ModelTerms:
     terms: tuple[Term, ...]
     columns: tuple[str, ...]
     """Every column of the table that the formula reads, if only to learn a constant."""
+
+    responses: tuple[NumericVariable, ...] = ()
+    """What `cbind` lists, if the left side is one. `response` is then the first."""

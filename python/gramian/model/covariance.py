@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.data.columns import Column
 from gramian.data.table import Table
 from gramian.data.vectors import Alignment
 from gramian.model.side_columns import side_column
@@ -96,17 +97,21 @@ def columns_named_by(vcov: Vcov) -> list[str]:
     return [way for way in vcov.ways if isinstance(way, str)] if isinstance(vcov, Cluster) else []
 
 
+def group_codes(column: Column) -> Codes:
+    """A code from 0 for each distinct value, and a negative one where it is missing."""
+    codes, levels, *_ = column.categories
+    if len(levels) > len(codes):
+        # Declared levels without rows would each take room in the core.
+        codes = np.where(codes < 0, -1, np.unique(codes, return_inverse=True)[1])
+    return codes.astype(np.int32, copy=False)
+
+
 def request_for(vcov: Vcov, table: Table | None, alignment: Alignment) -> Request | None:
     """None for the classical covariance."""
     if isinstance(vcov, NeweyWest):
         return Request(_core.Estimator.newey_west, [], [], vcov.lags)
     if isinstance(vcov, Cluster):
-        codes = [
-            side_column(way, "Cluster", table, alignment).categories.codes.astype(
-                np.int32, copy=False
-            )
-            for way in vcov.ways
-        ]
+        codes = [group_codes(side_column(way, "Cluster", table, alignment)) for way in vcov.ways]
         return Request(_core.Estimator.cluster, vcov.labels, codes)
     return None if vcov == "classical" else Request(_NAMED[vcov], [vcov], [])
 

@@ -1,22 +1,24 @@
 """The distributions of the statistics. SciPy is imported when one is first needed."""
 
+from typing import Any
+
 import numpy as np
 
 from gramian.formula.frame import Floats
 from gramian.model.options import check_level
 
 
-def two_sided_t(t: Floats, df: float) -> Floats:
+def two_sided_t(t: Floats, df: Any) -> Floats:
     from scipy import special
 
-    return np.asarray(2 * special.stdtr(df, -np.abs(t))) if df > 0 else np.full_like(t, np.nan)
+    return np.asarray(2 * special.stdtr(np.where(df > 0, df, np.nan), -np.abs(t)))
 
 
-def t_critical(level: float, df: float) -> float:
+def t_critical(level: float, df: Any) -> Any:
     from scipy import special
 
     check_level(level)
-    return -float(special.stdtrit(df, (1 - level) / 2)) if df > 0 else np.nan
+    return -special.stdtrit(np.where(df > 0, df, np.nan), (1 - level) / 2)
 
 
 def upper_f(f: float, numerator_df: float, denominator_df: float) -> float:

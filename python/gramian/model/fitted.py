@@ -40,9 +40,7 @@ class Fitted:
     @property
     def data(self) -> Data:
         if self._data is None:
-            raise NoRowsError(
-                "this needs the fitted rows, and a fit that was saved or pickled has none"
-            )
+            raise NoRowsError
         return self._data
 
     def with_covariance(self, robust: Robust | None) -> "Fitted":

@@ -41,7 +41,7 @@ class FormulaSpecification:
         for variable in variables:
             first = len(self.input_names)
             suffixes = variable.suffixes if isinstance(variable, NumericVariable) else ("",)
-            self.input_names += [variable.label + suffix for suffix in suffixes]
+            self.input_names += [variable.label] * len(suffixes)
             self._inputs[variable.label] = range(first, len(self.input_names))
         self.input_names += weighting.names
 
@@ -88,9 +88,9 @@ class FormulaSpecification:
         needed = {variable.label for variable in (*self.terms.predictors, *self.terms.offsets)}
         if scored:
             needed.add(self.response)
+        columns = [name for label in sorted(needed) for name in self.variables[label].columns]
         # A dict has no number of rows until one of its columns is read.
-        columns = [name for label in needed for name in self.variables[label].columns]
-        for name in [name for name in columns if name in table] or table.names[:1]:
+        for name in columns or (table.names[:1] if table.alignment().rows is None else ()):
             table.column(name)
 
         feeds: list[Feed] = []
@@ -100,7 +100,7 @@ class FormulaSpecification:
             elif isinstance(variable, FactorVariable):
                 feeds.append(_fitted_codes(variable, fit.levels(self._inputs[label][0]), table))
             else:
-                feeds.append(_feed(variable, table))
+                feeds.append(feed_for(variable, table))
         feeds.append(_core.Columns.absent(table.rows, len(self.weighting.names)))
         return Data(Rows(feeds, table.rows, table.alignment().index), table)
 
@@ -127,7 +127,7 @@ def specify_formula(
         else variable
         for variable in terms.variables
     ]
-    feeds = [_feed(variable, table) for variable in variables] + weight_feeds
+    feeds = [feed_for(variable, table) for variable in variables] + weight_feeds
     # Each batch costs width^2 to merge, which its rows should outweigh.
     rows = Rows(feeds, table.rows, alignment.index, least_batch_rows=width**2 // 4)
     return FormulaSpecification(terms, variables, weighting), Data(rows, table), request
@@ -144,7 +144,7 @@ def _without_empty_levels(factor: FactorVariable, table: Table) -> FactorVariabl
     return factor.keeping(np.flatnonzero(counts).tolist())
 
 
-def _feed(variable: Variable, table: Table) -> Feed:
+def feed_for(variable: Variable, table: Table) -> Feed:
     if isinstance(variable, FactorVariable):
         return _core.Columns.from_array(variable.codes(table))
     name = variable.column_in(table)
@@ -159,4 +159,4 @@ def _fitted_codes(factor: FactorVariable, fitted_levels: list[int], table: Table
     if len(fitted_levels) < len(factor.levels):
         # This raises for a level whose rows were all dropped from the fit.
         factor.keeping(fitted_levels).codes(table)
-    return _feed(factor, table)
+    return feed_for(factor, table)

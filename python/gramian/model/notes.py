@@ -46,11 +46,19 @@ def covariance_warnings(fit: Fitted) -> list[str]:
 
 
 def notes_of(fit: Fitted) -> list[str]:
+    return general_notes(fit) + fit_warnings(fit) + covariance_warnings(fit)
+
+
+def general_notes(fit: Fitted) -> list[str]:
     rows = fit.core.rows()
     notes = []
     if rows.incomplete:
-        gaps = zip(fit.specification.input_names, rows.missing_by_input, strict=True)
-        causes = listing(f"{name}: {count:,}" for name, count in gaps if count)
+        names, counts = fit.specification.input_names, rows.missing_by_input
+        gaps = dict(zip(names, counts, strict=False))
+        if len(counts) > len(names):
+            # Responses that share a reduction come last, and are missing in the same rows.
+            gaps["the response"] = counts[-1]
+        causes = listing(f"{name}: {count:,}" for name, count in gaps.items() if count)
         notes.append(
             f"Dropped {rows.incomplete:,} of {rows.read:,} rows for missing values ({causes})."
         )
@@ -60,7 +68,7 @@ def notes_of(fit: Fitted) -> list[str]:
         notes.append("There is no intercept, so R-squared and F are uncentred.")
     if fit.robust:
         notes.append(f"Standard errors are {fit.robust.description}.")
-    return notes + fit_warnings(fit) + covariance_warnings(fit)
+    return notes
 
 
 def _named(fit: Fitted, columns: list[int]) -> str:

@@ -58,7 +58,7 @@ def predict_interval(
 def score(fit: Fitted, new: Any, y: Any) -> Score:
     rows = fit.specification.new_data(fit.core, new, scored=True, y=y).rows
     result = rows.run(lambda source: _core.score(fit.core, source, fit.threads))
-    _warn_of_unpredictable(fit, result.unpredictable, "left out of the score")
+    warn_of_unpredictable(fit, result.unpredictable, "left out of the score")
     if result.rows == 0:
         raise DataError("No row has both a response and a prediction, so there is no score.")
     return Score(result.rmse, result.mae, result.r2, result.rows)
@@ -71,11 +71,11 @@ def _predictions(fit: Fitted, data: Data, *, with_errors: bool) -> tuple[Floats,
             fit.core, source, data.rows.count, with_errors, robust, fit.threads
         )
     )
-    _warn_of_unpredictable(fit, unpredictable, "NaN")
+    warn_of_unpredictable(fit, unpredictable, "NaN")
     return values, errors
 
 
-def _warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
+def warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
     if rows:
         aliased = listing(repr(fit.names[column]) for column in fit.core.aliased())
         warn(

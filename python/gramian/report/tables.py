@@ -1,8 +1,12 @@
-"""A fit as data frames with broom's columns, and as an equation."""
+"""Fits as data frames with broom's columns, and as an equation."""
 
 import math
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from gramian.model.distributions import t_critical, upper_f
 from gramian.model.linear_model import LinearModel
 
 if TYPE_CHECKING:
@@ -10,30 +14,31 @@ if TYPE_CHECKING:
 
 
 def tidy(fit: LinearModel, level: float) -> "pd.DataFrame":
+    margins = t_critical(level, fit._fitted.test_df) * fit.se
+    return tidy_of(fit._fitted.names, fit.coef, fit.se, fit.t, fit.p, margins)
+
+
+def tidy_of(
+    terms: Sequence[str], coef: Any, se: Any, t: Any, p: Any, margins: Any
+) -> "pd.DataFrame":
     import pandas as pd
 
-    interval = fit.confint(level)
-    columns = {
-        "estimate": fit.coef,
-        "std_error": fit.se,
-        "statistic": fit.t,
-        "p_value": fit.p,
-        "conf_low": interval["lower"],
-        "conf_high": interval["upper"],
-    }
-    values = {name: column.to_numpy() for name, column in columns.items()}
-    return pd.DataFrame({"term": interval.index, **values})
+    columns = {"estimate": coef, "std_error": se, "statistic": t, "p_value": p}
+    columns |= {"conf_low": coef - margins, "conf_high": coef + margins}
+    values = {name: np.asarray(column).ravel() for name, column in columns.items()}
+    return pd.DataFrame({"term": list(terms), **values})
 
 
 def glance(fit: LinearModel) -> "pd.DataFrame":
-    import pandas as pd
+    return glance_of([model_statistics(fit)], fit._fitted.test_df)
 
-    row = {
+
+def model_statistics(fit: LinearModel) -> dict[str, float]:
+    return {
         "r_squared": fit.r2,
         "adj_r_squared": fit.adj_r2,
         "sigma": fit.sigma,
         "statistic": fit.f_statistic,
-        "p_value": fit.f_pvalue,
         "df": fit.df_model,
         "log_lik": fit.loglik,
         "aic": fit.aic,
@@ -42,7 +47,15 @@ def glance(fit: LinearModel) -> "pd.DataFrame":
         "df_residual": fit.df_resid,
         "nobs": fit.nobs,
     }
-    return pd.DataFrame([row])
+
+
+def glance_of(models: Sequence[dict[str, float]], test_df: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    table = pd.DataFrame(models)
+    p_values = np.vectorize(upper_f)(table["statistic"], table["df"], test_df)
+    table.insert(table.columns.tolist().index("df"), "p_value", p_values)
+    return table
 
 
 def equation(fit: LinearModel, digits: int) -> str:

@@ -1,0 +1,183 @@
+"""Many responses on one design, sharing a reduction wherever they share their rows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gramian import _core
+from gramian.data.numpy_columns import as_array, is_real, stored_columns
+from gramian.data.rows import Feed, Rows, feed_of, numbers_of
+from gramian.data.table import as_table
+from gramian.data.vectors import as_column, require_numbers
+from gramian.errors import DataError, NoRowsError
+from gramian.formula.frame import Floats
+from gramian.model import covariance
+from gramian.model.blueprint import Blueprint
+from gramian.model.covariance import Request
+from gramian.model.fitted import Fitted
+from gramian.model.fitting import fit_each
+from gramian.model.options import Options
+from gramian.model.prediction import warn_of_unpredictable
+from gramian.model.specification import Data, Specification
+
+# A reduction's memory grows with the square of its responses, and each robust covariance is a pass
+# over all of them.
+_MOST_SHARED, _MOST_SHARED_IF_ROBUST = 512, 8
+
+
+class Responses(NamedTuple):
+    labels: Sequence[Any]
+    feeds: Sequence[Feed]
+    """One for each."""
+
+    stand_in: Any = None
+    """Of given ones: a single response with their rows and index, to specify a model with."""
+
+
+def read_responses(given: Any) -> Responses | None:
+    """The columns of a matrix or a table; None unless there are several."""
+    if isinstance(given, str) or getattr(given, "ndim", 2) == 1:
+        return None
+    table = as_table(given, "y")
+    if table is None:
+        matrix, missing = as_array(given, "y")
+        if matrix.ndim != 2 or matrix.shape[1] < 2:
+            return None
+        labels = [f"y{j + 1}" for j in range(matrix.shape[1])]
+        if is_real(matrix):
+            feeds: list[Feed] = [
+                stored_columns(matrix[:, j], None if missing is None else missing[:, j])
+                for j in range(len(labels))
+            ]
+        else:
+            feeds = [feed_of(require_numbers(as_column(y, "y"), "y")) for y in matrix.T]
+        stand_in: Any = np.broadcast_to(0.0, len(matrix))
+    elif len(labels := list(table.names)) < 2:
+        return None
+    else:
+        feeds = [feed_of(require_numbers(table.column(name), name)) for name in labels]
+        index = table.alignment().index
+        stand_in = np.broadcast_to(0.0, table.rows)
+        if index is not None:
+            import pandas as pd
+
+            stand_in = pd.Series(stand_in, index, copy=False)
+    return Responses(labels, feeds, stand_in)
+
+
+class SharedFit(NamedTuple):
+    """Responses that were reduced together. Their inputs follow the specification's."""
+
+    positions: list[int]
+    blueprint: Blueprint
+    core: _core.Fit
+    rows: Rows | None
+
+
+class ManyResponses:
+    """The row passes of a fit of many responses. Pickled, it keeps no rows."""
+
+    def __init__(self, specification: Specification, shared: list[SharedFit], threads: int) -> None:
+        self.specification = specification
+        self.shared = shared
+        self.threads = threads
+
+    def __getstate__(self) -> tuple[Specification, list[tuple[Any, ...]]]:
+        stored = [(s.positions, s.blueprint, _core.state_of(s.core)) for s in self.shared]
+        return self.specification, stored
+
+    def __setstate__(self, state: tuple[Specification, list[tuple[Any, ...]]]) -> None:
+        self.specification, self.threads = state[0], 0
+        self.shared = [
+            SharedFit(positions, blueprint, _core.restore_fit(blueprint.design(), numbers), None)
+            for positions, blueprint, numbers in state[1]
+        ]
+
+    def row_values(self, *, residuals: bool) -> Floats:
+        parts = []
+        for shared in self.shared:
+            if shared.rows is None:
+                raise NoRowsError
+            parts.append(
+                _core.rows_of_each(shared.core, shared.rows.source, residuals, self.threads)
+            )
+        return self._side_by_side(parts)
+
+    def predict(self, new: Any) -> Floats:
+        parts = []
+        for shared in self.shared:
+            rows = self.specification.new_data(shared.core, new).rows
+            absent = _core.Columns.absent(rows.count, len(shared.positions))
+            work = partial(_core.predict_each, shared.core, rows.count, self.threads)
+            values, unpredictable = replace(rows, feeds=[*rows.feeds, absent]).run(work)
+            fitted = Fitted(self.specification, shared.core, None, self.threads)
+            warn_of_unpredictable(fitted, unpredictable, "NaN")
+            parts.append(values)
+        return self._side_by_side(parts)
+
+    def _side_by_side(self, parts: list[Floats]) -> Floats:
+        if len(parts) == 1:
+            return parts[0].T
+        whole = np.empty((sum(map(len, parts)), parts[0].shape[1]))
+        for shared, part in zip(self.shared, parts, strict=True):
+            whole[shared.positions] = part
+        return whole.T
+
+
+def fit_responses(
+    specification: Specification,
+    data: Data,
+    request: Request | None,
+    options: Options,
+    responses: Responses,
+) -> tuple[list[Fitted], ManyResponses]:
+    """The specification's own response is set aside. The fits that come back have no rows."""
+    base = specification.blueprint()
+    # Zeros in its place drop no rows.
+    zeros = _core.Columns.from_array(np.broadcast_to(0.0, data.rows.count))
+    feeds = data.rows.replacing(base.responses[0], zeros).feeds
+    first = len(base.input_names)
+
+    def reduce(positions: list[int]) -> list[SharedFit]:
+        blueprint = base._replace(
+            input_names=[*base.input_names, *(str(responses.labels[j]) for j in positions)],
+            responses=range(first, first + len(positions)),
+        )
+        rows = replace(data.rows, feeds=[*feeds, *(responses.feeds[j] for j in positions)])
+        try:
+            core = fit_each(blueprint.design(), rows, options)[0]
+            if not any(core.rows().missing_by_input[first:]):
+                return [SharedFit(positions, blueprint, core, rows)]
+            failure = None
+        except DataError as error:
+            failure = error
+        alike = _by_missing_rows(positions, responses, rows.count)
+        if len(alike) > 1:
+            return [shared for part in alike for shared in reduce(part)]
+        if failure is not None:
+            raise failure
+        return [SharedFit(positions, blueprint, core, rows)]
+
+    count = len(responses.labels)
+    step = _MOST_SHARED if request is None else _MOST_SHARED_IF_ROBUST
+    starts = range(0, count, step)
+    groups = [group for start in starts for group in reduce([*range(count)[start : start + step]])]
+    fits: dict[int, Fitted] = {}
+    for group in groups:
+        for response, position in enumerate(group.positions):
+            core, robust = group.core.for_response(response), None
+            if request is not None and group.rows is not None:
+                robust = covariance.compute(request, core, group.rows.source, options.threads)
+            fits[position] = Fitted(specification, core, None, options.threads, robust)
+    return [fits[j] for j in range(count)], ManyResponses(specification, groups, options.threads)
+
+
+def _by_missing_rows(positions: list[int], responses: Responses, rows: int) -> list[list[int]]:
+    patterns: dict[bytes, list[int]] = {}
+    for position in positions:
+        missing = np.isnan(numbers_of(responses.feeds[position], rows))
+        patterns.setdefault(np.packbits(missing).tobytes(), []).append(position)
+    return list(patterns.values())

@@ -1,0 +1,138 @@
+"""A scikit-learn estimator."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from gramian.data.rows import Computed
+from gramian.errors import DataError, import_extra
+from gramian.fit import Fit
+from gramian.fits import Fits
+from gramian.formula.frame import Floats
+from gramian.model.array_specification import specify_arrays
+from gramian.model.fitted import Fitted
+from gramian.model.fitting import fit_each
+from gramian.model.minimum_norm import minimum_norm_coefficients
+from gramian.model.options import Options
+from gramian.model.responses import fit_responses, read_responses
+from gramian.model.weights import Extras
+
+if not TYPE_CHECKING:
+    import_extra("sklearn", "sklearn")
+
+from sklearn.base import BaseEstimator, MultiOutputMixin, RegressorMixin
+from sklearn.utils.validation import assert_all_finite, check_is_fitted, validate_data
+
+
+class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    """A drop-in for scikit-learn's `LinearRegression`, without `positive`.
+
+    As there, collinear columns get the minimum-norm coefficients with no warning, NaN is refused,
+    and sparse input is accepted. Which columns are collinear follows gramian's rule, which units
+    do not affect.
+
+    Args:
+        fit_intercept: Whether to fit one.
+        copy_X: Has no effect: X is neither copied nor written.
+        tol: Has no effect: nothing iterates.
+        n_jobs: The number of threads. None or a negative number leaves it to the environment.
+
+    Attributes:
+        coef_, intercept_, rank_, singular_: As in scikit-learn.
+        fit_: The `Fit`, or for several targets the `Fits`, with standard errors and the rest.
+            There an aliased column's coefficient is NaN. Pickled, it keeps no training rows.
+    """
+
+    def __init__(
+        self,
+        *,
+        fit_intercept: bool = True,
+        copy_X: bool = True,
+        tol: float = 1e-6,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.fit_intercept = fit_intercept
+        self.copy_X = copy_X
+        self.tol = tol
+        self.n_jobs = n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit one target, or each column of a 2-D `y`."""
+        checks = {"accept_sparse": "csr", "ensure_all_finite": False}
+        X, y = validate_data(self, X, y, y_numeric=True, multi_output=True, **checks)
+        try:
+            fits = self._fit(X, y if isinstance(y, np.ndarray) else y.toarray(), sample_weight)
+        except DataError:
+            # The fit's own pass finds these. This only gives them scikit-learn's words.
+            assert_all_finite(X, input_name="X", estimator_name=type(self).__name__)
+            raise
+        solutions = np.array([minimum_norm_coefficients(fit) for fit in fits])
+        solutions = solutions.astype(np.float32 if X.dtype == np.float32 else np.float64)
+        first = int(self.fit_intercept)
+        slopes, intercepts = solutions[:, first:], solutions[:, 0]
+        self.coef_ = slopes if y.ndim == 2 else slopes[0]
+        self.intercept_ = (intercepts if y.ndim == 2 else intercepts[0]) if first else 0.0
+        self.rank_ = fits[0].statistics.model_df
+        self._centred_factor = fits[0].triangular_factor()[first:, first:]
+        self._singular_count = min(X.shape)
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> list[Fitted]:
+        rows, width = X.shape
+        is_sparse = not isinstance(X, np.ndarray)
+        if sample_weight is not None:
+            sample_weight = np.asarray(sample_weight, dtype=np.float64)
+            if sample_weight.ndim == 0:
+                sample_weight = np.broadcast_to(sample_weight, rows)
+            if not sample_weight.any():
+                raise ValueError("Sample weights must contain at least one non-zero number.")
+        names = getattr(self, "feature_names_in_", None)
+        if names is not None and len({*names, "(Intercept)"}) <= width:
+            names = None
+        responses = read_responses(y)
+        specification, data, _ = specify_arrays(
+            np.broadcast_to(0.0, (rows, width)) if is_sparse else X,
+            y if responses is None else responses.stand_in,
+            self.fit_intercept,
+            names,
+            Extras(sample_weight),
+        )
+        if is_sparse:
+
+            def densify(start: int, stop: int) -> list[Floats]:
+                return list(X[start:stop].toarray(order="F").T)
+
+            data = data._replace(rows=data.rows.replacing(0, Computed(width, densify)))
+        options = Options.of("auto", "raise", self.n_jobs if (self.n_jobs or 0) > 0 else None)
+        if responses is not None:
+            fits, passes = fit_responses(specification, data, None, options, responses)
+            self.fit_: Fit | Fits = Fits(responses.labels, fits, passes)
+            return fits
+        (core,) = fit_each(specification.design(), data.rows, options)
+        fitted = Fitted(specification, core, data, options.threads)
+        self.fit_ = Fit(fitted)
+        return [fitted]
+
+    @property
+    def singular_(self) -> Floats:
+        """The singular values of the centred, weighted X."""
+        values = np.linalg.svd(self._centred_factor, compute_uv=False)
+        return np.pad(values, (0, self._singular_count - len(values)))
+
+    def predict(self, X: Any) -> Any:
+        """`X @ coef_.T + intercept_`."""
+        check_is_fitted(self)
+        formats = ["csr", "csc", "coo"]
+        X = validate_data(self, X, accept_sparse=formats, ensure_all_finite=False, reset=False)
+        with np.errstate(all="ignore"):
+            predictions = X @ self.coef_.T
+            predictions += self.intercept_
+        # What is not finite in X shows here, which saves a pass over it.
+        if not np.isfinite(predictions).all():
+            assert_all_finite(X, input_name="X", estimator_name=type(self).__name__)
+        return predictions
