@@ -1,0 +1,85 @@
+"""A fit's rows with their results, under broom's names."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gramian import _core
+from gramian.formula import FactorVariable
+from gramian.inference.deletion import deletion_measures
+from gramian.inference.observations import Observations
+from gramian.model.formula_specification import FormulaSpecification
+from gramian.model.linear_model import LinearModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MEASURES: dict[str, "_core._Influence"] = {
+    ".hat": "leverage",
+    ".sigma": "sigma",
+    ".cooksd": "cooks_d",
+    ".std_resid": "std_resid",
+}
+
+
+def augment(fit: LinearModel) -> "pd.DataFrame":
+    """The rows that were used, indexed as the input was.
+
+    The model's response, variables and weights come first, as the fit saw them: `log(x)`, and not
+    `x`. Then come `.fitted`, `.resid`, `.hat`, `.sigma` (without the row), `.cooksd`, `.std_resid`.
+    """
+    import pandas as pd
+
+    fitted = fit._fitted
+    observations = Observations(fitted, ["fitted", "residuals"])
+    specification, blueprint = fitted.specification, observations.blueprint
+    columns: dict[str, Any] = {specification.response: observations.input(blueprint.responses[0])}
+    if isinstance(specification, FormulaSpecification):
+        columns |= _variables(specification, observations)
+    else:
+        matrix = _core.model_matrix(fitted.core, fitted.data.rows.source, fitted.threads)
+        predictors = matrix[int(specification.intercept) :]
+        for name, values in zip(specification.term_labels, predictors, strict=True):
+            columns[_unused(name, columns)] = values[observations.used]
+    for position in (blueprint.weights, blueprint.frequencies):
+        if position is not None:
+            columns.setdefault(blueprint.input_names[position], observations.input(position))
+
+    results = {
+        ".fitted": observations.statistics["fitted"],
+        ".resid": observations.statistics["residuals"],
+    }
+    measures = deletion_measures(fitted, list(_MEASURES.values()))
+    results |= {name: row[observations.used] for name, row in zip(_MEASURES, measures, strict=True)}
+    # A table that was itself augmented has these names already.
+    own = {
+        _unused(name, columns | results) if name in results else name: values
+        for name, values in columns.items()
+    }
+    return pd.DataFrame(own | results, index=observations.index())
+
+
+def _unused(name: str, taken: dict[str, Any]) -> str:
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _variables(specification: FormulaSpecification, observations: Observations) -> dict[str, Any]:
+    import pandas as pd
+
+    table = observations.fit.data.table
+    assert table is not None
+    columns: dict[str, Any] = {}
+    for label, variable in specification.variables.items():
+        if isinstance(variable, FactorVariable):
+            codes = variable.codes(table)[observations.used].astype(np.int32)
+            levels = pd.Index(variable.levels)
+            columns[label] = (
+                codes == 1 if variable.logical else pd.Categorical.from_codes(codes, levels)
+            )
+        else:
+            evaluated = variable.evaluate(table, 0, table.rows)
+            for suffix, values in zip(variable.suffixes, evaluated, strict=True):
+                columns[label + suffix] = values[observations.used]
+    return columns

@@ -1,0 +1,134 @@
+"""Whether the errors are correlated in the rows' order. Rows that were left out close up."""
+
+import math
+from dataclasses import replace
+from numbers import Integral
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from gramian import _core
+from gramian.formula.frame import Floats
+from gramian.inference.auxiliary import Auxiliary
+from gramian.inference.columns import (
+    kept_columns,
+    terms_of_effects,
+    triangular_factor,
+)
+from gramian.inference.observations import Observations, why_untestable
+from gramian.inference.quadratic_form import probability_below_zero
+from gramian.inference.results import HypothesisTest
+from gramian.model.linear_model import LinearModel
+from gramian.model.options import choose
+
+Alternative: TypeAlias = Literal["greater", "two-sided", "less"]
+
+_AGAINST = {"greater": "positive", "two-sided": "positive or negative", "less": "negative"}
+
+# As in lmtest. From here on, the normal approximation is good to about three decimals.
+_EXACT_BELOW = 100
+
+
+def durbin_watson(fit: LinearModel, alternative: Alternative = "greater") -> HypothesisTest:
+    """Durbin and Watson's test, by default against positive autocorrelation.
+
+    Below 100 observations the p-value is exact. From there on it is that of a normal distribution
+    with the statistic's exact mean and variance for this design.
+    """
+    choose("alternative", alternative, _AGAINST)
+    return durbin_watson_of(Observations(fit._fitted), alternative)
+
+
+def durbin_watson_of(observations: Observations, alternative: Alternative) -> HypothesisTest:
+    null = f"no autocorrelation, against {_AGAINST[alternative]} autocorrelation"
+    test = HypothesisTest("Durbin-Watson test", null, "DW")
+    if why := why_untestable(observations.fit):
+        return test._noting(why)
+    # The copies of a repeated row differ by nothing, and the residuals' mean square is 1.
+    steps = np.diff(observations.residuals)
+    test = replace(test, statistic=float(np.square(steps, out=steps).sum()) / observations.n)
+    if observations.fit.statistics.residual_df == 1:
+        return test._noting("With one residual degree of freedom, the design fixes the statistic.")
+    tails = _exact_tails if observations.n < _EXACT_BELOW else _normal_tails
+    below, above = tails(observations, test.statistic)
+    p_values = {"greater": below, "less": above, "two-sided": min(2 * below, 2 * above, 1.0)}
+    return replace(test, p_value=p_values[alternative])
+
+
+def _exact_tails(observations: Observations, statistic: float) -> tuple[float, float]:
+    """The statistic is sum(v z^2) / sum(z^2), with v the eigenvalues of D'D among the residuals."""
+    fit = observations.fit
+    columns = _core.model_matrix(fit.core, fit.data.rows.source, fit.threads)
+    design = columns[:, observations.used][kept_columns(fit.core)].T
+    if fit.specification.intercept:
+        design[:, 1:] -= design[0, 1:].copy()
+    if (weights := observations.weights()) is not None:
+        design *= np.sqrt(weights)[:, np.newaxis]
+    basis = np.linalg.qr(observations.repeated(design), mode="complete").Q
+    steps = np.diff(basis[:, fit.statistics.rank :], axis=0)
+    excesses = np.linalg.eigvalsh(steps.T @ steps) - statistic
+    return probability_below_zero(excesses), probability_below_zero(-excesses)
+
+
+def _normal_tails(observations: Observations, statistic: float) -> tuple[float, float]:
+    from scipy import special
+
+    fit = observations.fit
+    mean, variance = _core.durbin_watson_moments(fit.core, fit.data.rows.source, fit.threads)
+    score = (statistic - mean) / math.sqrt(variance) if variance > 0 else math.nan
+    return float(special.ndtr(score)), float(special.ndtr(-score))
+
+
+def breusch_godfrey(fit: LinearModel, order: int = 1) -> HypothesisTest:
+    """Breusch and Godfrey's test for autocorrelation at lags 1 to `order`.
+
+    The statistic is n R^2 of the residuals on the design and their own lags, which are 0 before
+    the first row. Unlike `durbin_watson`, it holds when a predictor is a lagged response.
+    """
+    if not (isinstance(order, Integral) and order >= 1):
+        raise ValueError(f"order must be a whole number, 1 or more, not {order!r}.")
+    order = int(order)
+    null = f"no autocorrelation at {'lag 1' if order == 1 else f'lags 1 to {order}'}"
+    test = HypothesisTest("Breusch-Godfrey test", null, "LM")
+    observations = Observations(fit._fitted)
+    if why := why_untestable(fit._fitted):
+        return test._noting(why)
+    if order >= fit.df_resid:
+        return test._noting(
+            f"The order must be less than the residual degrees of freedom, {fit.df_resid}."
+        )
+
+    lags, within = _mean_lags(observations, order)
+    auxiliary = Auxiliary(observations)
+    for lag in lags:
+        auxiliary.add_term("the lagged residuals", auxiliary.unscaled(lag))
+    (core,) = auxiliary.fit(auxiliary.unscaled(observations.residuals))
+    added = terms_of_effects(core) >= auxiliary.first_added
+    effects = core.effects()[added]
+    if within is not None:
+        # What varies among a row's copies is orthogonal to the design and to the residuals.
+        between = triangular_factor(core)[added, -order:]
+        effects = effects @ np.linalg.qr(np.vstack([between, within])).Q[: len(effects)]
+    return test._chi_squared(np.square(effects).sum(), order)
+
+
+def _mean_lags(observations: Observations, order: int) -> tuple[Floats, Floats | None]:
+    """Each lag's mean over a row's copies; and a triangle R with R'R their scatter about those."""
+    counts = observations.counts
+    if counts is None:
+        return _lags(observations.residuals, order), None
+    # After `order` copies every lag is the row's own residual, so one more stands for the rest.
+    copies = np.minimum(counts, order + 1).astype(np.intp)
+    ends = np.cumsum(copies)
+    multiples = np.ones(ends[-1])
+    multiples[ends - 1] += counts - copies
+    lags = _lags(np.repeat(observations.residuals, copies), order)
+    means = np.add.reduceat(lags * multiples, ends - copies, axis=1) / counts
+    deviations = (lags - np.repeat(means, copies, axis=1)) * np.sqrt(multiples)
+    return means, np.asarray(np.linalg.qr(deviations.T, mode="r"))
+
+
+def _lags(values: Floats, order: int) -> Floats:
+    """A row for each lag, the longest first, as views of one vector."""
+    padded = np.concatenate([np.zeros(order), values[:-1]])
+    return np.lib.stride_tricks.sliding_window_view(padded, len(values))

@@ -1,0 +1,73 @@
+"""Regressions on a fit's rows that serve its tests. None builds the design matrix."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gramian import _core
+from gramian.data.rows import Feed, Rows
+from gramian.formula.frame import Floats
+from gramian.inference.observations import Observations
+from gramian.model.blueprint import TermPlan, numeric_part
+from gramian.model.fitting import fit_auxiliary
+
+
+class Auxiliary:
+    """Starts as the fit's own design and weights, with no response and no offset."""
+
+    def __init__(self, observations: Observations) -> None:
+        self._observations = observations
+        self._threads = observations.fit.threads
+        self._feeds = list(observations.fit.data.rows.feeds)
+        self.blueprint = observations.blueprint._replace(responses=(), offsets=())
+        self.first_added = len(self.blueprint.terms)
+        """The number of the first term that is not the fit's."""
+
+    @property
+    def rows(self) -> Rows:
+        return replace(self._observations.fit.data.rows, feeds=self._feeds)
+
+    def add_feed(self, name: str, feed: Feed) -> range:
+        names = self.blueprint.input_names
+        self._feeds.append(feed)
+        self.blueprint = self.blueprint._replace(input_names=[*names, *[name] * feed.count])
+        return range(len(names), len(names) + feed.count)
+
+    def add_input(self, name: str, values: Floats) -> int:
+        """`values` are for the rows that were used. The others stay out, for lack of one."""
+        feed = _core.Columns.from_array(self._observations.by_input_row(values))
+        return self.add_feed(name, feed)[0]
+
+    def add_term(self, name: str, values: Floats) -> None:
+        terms: list[TermPlan] = [*self.blueprint.terms]
+        terms.append([numeric_part(self.add_input(name, values))])
+        self.blueprint = self.blueprint._replace(terms=terms)
+
+    def unscaled(self, values: Floats) -> Floats:
+        """Makes a column of the regression scaled by sqrt(w) into one of the weighted regression.
+
+        Regressing u / sqrt(w) on X with weights w is regressing u on sqrt(w) X, and keeps the
+        intercept that lets the core shift the columns.
+        """
+        weights = self._observations.weights()
+        return values if weights is None else values / np.sqrt(weights)
+
+    def fit(self, *responses: Floats) -> list[_core.Fit]:
+        """One pass serves them all."""
+        return self.fit_inputs([self.add_input("the residuals", values) for values in responses])
+
+    def fit_inputs(self, responses: Sequence[int]) -> list[_core.Fit]:
+        return fit_auxiliary(self.blueprint._replace(responses=responses), self.rows, self._threads)
+
+    def fitted_values(self, core: _core.Fit) -> Floats:
+        """The fitted values of a result of `fit`, for the rows that were used."""
+        (values,) = _core.row_statistics(core, self.rows.source, ["fitted"], self._threads)
+        return np.asarray(values[self._observations.used])
+
+
+def refit(observations: Observations, terms: Sequence[TermPlan], intercept: bool) -> _core.Fit:
+    """The fit's response, less its offsets, on other terms of the same inputs and rows."""
+    fit = observations.fit
+    blueprint = observations.blueprint._replace(terms=terms, intercept=intercept)
+    return fit_auxiliary(blueprint, fit.data.rows, fit.threads)[0]

@@ -1,0 +1,31 @@
+"""Which of a fit's columns, and which of its effects, belong to each term."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian import _core
+from gramian.formula.frame import Floats
+
+
+def terms_of_columns(core: _core.Fit) -> NDArray[np.intp]:
+    """Each column's term; -1 for the intercept."""
+    return np.array([term for term, _ in core.columns()], dtype=np.intp)
+
+
+def kept_columns(core: _core.Fit) -> NDArray[np.intp]:
+    """The columns that are not aliased. Each has an effect, and a row of the triangular factor."""
+    return np.delete(np.arange(len(core.coefficients())), core.aliased())
+
+
+def terms_of_effects(core: _core.Fit) -> NDArray[np.intp]:
+    return terms_of_columns(core)[kept_columns(core)]
+
+
+def triangular_factor(core: _core.Fit) -> Floats:
+    return core.triangular_factor().reshape(core.statistics().rank, len(core.coefficients()))
+
+
+def explained_from(core: _core.Fit, first_term: int) -> tuple[int, float]:
+    """The degrees of freedom and the sum of squares that the terms from `first_term` on add."""
+    effects = core.effects()[terms_of_effects(core) >= first_term]
+    return len(effects), float(np.square(effects).sum())

@@ -1,0 +1,106 @@
+"""What leaving out each row would do. Under `freq_weights`, that is one copy of the row."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian import _core
+from gramian.formula.frame import Floats
+from gramian.inference.columns import kept_columns
+from gramian.inference.observations import Observations, input_index
+from gramian.model.distributions import t_critical, two_sided_t
+from gramian.model.fitted import Fitted
+from gramian.model.linear_model import LinearModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MEASURES: list["_core._Influence"] = [
+    "leverage",
+    "std_resid",
+    "student_resid",
+    "cooks_d",
+    "dffits",
+    "covratio",
+]
+
+
+def influence(fit: LinearModel) -> "pd.DataFrame":
+    """A row for each input row, indexed as the input was; NaN where the row was left out.
+
+    The columns are `leverage`, `std_resid`, `student_resid`, `cooks_d`, `dffits` and `covratio`,
+    as R defines them. All but the first are NaN where the leverage is 1, and after a perfect fit.
+    """
+    import pandas as pd
+
+    values = deletion_measures(fit._fitted, _MEASURES)
+    return pd.DataFrame(values.T, input_index(fit._fitted), _MEASURES, copy=False)
+
+
+def dfbetas(fit: LinearModel) -> "pd.DataFrame":
+    """How much of each coefficient, in standard errors, is due to each input row.
+
+    An aliased coefficient has no column.
+    """
+    import pandas as pd
+
+    fitted = fit._fitted
+    values = _core.dfbetas(fitted.core, fitted.data.rows.source, fitted.threads)
+    if fitted.statistics.perfect_fit:
+        values[:] = np.nan
+    names = fitted.index()[kept_columns(fitted.core)]
+    return pd.DataFrame(values.T, input_index(fitted), names, copy=False)
+
+
+def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
+    """The rows whose studentized residual has a Bonferroni-adjusted p-value of `alpha` or less.
+
+    The most extreme comes first, and there may be none; `alpha=1` ranks every row. The columns are
+    `student_resid`, `p_value` and `bonferroni_p`, and the index is the input's.
+    """
+    import pandas as pd
+
+    if not 0 < alpha <= 1:
+        raise ValueError(f"alpha must be above 0 and at most 1, such as 0.05, not {alpha!r}.")
+    observations = Observations(fit._fitted)
+    studentized = deletion_measures(fit._fitted, ["student_resid"])[0][observations.used]
+    search = OutlierSearch(observations, studentized)
+    rows = search.beyond(alpha)
+    p_values, adjusted = search.p_values(studentized[rows])
+    columns = {"student_resid": studentized[rows], "p_value": p_values, "bonferroni_p": adjusted}
+    return pd.DataFrame(columns, index=observations.index()[rows])
+
+
+def deletion_measures(fit: Fitted, names: Sequence["_core._Influence"]) -> Floats:
+    """A row of results for each name, from one pass."""
+    values = _core.influence(fit.core, fit.data.rows.source, names, fit.threads)
+    if fit.statistics.perfect_fit:
+        # They would be ratios of rounding errors.
+        values[[name not in ("leverage", "sigma") for name in names]] = np.nan
+    return values
+
+
+class OutlierSearch:
+    """A t test of each observation that has a studentized residual."""
+
+    def __init__(self, observations: Observations, studentized: Floats) -> None:
+        self.sizes = np.abs(studentized)
+        self._df = observations.fit.statistics.residual_df - 1
+        # A row of leverage 1 cannot have been repeated.
+        self._tests = observations.n - int(np.isnan(studentized).sum())
+
+    def beyond(self, alpha: float) -> NDArray[np.intp]:
+        """The significant rows among those used, the most extreme first."""
+        # A t probability for each row would take longer than the fit. This bound is a little low.
+        level = 1 - max(1.01 * alpha / max(self._tests, 1), 1e-12)
+        bound = t_critical(level, self._df) if alpha < 1 and level > 0 else 0
+        rows = np.flatnonzero(self.sizes >= bound)
+        rows = rows[self.p_values(self.sizes[rows])[1] <= alpha]
+        return rows[np.argsort(-self.sizes[rows], kind="stable")]
+
+    def p_values(self, studentized: Floats) -> tuple[Floats, Floats]:
+        """As they are, and adjusted for the number of tests."""
+        p_values = two_sided_t(studentized, self._df)
+        return p_values, np.minimum(p_values * self._tests, 1)

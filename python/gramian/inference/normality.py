@@ -1,0 +1,134 @@
+"""Whether the residuals, each times the root of its weight, look normal."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gramian.formula.frame import Floats
+from gramian.inference import royston
+from gramian.inference.observations import Observations, why_untestable
+from gramian.inference.results import HypothesisTest
+from gramian.model.linear_model import LinearModel
+
+_NULL = "the errors are normal"
+_CONSTANT = "The residuals are all the same."
+
+# The residuals have a mean square of 1, so a variance below this is rounding error.
+_LEAST_VARIANCE = 1e-24
+
+# D'Agostino's transformation of the skewness does not exist for fewer.
+_LEAST_FOR_OMNIBUS = 8
+
+
+class Shape(NamedTuple):
+    """Moments about the mean, with no small-sample correction."""
+
+    n: int
+    skewness: float = math.nan
+    kurtosis: float = math.nan
+    why_undefined: str = ""
+
+    @staticmethod
+    def of(observations: Observations) -> "Shape":
+        if why := why_untestable(observations.fit):
+            return Shape(observations.n, why_undefined=why)
+        centred = observations.residuals - observations.mean(observations.residuals)
+        squares = centred * centred
+        variance = observations.mean(squares)
+        if variance < _LEAST_VARIANCE:
+            return Shape(observations.n, why_undefined=_CONSTANT)
+        third = observations.mean(np.multiply(centred, squares, out=centred))
+        fourth = observations.mean(np.square(squares, out=squares))
+        return Shape(observations.n, third / variance**1.5, fourth / variance**2)
+
+    def jarque_bera(self) -> HypothesisTest:
+        test = HypothesisTest("Jarque-Bera test", _NULL, "JB")
+        if self.why_undefined:
+            return test._noting(self.why_undefined)
+        statistic = self.n * (self.skewness**2 / 6 + (self.kurtosis - 3) ** 2 / 24)
+        return test._chi_squared(statistic, 2)
+
+    def omnibus(self) -> HypothesisTest:
+        test = HypothesisTest("D'Agostino-Pearson omnibus test", _NULL, "K2")
+        if self.why_undefined:
+            return test._noting(self.why_undefined)
+        if self.n < _LEAST_FOR_OMNIBUS:
+            return test._noting(f"It needs at least {_LEAST_FOR_OMNIBUS} observations.")
+        scores = _skewness_score(self.skewness, self.n), _kurtosis_score(self.kurtosis, self.n)
+        return test._chi_squared(scores[0] ** 2 + scores[1] ** 2, 2)
+
+
+def skewness(fit: LinearModel) -> float:
+    """Of the residuals: their third standardised moment, which is 0 for a normal distribution."""
+    return Shape.of(Observations(fit._fitted)).skewness
+
+
+def kurtosis(fit: LinearModel) -> float:
+    """Of the residuals: their fourth standardised moment, which is 3 for a normal distribution."""
+    return Shape.of(Observations(fit._fitted)).kurtosis
+
+
+def jarque_bera(fit: LinearModel) -> HypothesisTest:
+    """A large-sample test of normality, from the residuals' skewness and kurtosis."""
+    return Shape.of(Observations(fit._fitted)).jarque_bera()
+
+
+def omnibus(fit: LinearModel) -> HypothesisTest:
+    """D'Agostino and Pearson's test: as `jarque_bera`, but sound from about 20 observations."""
+    return Shape.of(Observations(fit._fitted)).omnibus()
+
+
+def shapiro_wilk(fit: LinearModel, *, seed: int = 0) -> HypothesisTest:
+    """Shapiro and Wilk's test. Above 5,000 observations it takes a sample, which `seed` fixes."""
+    return shapiro_wilk_of(Observations(fit._fitted), seed)
+
+
+def shapiro_wilk_of(observations: Observations, seed: int = 0) -> HypothesisTest:
+    test = HypothesisTest("Shapiro-Wilk test", _NULL, "W")
+    if why := why_untestable(observations.fit):
+        return test._noting(why)
+    if observations.n < royston.FEWEST:
+        return test._noting(f"It needs at least {royston.FEWEST} observations.")
+    if observations.n > royston.MOST:
+        values = _sample(observations, seed)
+        test = test._noting(
+            f"On a random sample of {royston.MOST:,} of the {observations.n:,} residuals "
+            f"(seed {seed})."
+        )
+    else:
+        values = observations.repeated(observations.residuals)
+    if values.var() < _LEAST_VARIANCE:
+        return test._noting(_CONSTANT)
+    statistic, p_value = royston.shapiro_wilk(values)
+    return replace(test, statistic=statistic, p_value=p_value)
+
+
+def _sample(observations: Observations, seed: int) -> Floats:
+    places = np.random.default_rng(seed).choice(observations.n, royston.MOST, replace=False)
+    if observations.counts is not None:
+        places = np.searchsorted(np.cumsum(observations.counts), places, side="right")
+    return observations.residuals[places]
+
+
+def _skewness_score(skewness: float, n: int) -> float:
+    """D'Agostino (1970): Johnson's unbounded curve makes it a standard normal."""
+    standardised = skewness * math.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
+    # The skewness's own kurtosis less 3, in a form that keeps its digits for any n.
+    excess = 36 * (n - 7) * (n * n + 2 * n - 5) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))
+    spread = excess / (1 + math.sqrt(1 + excess / 2))
+    return math.asinh(standardised * math.sqrt(spread / 2)) / math.sqrt(math.log1p(spread) / 2)
+
+
+def _kurtosis_score(kurtosis: float, n: int) -> float:
+    """Anscombe and Glynn (1983): the cube root of a reciprocal chi-squared is near normal."""
+    mean = 3 * (n - 1) / (n + 1)
+    variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
+    skew = 6 * (n * n - 5 * n + 2) / ((n + 7) * (n + 9))
+    skew *= math.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
+    df = 6 + 8 / skew * (2 / skew + math.sqrt(1 + 4 / skew**2))
+    denominator = 1 + (kurtosis - mean) * math.sqrt(2 / (df - 4) / variance)
+    if denominator == 0:
+        return -math.inf
+    return (1 - 2 / (9 * df) - math.cbrt((1 - 2 / df) / denominator)) / math.sqrt(2 / (9 * df))

@@ -1,0 +1,62 @@
+"""What the tests return."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+from gramian.model.distributions import upper_f
+from gramian.report.document import Document
+from gramian.report.numbers import p_values, significant
+
+
+class Printable:
+    """Prints as text, and shows as HTML in a notebook."""
+
+    def _document(self) -> Document:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return repr(self._document())
+
+    def _repr_html_(self) -> str:
+        return self._document()._repr_html_()
+
+
+@dataclass(frozen=True, repr=False)
+class HypothesisTest(Printable):
+    """A test's outcome. Where the test does not exist for a fit, it is NaN and `notes` say why."""
+
+    name: str
+    null: str
+    """The null hypothesis, in words."""
+
+    symbol: str
+    statistic: float = math.nan
+    df: int | tuple[int, int] | None = None
+    """One number for a chi-squared test, two for an F test, and otherwise None."""
+
+    p_value: float = math.nan
+    notes: tuple[str, ...] = ()
+
+    def _noting(self, note: str) -> Self:
+        return replace(self, notes=(*self.notes, note))
+
+    def _chi_squared(self, statistic: float, df: int) -> Self:
+        from scipy import special
+
+        p_value = float(special.chdtrc(df, statistic))
+        return replace(self, statistic=float(statistic), df=df, p_value=p_value)
+
+    def _f(self, statistic: float, df: tuple[int, int]) -> Self:
+        return replace(self, statistic=float(statistic), df=df, p_value=upper_f(statistic, *df))
+
+    def _document(self) -> Document:
+        figures = [f"{self.symbol} = {significant(self.statistic, 5)}"]
+        if isinstance(self.df, tuple):
+            figures.append(f"df = {self.df[0]} and {self.df[1]}")
+        elif self.df is not None:
+            figures.append(f"df = {self.df}")
+        (p_value,) = p_values([self.p_value], 4)
+        figures.append(f"p-value {'' if p_value.startswith('<') else '= '}{p_value}")
+        lines = [self.name, f"Null hypothesis: {self.null}", ", ".join(figures), *self.notes]
+        return Document([lines])

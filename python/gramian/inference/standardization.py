@@ -1,0 +1,65 @@
+"""Slopes in standard deviations."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gramian.inference.auxiliary import refit
+from gramian.inference.collinearity import centred_norms
+from gramian.inference.observations import Observations
+from gramian.model.linear_model import LinearModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The core's cross-products are good to 14 digits at the least.
+_SAME_SUM = 1e-12
+
+
+def standardized(fit: LinearModel) -> "pd.Series[float]":
+    """Each slope in standard deviations of the response per standard deviation of its column.
+
+    Dummies, and other columns of zeros and ones, are not rescaled: theirs is the change from 0 to
+    1. In a product of a number and a dummy, only the number is. The deviations are weighted.
+    """
+    fitted = fit._fitted
+    blueprint = fitted.specification.blueprint()
+    factors = {input for input, _, _ in blueprint.factors}
+    numeric_places = [
+        [place for place, (inputs, _) in enumerate(term) if inputs[0] not in factors]
+        for term in blueprint.terms
+    ]
+    products = [
+        tuple(term[place] for place in places)
+        for term, places in zip(blueprint.terms, numeric_places, strict=True)
+    ]
+
+    core, terms = fitted.core, [tuple(term) for term in blueprint.terms]
+    if not (blueprint.intercept and {(), *terms}.issuperset(products)):
+        terms = [product for product in dict.fromkeys(products) if product]
+        core = refit(Observations(fitted), terms, intercept=True)
+    norms = centred_norms(core)
+    cross = core.xtx().reshape(len(norms), -1)
+    with np.errstate(invalid="ignore"):
+        is_dummy = np.abs(np.diag(cross) - cross[0]) < _SAME_SUM * cross[0]
+    dummy_scale = math.sqrt(cross[0, 0] * (1 - 1 / fitted.statistics.observations))
+    scales = {
+        (terms[term], *choices): dummy_scale if is_dummy[column] else norms[column]
+        for column, (term, choices) in enumerate(core.columns())
+        if term >= 0
+    }
+
+    first = int(blueprint.intercept)
+    column_scales = [
+        scales[products[term], *(choices[place] for place in numeric_places[term])]
+        if products[term]
+        else dummy_scale
+        for term, choices in fitted.core.columns()[first:]
+    ]
+    statistics = core.statistics()
+    residual_norm = statistics.rmse * math.sqrt(statistics.observations)
+    response_norm = math.hypot(residual_norm, *core.effects()[1:])
+    if math.isnan(statistics.r2):
+        response_norm = math.nan
+    return fit.coef.iloc[first:].mul(np.array(column_scales) / response_norm)
