@@ -1,0 +1,94 @@
+"""General linear hypotheses."""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from gramian.errors import DataError, FormulaError
+from gramian.inference.equations import CONSTANT, Equation, Form, combined, read_equations
+from gramian.inference.observations import why_untestable
+from gramian.inference.results import HypothesisTest
+from gramian.model.linear_model import LinearModel
+from gramian.model.wald import hypothesis_f
+from gramian.text import listing
+
+
+def linear_hypothesis(fit: LinearModel, *hypotheses: str | Iterable[str]) -> HypothesisTest:
+    """The Wald F test, under the fit's covariance, that all of some linear equations hold.
+
+    Write them with the coefficients' names, as in `"Price = 0"`, `"Age = 2*Income"` or
+    `"gb = gc = 0"`. They are never run as code. One that follows from the others is left out.
+
+    Raises:
+        FormulaError: An equation cannot be read, or contradicts the others.
+        DataError: An equation has an aliased coefficient.
+    """
+    fitted = fit._fitted
+    texts = [text for given in hypotheses for text in _listed(given)]
+    if not texts or not all(isinstance(text, str) for text in texts):
+        raise TypeError('Give one or more hypotheses as text, such as "x1 = 0" or "x1 = 2*x2".')
+    stated = [equation for text in texts for equation in read_equations(text, fitted.names)]
+    aliased = set(fitted.core.aliased())
+    for equation in stated:
+        for column in aliased.intersection(equation.form):
+            raise DataError(
+                f"{equation.text!r} cannot be tested: {fitted.names[column]!r} is aliased, so the "
+                "data does not determine its coefficient."
+            )
+    equations = _independent(stated)
+
+    test = HypothesisTest("Linear hypothesis", "; ".join(e.text for e in stated), "F")
+    if len(equations) < len(stated):
+        implied = listing(repr(e.text) for e in stated if not any(e is kept for kept in equations))
+        test = test._noting(f"Implied by the others, and not counted: {implied}.")
+    if fitted.robust:
+        test = test._noting(f"The covariance is {fitted.robust.description}.")
+    df = (len(equations), fitted.test_df)
+    if why := why_untestable(fitted):
+        return test._f(math.nan, df)._noting(why)
+
+    # The constant goes in the last column.
+    system = np.zeros((len(equations), len(fitted.names) + 1))
+    for row, equation in zip(system, equations, strict=True):
+        for column, multiple in _normalised(equation).items():
+            row[column] = multiple
+    test = test._f(hypothesis_f(fitted, system[:, :CONSTANT], -system[:, CONSTANT]), df)
+    if math.isnan(test.statistic):
+        return test._noting(
+            "The covariance of these combinations is singular or undefined, as it is when they "
+            "outnumber the clusters."
+        )
+    return test
+
+
+def _listed(given: str | Iterable[str]) -> Iterable[str]:
+    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
+
+
+def _independent(equations: Sequence[Equation]) -> list[Equation]:
+    """Those that do not follow from earlier ones, by elimination in exact arithmetic."""
+    pivots: dict[int, Form] = {}
+    kept = []
+    for equation in equations:
+        if equation.form.keys() <= {CONSTANT}:
+            raise FormulaError(f"{equation.text!r} says nothing of any coefficient.")
+        rest = equation.form
+        for column, pivot in pivots.items():
+            if column in rest:
+                rest = combined(rest, -rest[column] / pivot[column], pivot)
+        if list(rest) == [CONSTANT]:
+            raise FormulaError(f"{equation.text!r} contradicts the equations before it.")
+        if rest:
+            pivots[max(rest)] = rest
+            kept.append(equation)
+    return kept
+
+
+def _normalised(equation: Equation) -> dict[int, float]:
+    largest = max(abs(value) for column, value in equation.form.items() if column != CONSTANT)
+    try:
+        return {column: float(Fraction(v, largest)) for column, v in equation.form.items()}
+    except OverflowError:
+        raise FormulaError(f"The constant in {equation.text!r} is too large.") from None

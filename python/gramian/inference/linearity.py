@@ -1,0 +1,73 @@
+"""Whether the mean response bends where the model is straight."""
+
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+
+from gramian import _core
+from gramian.inference.auxiliary import Auxiliary
+from gramian.inference.columns import explained_from
+from gramian.inference.observations import Observations, why_untestable
+from gramian.inference.results import HypothesisTest
+from gramian.model.linear_model import LinearModel
+
+DEFAULT_POWERS = (2, 3)
+
+# Fitted values that spread over less than this share of their size differ by rounding alone.
+_LEAST_SPREAD = 1e-14
+
+
+def reset(fit: LinearModel, powers: Sequence[int] = DEFAULT_POWERS) -> HypothesisTest:
+    """Ramsey's RESET: the F test of adding powers of the fitted values, less any offset.
+
+    As in lmtest, they are powers about the mean if there is an intercept. A power that the design
+    already spans adds no degree of freedom.
+    """
+    if not (np.ndim(powers) == 1 and len(powers) and all(map(_is_power, powers))):
+        raise ValueError(f"powers must be whole numbers from 2, such as (2, 3), not {powers!r}.")
+    observations = Observations(fit._fitted, ["fitted"])
+    auxiliary = with_powers(observations, powers)
+    (core,) = auxiliary.fit(auxiliary.unscaled(observations.residuals))
+    return reset_from(observations, core)
+
+
+def _is_power(power: object) -> bool:
+    return isinstance(power, Integral) and int(power) >= 2
+
+
+def with_powers(observations: Observations, powers: Sequence[int]) -> Auxiliary:
+    """`observations` has the fitted values."""
+    base = observations.statistics["fitted"].copy()
+    noise = _LEAST_SPREAD * max(base.max(), -base.min())
+    for offset in observations.blueprint.offsets:
+        base -= observations.input(offset)
+    if observations.blueprint.intercept:
+        base -= observations.mean(base)
+    auxiliary = Auxiliary(observations)
+    size = max(base.max(), -base.min())
+    if size > noise:
+        base /= size
+        # Multiplying is many times faster than np.power.
+        values, reached = base, 1
+        for power in sorted(set(powers)):
+            for _ in range(power - reached):
+                values = values * base
+            reached = power
+            auxiliary.add_term("the powers of the fitted values", values)
+    return auxiliary
+
+
+def reset_from(observations: Observations, core: _core.Fit) -> HypothesisTest:
+    """`core` is the regression of the residuals on the terms of `with_powers`."""
+    test = HypothesisTest("RESET test", "powers of the fitted values add nothing", "F")
+    if why := why_untestable(observations.fit):
+        return test._noting(why)
+    df, explained = explained_from(core, len(observations.blueprint.terms))
+    statistics = core.statistics()
+    if df == 0:
+        return test._noting("The design already spans the powers of the fitted values.")
+    if statistics.residual_df == 0:
+        return test._noting("There are too few observations to add the powers.")
+    statistic = explained / df / statistics.sigma**2 if statistics.sigma else np.inf
+    return test._f(statistic, (df, statistics.residual_df))

@@ -1,0 +1,101 @@
+"""What each term explains, by each of the three types of the analysis of variance."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gramian import _core
+from gramian.errors import DataError
+from gramian.inference.auxiliary import refit
+from gramian.inference.columns import explained_from, terms_of_columns, terms_of_effects
+from gramian.inference.observations import Observations
+from gramian.model.blueprint import TermPlan
+from gramian.model.fitted import Fitted
+
+
+class Source(NamedTuple):
+    """A row of the table."""
+
+    label: str
+    df: int
+    sum_of_squares: float
+
+
+def residual_source(core: _core.Fit) -> Source:
+    statistics = core.statistics()
+    return Source("Residuals", statistics.residual_df, statistics.rss)
+
+
+def sequential(fit: Fitted) -> list[Source]:
+    """Each term after those before it. As in R, one that is wholly aliased has no row."""
+    labels = fit.specification.term_labels
+    places = terms_of_effects(fit.core) + 1
+    df = np.bincount(places, minlength=len(labels) + 1)[1:]
+    with np.errstate(over="ignore"):
+        sums = np.bincount(places, np.square(fit.core.effects()), len(labels) + 1)[1:]
+    sources = map(Source, labels, df.tolist(), sums.tolist())
+    return [*(source for source in sources if source.df), residual_source(fit.core)]
+
+
+def marginal(fit: Fitted) -> list[Source]:
+    """Each term after all that do not contain it."""
+    terms = fit.specification.blueprint().terms
+    variables = [{inputs[0] for inputs, _ in term} for term in terms]
+    interactions = [number for number, own in enumerate(variables) if len(own) > 1]
+
+    def containing(term: int) -> list[int]:
+        return [other for other in interactions if variables[term] < variables[other]]
+
+    return _adjusted(fit, fit.core, terms, containing)
+
+
+def partial(fit: Fitted) -> list[Source]:
+    """Each term after all the others, with every factor's contrasts summing to zero."""
+    terms = fit.specification.blueprint().terms
+    treatment, zero_sum = _core.Coding.treatment, _core.Coding.sum
+    recoded = [
+        [(inputs, zero_sum if coding == treatment else coding) for inputs, coding in term]
+        for term in terms
+    ]
+    core = fit.core if recoded == terms else _solve(fit, recoded)
+    return _adjusted(fit, core, recoded, lambda term: [])
+
+
+def _adjusted(
+    fit: Fitted, core: _core.Fit, terms: Sequence[TermPlan], left_out: Callable[[int], list[int]]
+) -> list[Source]:
+    """What each term adds last to the model that lacks the terms `left_out` for it."""
+    owners = terms_of_columns(core)
+    coefficients = core.coefficients()
+    inverse = core.inverse_factor().reshape(len(owners), core.statistics().rank)
+    entangled = {
+        int(owners[column])
+        for number, alias in enumerate(core.aliased())
+        for column in (alias, *core.dependencies(number))
+    }
+    sources = []
+    for term, label in enumerate(fit.specification.term_labels):
+        removed = [*left_out(term), term]
+        if entangled.isdisjoint(removed):
+            # Removing coefficients b with rows U of the inverse factor costs b'(UU')^-1 b. Taken in
+            # order by a QR, the last columns' share is what they cost once the others have gone.
+            columns = np.concatenate([np.flatnonzero(owners == other) for other in removed])
+            triangle = np.asarray(np.linalg.qr(inverse[columns].T, mode="r"))
+            shares = np.linalg.solve(triangle.T, coefficients[columns])[owners[columns] == term]
+            with np.errstate(over="ignore"):
+                df, explained = len(shares), float(np.square(shares).sum())
+        else:
+            # An aliased column may take the place of one that is removed.
+            others = [plan for other, plan in enumerate(terms) if other not in removed]
+            df, explained = explained_from(_solve(fit, [*others, terms[term]]), len(others))
+        sources.append(Source(label, df, explained if df else np.nan))
+    return [*sources, residual_source(core)]
+
+
+def _solve(fit: Fitted, terms: Sequence[TermPlan]) -> _core.Fit:
+    try:
+        return fit.core.for_terms(terms, fit.threads)
+    except DataError:
+        # Sums that were accurate enough for the fit are not for these terms.
+        return refit(Observations(fit), terms, fit.specification.intercept)

@@ -1,0 +1,119 @@
+"""The analysis of variance."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from gramian.errors import warn
+from gramian.inference.columns import explained_from
+from gramian.inference.nesting import added_sum_of_squares
+from gramian.inference.sums_of_squares import Source, marginal, partial, residual_source, sequential
+from gramian.model.distributions import upper_f
+from gramian.model.fitted import Fitted
+from gramian.model.linear_model import LinearModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TYPES: dict[object, Callable[[Fitted], list[Source]]] = {1: sequential, 2: marginal, 3: partial}
+
+
+def anova(
+    fit: LinearModel, *others: LinearModel, type: Literal[1, 2, 3, "overall"] = 1
+) -> "pd.DataFrame":
+    """The analysis of variance of one fit, by term; or of several nested fits, by model.
+
+    For one fit the columns are `df`, `sum_sq`, `mean_sq`, `f` and `p_value`. For several they are
+    `df_resid`, `rss`, `df`, `sum_sq`, `f` and `p_value`: the models are numbered from 1, each is
+    set against the one before, and F is over the residual variance of the largest.
+
+    The F tests are the classical ones whatever a fit's `vcov`, and a robust one draws a warning.
+
+    Args:
+        type: What each term is adjusted for. 1: the terms before it. 2: all that do not contain it.
+            3: all others, as under sum-to-zero contrasts. `"overall"` takes the terms together.
+
+    Raises:
+        DataError: The fits are not nested, or differ in their rows, response or weights.
+    """
+    for given in (fit, *others):
+        if not isinstance(given, LinearModel):
+            raise TypeError(f"anova takes fits, and a type by name, as in type=2; not {given!r}.")
+    if type not in (*_TYPES, "overall"):
+        raise ValueError(f"type must be 1, 2, 3 or 'overall', not {type!r}.")
+    if others and type != 1:
+        raise ValueError("type is for the terms of one fit, and does not apply to several.")
+    fits = [given._fitted for given in (fit, *others)]
+    if any(each.robust for each in fits):
+        warn(
+            "These F tests are the classical ones: sums of squares take no account of a robust "
+            "covariance. gm.linear_hypothesis does."
+        )
+    if others:
+        return _by_model(fits)
+    return _overall(fits[0]) if type == "overall" else _by_term(_TYPES[type](fits[0]))
+
+
+def _tests(sources: Sequence[Source], residual: Source) -> dict[str, list[float]]:
+    def f_of(source: Source) -> float:
+        with np.errstate(all="ignore"):
+            return float(_mean_square(source) / _mean_square(residual))
+
+    ratios = [f_of(source) for source in sources]
+    p_values = [upper_f(f, abs(s.df), residual.df) for f, s in zip(ratios, sources, strict=True)]
+    return {"f": ratios, "p_value": p_values}
+
+
+def _mean_square(source: Source) -> np.float64:
+    return np.float64(source.sum_of_squares / source.df if source.df else np.nan)
+
+
+def _by_term(sources: Sequence[Source], untested: int = 1) -> "pd.DataFrame":
+    """The last `untested` sources start with the residuals."""
+    import pandas as pd
+
+    tests = _tests(sources[:-untested], sources[-untested])
+    columns = {
+        "df": [source.df for source in sources],
+        "sum_sq": [source.sum_of_squares for source in sources],
+        "mean_sq": [_mean_square(source) for source in sources],
+        **{name: values + [np.nan] * untested for name, values in tests.items()},
+    }
+    return pd.DataFrame(columns, index=[source.label for source in sources])
+
+
+def _overall(fit: Fitted) -> "pd.DataFrame":
+    regression = Source("Regression", *explained_from(fit.core, 0))
+    residual = residual_source(fit.core)
+    total = Source("Total", regression.df + residual.df, fit.statistics.tss)
+    return _by_term([regression, residual, total], untested=2)
+
+
+def _by_model(fits: Sequence[Fitted]) -> "pd.DataFrame":
+    import pandas as pd
+
+    by_size = sorted(range(len(fits)), key=lambda number: fits[number].statistics.rank)
+    steps = []
+    for small, big in pairwise(by_size):
+        pair = f"Models {min(small, big) + 1} and {max(small, big) + 1}"
+        added = added_sum_of_squares(fits[small], fits[big], pair)
+        steps.append(added if fits[small].statistics.rank < fits[big].statistics.rank else 0.0)
+
+    changes = []
+    for before, after in pairwise(range(len(fits))):
+        start, stop = by_size.index(before), by_size.index(after)
+        df = fits[after].statistics.rank - fits[before].statistics.rank
+        changes.append(Source("", df, sum(steps[start:stop], 0.0) - sum(steps[stop:start])))
+    compared: dict[str, list[float]] = {
+        "df": [change.df for change in changes],
+        "sum_sq": [change.sum_of_squares for change in changes],
+        **_tests(changes, residual_source(fits[by_size[-1]].core)),
+    }
+    columns = {
+        "df_resid": [fit.statistics.residual_df for fit in fits],
+        "rss": [fit.statistics.rss for fit in fits],
+        **{name: [np.nan, *values] for name, values in compared.items()},
+    }
+    return pd.DataFrame(columns, index=pd.RangeIndex(1, len(fits) + 1, name="model"))
