@@ -103,7 +103,7 @@ def breusch_godfrey(fit: LinearModel, order: int = 1) -> HypothesisTest:
     for lag in lags:
         auxiliary.add_term("the lagged residuals", auxiliary.unscaled(lag))
     (core,) = auxiliary.fit(auxiliary.unscaled(observations.residuals))
-    added = terms_of_effects(core) >= auxiliary.first_added
+    added = terms_of_effects(core) >= len(observations.blueprint.terms)
     effects = core.effects()[added]
     if within is not None:
         # What varies among a row's copies is orthogonal to the design and to the residuals.

@@ -21,8 +21,6 @@ class Auxiliary:
         self._threads = observations.fit.threads
         self._feeds = list(observations.fit.data.rows.feeds)
         self.blueprint = observations.blueprint._replace(responses=(), offsets=())
-        self.first_added = len(self.blueprint.terms)
-        """The number of the first term that is not the fit's."""
 
     @property
     def rows(self) -> Rows:
@@ -60,9 +58,9 @@ class Auxiliary:
     def fit_inputs(self, responses: Sequence[int]) -> list[_core.Fit]:
         return fit_auxiliary(self.blueprint._replace(responses=responses), self.rows, self._threads)
 
-    def fitted_values(self, core: _core.Fit) -> Floats:
-        """The fitted values of a result of `fit`, for the rows that were used."""
-        (values,) = _core.row_statistics(core, self.rows.source, ["fitted"], self._threads)
+    def row_statistic(self, core: _core.Fit, name: "_core._RowStatistic") -> Floats:
+        """Of the latest result of `fit`, for the rows that were used."""
+        (values,) = _core.row_statistics(core, self.rows.source, [name], self._threads)
         return np.asarray(values[self._observations.used])
 
 

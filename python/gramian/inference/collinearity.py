@@ -62,9 +62,10 @@ def correlation(fit: LinearModel) -> "pd.DataFrame":
     if not fitted.specification.intercept:
         observations = Observations(fitted)
         core = refit(observations, observations.blueprint.terms, intercept=True)
-    unit_columns = triangular_factor(core)[1:, 1:] / centred_norms(core)[1:]
+    norms = centred_norms(core)[1:]
+    unit_columns = triangular_factor(core)[1:, 1:] / norms
     matrix = np.clip(unit_columns.T @ unit_columns, -1, 1)
-    constant = np.isnan(centred_norms(core)[1:])
+    constant = np.isnan(norms)
     np.fill_diagonal(matrix, 1)
     matrix[constant] = matrix[:, constant] = np.nan
     names = fitted.index()[int(fitted.specification.intercept) :]

@@ -28,4 +28,10 @@ def triangular_factor(core: _core.Fit) -> Floats:
 def explained_from(core: _core.Fit, first_term: int) -> tuple[int, float]:
     """The degrees of freedom and the sum of squares that the terms from `first_term` on add."""
     effects = core.effects()[terms_of_effects(core) >= first_term]
-    return len(effects), float(np.square(effects).sum())
+    return len(effects), sum_of_squares(effects)
+
+
+def sum_of_squares(effects: Floats) -> float:
+    """Like a fit's own, it is infinite if the response is beyond about 1e154."""
+    with np.errstate(over="ignore"):
+        return float(np.square(effects).sum())

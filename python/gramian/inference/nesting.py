@@ -9,6 +9,7 @@ import numpy as np
 from gramian.errors import DataError
 from gramian.formula.frame import Floats
 from gramian.inference.auxiliary import Auxiliary
+from gramian.inference.columns import sum_of_squares
 from gramian.inference.observations import Observations
 from gramian.model.fitted import Fitted
 
@@ -45,8 +46,7 @@ def _from_factors(small: Fitted, big: Fitted) -> float | None:
             return None
     coefficients = np.nan_to_num(small.core.coefficients())[centred:]
     beyond = other[centred:-1, -1] - other[centred:-1, centred:-1] @ coefficients
-    with np.errstate(over="ignore"):
-        return float(np.square(beyond).sum())
+    return sum_of_squares(beyond)
 
 
 def _augmented_factor(fit: Fitted) -> Floats:
@@ -69,7 +69,7 @@ def _from_rows(small: Observations, big: Observations, pair: str) -> float:
     # random vector from the smaller design's span, which stands for all of it.
     own, other = Auxiliary(small), Auxiliary(big)
     noise = np.random.default_rng(0).standard_normal(len(small.residuals))
-    probe = own.fitted_values(*own.fit(own.unscaled(noise)))
+    probe = own.row_statistic(own.fit(own.unscaled(noise))[0], "fitted")
     unit = small.fit.statistics.rmse or 1
     difference = small.residuals * (small.fit.statistics.rmse / unit)
     difference -= big.residuals * (big.fit.statistics.rmse / unit)

@@ -43,9 +43,8 @@ class Observations:
     def input(self, position: int) -> Floats:
         """One of the design's inputs that has a feed to itself, as a response or a weight has."""
         rows = self.fit.data.rows
-        starts = list(accumulate((feed.count for feed in rows.feeds), initial=0))
-        # A feed of no columns starts where the next one does.
-        return rows.numbers(starts.index(position + 1) - 1)[self.used]
+        ends = list(accumulate(feed.count for feed in rows.feeds))
+        return rows.numbers(ends.index(position + 1))[self.used]
 
     def weights(self) -> Floats | None:
         return None if self.blueprint.weights is None else self.input(self.blueprint.weights)

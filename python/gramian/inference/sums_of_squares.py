@@ -8,7 +8,12 @@ import numpy as np
 from gramian import _core
 from gramian.errors import DataError
 from gramian.inference.auxiliary import refit
-from gramian.inference.columns import explained_from, terms_of_columns, terms_of_effects
+from gramian.inference.columns import (
+    explained_from,
+    sum_of_squares,
+    terms_of_columns,
+    terms_of_effects,
+)
 from gramian.inference.observations import Observations
 from gramian.model.blueprint import TermPlan
 from gramian.model.fitted import Fitted
@@ -83,8 +88,7 @@ def _adjusted(
             columns = np.concatenate([np.flatnonzero(owners == other) for other in removed])
             triangle = np.asarray(np.linalg.qr(inverse[columns].T, mode="r"))
             shares = np.linalg.solve(triangle.T, coefficients[columns])[owners[columns] == term]
-            with np.errstate(over="ignore"):
-                df, explained = len(shares), float(np.square(shares).sum())
+            df, explained = len(shares), sum_of_squares(shares)
         else:
             # An aliased column may take the place of one that is removed.
             others = [plan for other, plan in enumerate(terms) if other not in removed]
