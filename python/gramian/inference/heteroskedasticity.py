@@ -1,0 +1,74 @@
+"""Whether the errors' variance depends on the predictors."""
+
+import numpy as np
+
+from gramian import _core
+from gramian.formula.frame import Floats
+from gramian.inference.auxiliary import Auxiliary
+from gramian.inference.columns import explained_from, terms_of_effects
+from gramian.inference.observations import Observations, why_untestable
+from gramian.inference.quadratic_terms import quadratic_regression
+from gramian.inference.results import HypothesisTest
+from gramian.model.linear_model import LinearModel
+
+_NULL = "the errors have a constant variance"
+_SAME_SIZE = "The residuals all have the same size."
+
+# The squared residuals have a mean of 1, so a variance below this is rounding error.
+_LEAST_VARIANCE = 1e-24
+
+
+class SquaredResiduals:
+    """About their mean: the response of these tests' auxiliary regressions."""
+
+    def __init__(self, observations: Observations) -> None:
+        self._observations = observations
+        squares = np.square(observations.residuals)
+        self.values: Floats = np.subtract(squares, observations.mean(squares), out=squares)
+        self.variance = observations.mean(np.square(self.values))
+
+    def explained_by_design(self, core: _core.Fit) -> float:
+        """From a regression of `values` whose first terms are the fit's."""
+        own = terms_of_effects(core) < len(self._observations.blueprint.terms)
+        return float(np.square(core.effects()[own]).sum())
+
+    def breusch_pagan(self, core: _core.Fit) -> HypothesisTest:
+        fit = self._observations.fit
+        test = HypothesisTest("Studentized Breusch-Pagan test", _NULL, "BP")
+        if why := why_untestable(fit):
+            return test._noting(why)
+        if fit.statistics.rank < 2:
+            return test._noting("It needs a design of at least two columns.")
+        if self.variance < _LEAST_VARIANCE:
+            return test._noting(_SAME_SIZE)
+        statistic = self.explained_by_design(core) / self.variance
+        return test._chi_squared(statistic, fit.statistics.rank - 1)
+
+
+def breusch_pagan(fit: LinearModel) -> HypothesisTest:
+    """Koenker's studentized form of the test: n R^2 of the squared residuals on the design."""
+    observations = Observations(fit._fitted)
+    squares, auxiliary = SquaredResiduals(observations), Auxiliary(observations)
+    return squares.breusch_pagan(*auxiliary.fit(auxiliary.unscaled(squares.values)))
+
+
+def white(fit: LinearModel, *, cross_products: bool = True) -> HypothesisTest:
+    """White's test: n R^2 of the squared residuals on the columns, their squares and products.
+
+    The regression always has a constant, and `df` counts its other columns that are not aliased.
+    Its work grows as the fourth power of the predictors; `cross_products=False` takes only squares.
+    """
+    test = HypothesisTest("White test", _NULL, "LM")
+    observations = Observations(fit._fitted)
+    if why := why_untestable(fit._fitted):
+        return test._noting(why)
+    squares = SquaredResiduals(observations)
+    if squares.variance < _LEAST_VARIANCE:
+        return test._noting(_SAME_SIZE)
+    (core,) = quadratic_regression(observations, cross_products).fit(squares.values)
+    df, explained = explained_from(core, 0)
+    if df == 0:
+        return test._noting("It needs a predictor that varies.")
+    if core.statistics().residual_df == 0:
+        return test._noting("There are too few observations for the squares and products.")
+    return test._chi_squared(explained / squares.variance, df)
