@@ -19,6 +19,7 @@ void register_design(py::module_& module);
 void register_fit(py::module_& module);
 void register_rows(py::module_& module);
 void register_robust(py::module_& module);
+void register_selection(py::module_& module);
 void register_state(py::module_& module);
 void register_validation(py::module_& module);
 

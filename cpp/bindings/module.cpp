@@ -72,6 +72,7 @@ PYBIND11_MODULE(_core, module) {
   register_fit(module);
   register_robust(module);
   register_rows(module);
+  register_selection(module);
   register_state(module);
   register_validation(module);
 }

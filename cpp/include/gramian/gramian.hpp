@@ -16,6 +16,7 @@
 #include "gramian/options.hpp"
 #include "gramian/robust.hpp"
 #include "gramian/rows.hpp"
+#include "gramian/selection.hpp"
 #include "gramian/state.hpp"
 #include "gramian/summary.hpp"
 #include "gramian/validation.hpp"

@@ -1,6 +1,6 @@
 """Bind a formula to a table."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -52,7 +52,7 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
         offsets=tuple(offsets.values()),
         variables=variables,
         predictors=tuple([variables[index] for index in expansion.predictors]),
-        terms=_terms(expansion, variables),
+        terms=coded_terms(expansion.terms, variables, expansion.intercept),
         columns=tuple(scope.columns),
     )
 
@@ -77,6 +77,16 @@ def _dot_columns(formula: str, frame: Frame, exclude: Collection[str]) -> tuple[
     taken = {node.name for node, _ in syntax.walk(tree.response) if isinstance(node, syntax.Name)}
     taken.update(exclude)
     return tuple([name for name in frame.names if name not in taken])
+
+
+def rebound(model: ModelTerms, variable: Variable, scope: Scope, node: syntax.Node) -> Variable:
+    """One of the model's variables, whose syntax is `node`, with the constants of another scope."""
+    with np.errstate(all="ignore"):
+        if variable.label == model.response.label:
+            return _one_number(scope, node, variable.label)
+        if isinstance(node, syntax.Call) and variable in model.offsets:
+            return _offset(scope, node, variable.label)
+        return _predictor(scope, node, variable.label)
 
 
 def _offset(scope: Scope, call: syntax.Call, label: str) -> NumericVariable:
@@ -132,9 +142,11 @@ def _warn_of_lookalikes(scope: Scope, predictors: list[syntax.Node]) -> None:
         warn_of_lookalike_levels(scope.frame, name)
 
 
-def _terms(expansion: Expansion, variables: tuple[Variable, ...]) -> tuple[Term, ...]:
+def coded_terms(
+    terms: Iterable[tuple[Slot, ...]], variables: tuple[Variable, ...], intercept: bool
+) -> tuple[Term, ...]:
     # With no intercept, the first factor of the first term that has one takes its place.
-    needs_intercept = not expansion.intercept
+    needs_intercept = not intercept
 
     def part(slot: Slot) -> Part:
         nonlocal needs_intercept
@@ -146,7 +158,7 @@ def _terms(expansion: Expansion, variables: tuple[Variable, ...]) -> tuple[Term,
 
     return tuple(
         [
-            Term(":".join([expansion.labels[s.variable] for s in slots]), tuple(map(part, slots)))
-            for slots in expansion.terms
+            Term(":".join([variables[s.variable].label for s in slots]), tuple(map(part, slots)))
+            for slots in terms
         ]
     )

@@ -74,7 +74,7 @@ class _Expander:
             found.pop(frozenset((index,)), None)
             if any(index in term for term in found):
                 raise self._error(call, "An offset cannot be part of an interaction.")
-        terms = self._without_response(_with_margins(sorted(found, key=len)))
+        terms = self._without_response(with_margins(sorted(found, key=len)))
         return Expansion(
             intercept=self._intercept,
             variables=tuple(self._variables),
@@ -220,7 +220,7 @@ def _merged(terms: _Terms) -> _Terms:
     return {frozenset[int]().union(*terms): None}
 
 
-def _with_margins(terms: Iterable[_Term]) -> list[tuple[Slot, ...]]:
+def with_margins(terms: Iterable[_Term]) -> list[tuple[Slot, ...]]:
     """R counts a margin as present when it is empty, or when any earlier term contains it."""
     holders: dict[int, int] = {}  # For each variable, a bit for each earlier term that holds it.
     marked = []

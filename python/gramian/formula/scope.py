@@ -165,11 +165,14 @@ class Scope:
         """What `call` learns from: `expression` in every row where it is present."""
         if not ex.columns_of(expression):
             raise self.error(call, f"{call.function.name}() needs a column to work on.")
-        values = self.whole_table(call).numbers(expression)
+        values = self.values_to_learn_from(expression, call)
         missing = np.isnan(values)
         if missing.all():
             raise self.data_error(call, f"{expression_label(call)} has no values to learn from.")
         return values[~missing] if missing.any() else values
+
+    def values_to_learn_from(self, expression: ex.Numeric, call: syntax.Call) -> Floats:
+        return self.whole_table(call).numbers(expression)
 
     def _resolve(self, node: syntax.Node) -> Value:
         match node:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from gramian import _core
 from gramian.data.numpy_columns import array_column, as_array, is_real, stored_columns
@@ -20,9 +20,13 @@ from gramian.model.weights import Extras, Weighting
 _USE_A_FORMULA = " gm.lm takes a formula, and makes factors of such columns."
 _MOST_NAMES_IN_TEXT = 8
 
+_Item = TypeVar("_Item")
+
 
 class ArraySpecification(NamedTuple):
     predictors: tuple[str, ...]
+    """The columns of X."""
+
     table_columns: tuple[str, ...] | None
     """What the predictors were called in the table that was fitted, if it named them."""
 
@@ -30,10 +34,12 @@ class ArraySpecification(NamedTuple):
     intercept: bool
     weighting: Weighting
     offsets: tuple[str, ...] = ()
+    selected: tuple[int, ...] | None = None
+    """The predictors that are terms, if not all of them."""
 
     @property
     def text(self) -> str:
-        names = list(self.predictors)
+        names = list(self.term_labels)
         if len(names) > _MOST_NAMES_IN_TEXT:
             names[_MOST_NAMES_IN_TEXT - 2 : -1] = ["..."]
         right = names if self.intercept else ["0", *names]
@@ -45,52 +51,77 @@ class ArraySpecification(NamedTuple):
 
     @property
     def term_labels(self) -> tuple[str, ...]:
-        return self.predictors
+        return self._of_terms(self.predictors)
 
     def blueprint(self) -> Blueprint:
         width = len(self.predictors)
-        terms = [[numeric_part(j)] for j in range(width)]
+        terms = [[numeric_part(j)] for j in self._of_terms(range(width))]
         weights = self.weighting.positions(width + 1)
         return Blueprint(self.input_names, (), terms, self.intercept, [width], (), *weights)
 
     def design(self) -> _core.Design:
         return _design(self)
 
+    def keeping(self, terms: Sequence[int]) -> "ArraySpecification":
+        positions = self._of_terms(range(len(self.predictors)))
+        return self._replace(selected=tuple([positions[term] for term in terms]))
+
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]:
-        return (INTERCEPT, *self.predictors) if self.intercept else self.predictors
+        return (INTERCEPT, *self.term_labels) if self.intercept else self.term_labels
 
     def new_data(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> Data:
         if scored and y is None:
             raise TypeError("A fit of arrays is scored with score(X, y).")
-        width = len(self.predictors)
         table = as_table(new, "X")
-        if table is None and width > 1 and is_instance(new, "pandas", "Series"):
-            # One row of a frame, whose index names the columns.
+        if table is None and is_instance(new, "pandas", "Series") and self._is_row(new):
             table = as_table(new.to_frame().T, "X")
         if table is None:
-            feeds, alignment = _array_feeds(new, row_width=width)
+            feeds, alignment = _array_feeds(new, len(self.term_labels), self.selected is not None)
         else:
             feeds = _table_feeds(table, self._columns_in(table))
+            if not feeds and table.names:
+                # A dict has no number of rows until one of its columns is read.
+                table.column(table.names[0])
             alignment = table.alignment()
-        if (found := sum(feed.count for feed in feeds)) != width:
-            raise DataError(f"X has {found} columns, but the model was fitted on {width}.")
         rows = alignment.rows or 0
+        feeds = self._in_place_of_predictors(feeds, rows)
         response = feed_of(side_numbers(y, "y", table, alignment)) if scored else None
         feeds.append(response or _core.Columns.absent(rows, 1))
         feeds.append(_core.Columns.absent(rows, len(self.weighting.names)))
         return Data(Rows(feeds, rows, alignment.index), table)
 
+    def _of_terms(self, by_predictor: Sequence[_Item]) -> tuple[_Item, ...]:
+        if self.selected is None:
+            return tuple(by_predictor)
+        return tuple([by_predictor[j] for j in self.selected])
+
+    def _is_row(self, series: Any) -> bool:
+        """Whether this is one row of a frame, whose index names the columns."""
+        names = self.table_columns or self.predictors
+        return len(self.term_labels) > 1 or (len(names) > 1 and tuple(series.index) == names)
+
+    def _in_place_of_predictors(self, feeds: list[Feed], rows: int) -> list[Feed]:
+        """New data has every column of X, or just the selected ones."""
+        width, found = len(self.predictors), sum(feed.count for feed in feeds)
+        if found == width:
+            return feeds
+        if self.selected is None or found != len(self.selected):
+            kept = "" if self.selected is None else f", and keeps {len(self.selected)}"
+            raise DataError(f"X has {found} columns, but the model was fitted on {width}{kept}.")
+        given, absent = dict(zip(self.selected, feeds, strict=True)), _core.Columns.absent(rows, 1)
+        return [given.get(j, absent) for j in range(width)]
+
     def _columns_in(self, table: Table) -> Sequence[str]:
         """By name where both sides have names, and otherwise by position."""
         for names in (self.table_columns, self.predictors):
-            if names is not None and all(name in table for name in names):
-                return names
+            if names is not None and all(name in table for name in self._of_terms(names)):
+                return self._of_terms(names)
         is_unnamed = self.table_columns is None and self.predictors == _default_names(
             len(self.predictors)
         )
         if is_unnamed or _is_numbered(table.names):
             return table.names
-        return self.table_columns or self.predictors
+        return self._of_terms(self.table_columns or self.predictors)
 
 
 def specify_arrays(
@@ -138,8 +169,11 @@ def _table_feeds(table: Table, names: Sequence[str]) -> list[Feed]:
     return [feed_of(require_numbers(table.column(name), name, _USE_A_FORMULA)) for name in names]
 
 
-def _array_feeds(X: Any, row_width: int = 1) -> tuple[list[Feed], Alignment]:
-    """A vector is one column, or one row if rows are known to be wider."""
+def _array_feeds(X: Any, row_width: int = 1, apart: bool = False) -> tuple[list[Feed], Alignment]:
+    """A vector is one column, or one row if rows are known to be wider.
+
+    With `apart`, each column has a feed to itself.
+    """
     alignment = Alignment()
     if _is_series(X) and row_width == 1:
         column = require_numbers(as_column(X, "X"), "X", _USE_A_FORMULA)
@@ -154,7 +188,7 @@ def _array_feeds(X: Any, row_width: int = 1) -> tuple[list[Feed], Alignment]:
         raise DataError(f"X must be a matrix with a row for each observation, but {found}.")
     _core.check_width(array.shape[1])
     alignment.add("X", len(array))
-    if is_real(array):
+    if is_real(array) and not apart:
         return [stored_columns(array, missing)], alignment
     columns = [
         array_column(array[:, j], None if missing is None else missing[:, j], "X")

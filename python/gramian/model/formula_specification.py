@@ -1,6 +1,7 @@
 """A model given by a formula, for `lm`."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from gramian.data.rows import Computed, Feed, Rows
 from gramian.data.table import Table, require_table
 from gramian.formula import FactorVariable, ModelTerms, NumericVariable, Part, Variable, bind
 from gramian.formula.levels import level_counts
+from gramian.formula.submodels import keeping_terms
 from gramian.model.blueprint import Blueprint
 from gramian.model.covariance import Request
 from gramian.model.specification import INTERCEPT, Data
@@ -69,6 +71,10 @@ class FormulaSpecification:
             *self.weighting.positions(len(self.input_names) - len(self.weighting.names)),
         )
 
+    def keeping(self, terms: Sequence[int]) -> "FormulaSpecification":
+        variables = list(self.variables.values())
+        return FormulaSpecification(keeping_terms(self.terms, terms), variables, self.weighting)
+
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]:
         terms = [
             [Part(self.variables[part.variable.label], part.full_dummies) for part in term.parts]
@@ -100,7 +106,7 @@ class FormulaSpecification:
             elif isinstance(variable, FactorVariable):
                 feeds.append(_fitted_codes(variable, fit.levels(self._inputs[label][0]), table))
             else:
-                feeds.append(_feed(variable, table))
+                feeds.append(variable_feed(variable, table))
         feeds.append(_core.Columns.absent(table.rows, len(self.weighting.names)))
         return Data(Rows(feeds, table.rows, table.alignment().index), table)
 
@@ -127,7 +133,7 @@ def specify_formula(
         else variable
         for variable in terms.variables
     ]
-    feeds = [_feed(variable, table) for variable in variables] + weight_feeds
+    feeds = [variable_feed(variable, table) for variable in variables] + weight_feeds
     # Each batch costs width^2 to merge, which its rows should outweigh.
     rows = Rows(feeds, table.rows, alignment.index, least_batch_rows=width**2 // 4)
     return FormulaSpecification(terms, variables, weighting), Data(rows, table), request
@@ -144,7 +150,7 @@ def _without_empty_levels(factor: FactorVariable, table: Table) -> FactorVariabl
     return factor.keeping(np.flatnonzero(counts).tolist())
 
 
-def _feed(variable: Variable, table: Table) -> Feed:
+def variable_feed(variable: Variable, table: Table) -> Feed:
     if isinstance(variable, FactorVariable):
         return _core.Columns.from_array(variable.codes(table))
     name = variable.column_in(table)
@@ -159,4 +165,4 @@ def _fitted_codes(factor: FactorVariable, fitted_levels: list[int], table: Table
     if len(fitted_levels) < len(factor.levels):
         # This raises for a level whose rows were all dropped from the fit.
         factor.keeping(fitted_levels).codes(table)
-    return _feed(factor, table)
+    return variable_feed(factor, table)

@@ -56,6 +56,9 @@ class Specification(Protocol):
 
     def design(self) -> _core.Design: ...
 
+    def keeping(self, terms: Sequence[int]) -> "Specification":
+        """The model of these terms, which ascend. It has the same inputs, and so the same rows."""
+
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]: ...
 
     def new_data(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> Data:

@@ -1,6 +1,8 @@
 """The functions that make several columns from one: `poly`, `bs` and `ns`."""
 
 import math
+from collections.abc import Callable
+from functools import cache, partial
 
 import numpy as np
 
@@ -60,8 +62,9 @@ def _knots(
     scope: Scope, call: syntax.Call, arguments: Arguments, operand: Numeric, fewest_columns: int
 ) -> tuple[list[float], tuple[float, float]]:
     """The inner and the boundary knots. Each inner knot adds a column to `fewest_columns`."""
-    values = scope.sample(operand, call)
-    low, high = boundary = _boundary(scope, call, arguments, values)
+    # A spline whose knots are all given learns nothing.
+    sample = cache(partial(scope.sample, operand, call))
+    low, high = boundary = _boundary(scope, call, arguments, sample)
     if "knots" in arguments:
         inner = scope.numbers(arguments["knots"])
         if len(inner) > MAX_COUNT:
@@ -76,6 +79,7 @@ def _knots(
         warn(f"{expression_label(call)}: df is too small, and was raised to {fewest_columns}.")
     if count <= 0:
         return [], boundary
+    values = sample()
     inside = values[(values >= low) & (values <= high)]
     if not inside.size:
         raise scope.data_error(call, "No value lies between the boundary knots.")
@@ -83,7 +87,7 @@ def _knots(
 
 
 def _boundary(
-    scope: Scope, call: syntax.Call, arguments: Arguments, values: Floats
+    scope: Scope, call: syntax.Call, arguments: Arguments, sample: Callable[[], Floats]
 ) -> tuple[float, float]:
     if "Boundary.knots" in arguments:
         node = arguments["Boundary.knots"]
@@ -91,7 +95,7 @@ def _boundary(
         if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
             raise scope.error(node, "Boundary.knots must be two different, finite numbers.")
         return ends[0], ends[1]
-    low, high = float(values.min()), float(values.max())
+    low, high = float(sample().min()), float(sample().max())
     if low == high:
         raise scope.data_error(call, f"{expression_label(call)} needs values that differ.")
     return low, high

@@ -1,0 +1,73 @@
+"""What a search found, and how it got there."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic
+
+import numpy as np
+
+from gramian.report.document import Document
+from gramian.selection.grids import grid_of
+from gramian.selection.space import Outcome, Space
+from gramian.selection.submodels import Model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Selection(Generic[Model]):
+    """It prints as text, and shows as HTML in a notebook."""
+
+    fit: Model
+    """The chosen model, on the rows of the fit that it was chosen from."""
+
+    path: "pd.DataFrame"
+    """A row for the start, and one for each step: what it did, and the model that it led to."""
+
+    notes: list[str]
+    _title: str = field(repr=False)
+
+    @property
+    def terms(self) -> list[str]:
+        return list(self.fit._fitted.specification.term_labels)
+
+    @property
+    def formula(self) -> str:
+        return self.fit._fitted.specification.text
+
+    def __repr__(self) -> str:
+        return repr(self._document())
+
+    def _repr_html_(self) -> str:
+        return self._document()._repr_html_()
+
+    def _document(self) -> Document:
+        grid = grid_of(self.path)
+        return Document([[self._title], [grid], [f"Selected: {self.formula}"], self.notes])
+
+
+@dataclass
+class Trail:
+    """The models that a search has been at."""
+
+    outcomes: list[Outcome]
+    moves: list[tuple[str, int]] = field(default_factory=list)
+
+    def add(self, action: str, term: int, outcome: Outcome) -> None:
+        self.moves.append((action, term))
+        self.outcomes.append(outcome)
+
+    def path(self, space: Space, **by_move: Any) -> "pd.DataFrame":
+        import pandas as pd
+
+        statistics = space.statistics(self.outcomes)
+        df, r2 = statistics["df_resid"], statistics["r2"]
+        columns = {
+            "action": ["start", *(action for action, _ in self.moves)],
+            "term": ["", *(space.labels[term] for _, term in self.moves)],
+            "df": np.abs(np.diff(df, prepend=df[0])),
+            **{name: np.array([np.nan, *values]) for name, values in by_move.items()},
+            **{name: statistics[name] for name in ("df_resid", "rss", "aic", "bic", "r2")},
+            "r2_change": np.diff(r2, prepend=np.nan),
+        }
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(df), name="step"))

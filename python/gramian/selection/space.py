@@ -1,0 +1,101 @@
+"""The models that a search may visit, and their statistics."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from gramian import _core
+from gramian.formula.frame import Floats
+from gramian.model.blueprint import Blueprint, TermPlan
+from gramian.model.fitted import Fitted
+from gramian.selection.submodels import solve
+
+Outcome: TypeAlias = tuple[int, float]
+"""A model's rank, and its RSS as a share of the total sum of squares."""
+
+
+class Space:
+    """Every set of a fit's terms in which each interaction has its margins."""
+
+    def __init__(self, fit: Fitted) -> None:
+        blueprint = fit.specification.blueprint()
+        self.labels = fit.specification.term_labels
+        self.n = fit.statistics.observations
+        self.margins, recoded = _margins_and_recoded(blueprint)
+        """For each term, the earlier ones that it needs."""
+
+        terms = [
+            _fully_coded(term) if position in recoded else term
+            for position, term in enumerate(blueprint.terms)
+        ]
+        self.scope = solve(fit, blueprint._replace(terms=terms)) if recoded else fit.core
+        """A fit in which a term's columns are right for every model that has it."""
+
+        self._empty = solve(fit, blueprint._replace(terms=[])).statistics()
+
+    def may_leave(self, model: set[int]) -> list[int]:
+        return sorted(model.difference(*[self.margins[term] for term in model]))
+
+    def may_enter(self, model: set[int]) -> list[int]:
+        margins = enumerate(self.margins)
+        return [term for term, needed in margins if term not in model and model.issuperset(needed)]
+
+    def with_margins(self, terms: Sequence[int]) -> set[int]:
+        model = set(terms)
+        for term in reversed(range(len(self.margins))):
+            if term in model:
+                model.update(self.margins[term])
+        return model
+
+    def statistics(self, outcomes: Sequence[Outcome]) -> dict[str, Floats]:
+        """Those of the models' fits, by the names that a fit has for them."""
+        empty = self._empty
+        ranks, shares = np.array(outcomes, dtype=np.float64).reshape(-1, 2).T
+        df, added = self.n - ranks, ranks - empty.rank
+        r2 = 1 - shares if empty.tss > 0 else np.full_like(shares, np.nan)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            deviance = self.n * np.log(shares)
+            adjusted = np.where(df > 0, r2 - shares * added / df, np.nan)
+        return {
+            "df_resid": df.astype(np.int64),
+            "rss": shares * empty.tss,
+            "r2": r2,
+            "adj_r2": adjusted,
+            "aic": empty.aic + deviance + 2 * added,
+            "bic": empty.bic + deviance + np.log(self.n) * added,
+        }
+
+
+def _margins_and_recoded(blueprint: Blueprint) -> tuple[list[list[int]], set[int]]:
+    """Also the terms to which R gives contrasts here, but every dummy in some smaller model.
+
+    With every dummy, and the spare ones aliased, such a term spans the right space in both.
+    """
+    factors = {position for position, _, _ in blueprint.factors}
+    members = [frozenset([inputs[0] for inputs, _ in term]) for term in blueprint.terms]
+    holders: dict[int, list[int]] = defaultdict(list)
+    margins, recoded = [], set()
+    for position, (term, own) in enumerate(zip(blueprint.terms, members, strict=True)):
+        related = sorted({earlier for variable in own for earlier in holders[variable]})
+        needed = [earlier for earlier in related if members[earlier] < own]
+        for inputs, coding in term:
+            margin = own - {inputs[0]}
+            covering = [earlier for earlier in related if margin <= members[earlier]]
+            if coding == _core.Coding.full or (blueprint.intercept and not margin):
+                continue
+            if not margin or all(members[earlier] - margin <= factors for earlier in covering):
+                if not any(members[earlier] == margin for earlier in covering):
+                    recoded.add(position)
+            elif members[covering[0]] != margin:
+                # R takes x:z for the margin x of x:g, though it does not span x. So it must stay.
+                needed.append(covering[0])
+        margins.append(needed)
+        for variable in own:
+            holders[variable].append(position)
+    return margins, recoded
+
+
+def _fully_coded(term: TermPlan) -> TermPlan:
+    return [(inputs, _core.Coding.full) for inputs, _ in term]

@@ -1,0 +1,57 @@
+"""The best model of each size."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gramian import _core
+from gramian.model.linear_model import LinearModel
+from gramian.selection.progress import progress
+from gramian.selection.space import Space
+from gramian.validation.arguments import whole_number
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def best_subsets(
+    fit: LinearModel, max_size: int | None = None, *, effort: float = 1
+) -> "pd.DataFrame":
+    """For each number of terms, the model of least RSS: `terms`, `rss`, `adj_r2`, `cp` and `bic`.
+
+    The search is exact, by branch and bound, and does not read the rows. A factor is one term, and
+    an interaction keeps its margins. Mallows' Cp takes its variance from `fit`, and BIC is what the
+    model's own fit reports. `gm.submodel(fit, terms)` gives that fit.
+
+    Args:
+        max_size: The most terms; by default all of them.
+        effort: How much work to allow, where 1 is about 20 seconds' worth. It may be `math.inf`.
+
+    Raises:
+        DataError: The search is too large to finish. The message names a size that would do.
+    """
+    import pandas as pd
+
+    from gramian.selection.subset_table import SubsetTable
+
+    if not effort > 0:
+        raise ValueError(f"effort must be a positive number, not {effort!r}.")
+    space = Space(fit._fitted)
+    size = len(space.labels)
+    if max_size is not None:
+        size = min(size, whole_number("max_size", max_size, least=1))
+    with progress("Best subsets", "models") as report:
+        found = _core.best_subsets(space.scope, size, space.margins, effort, report)
+
+    statistics = space.statistics([outcome for _, outcome in found])
+    shares = np.array([share for _, (_, share) in found])
+    _, least = _core.Submodel(space.scope, range(len(space.labels))).outcome()
+    standardised_rss = shares * (fit.df_resid / least if least > 0 else np.nan)
+    columns = {
+        "terms": [[space.labels[term] for term in terms] for terms, _ in found],
+        "rss": statistics["rss"],
+        "adj_r2": statistics["adj_r2"],
+        "cp": standardised_rss + space.n - 2 * statistics["df_resid"],
+        "bic": statistics["bic"],
+    }
+    return SubsetTable(columns, index=pd.RangeIndex(1, size + 1, name="size"))

@@ -1,0 +1,119 @@
+"""Out-of-fold predictions, from models that learn nothing from the rows that they predict."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian import _core
+from gramian.data.rows import Computed, Feed, Rows
+from gramian.errors import DataError, GramianWarning
+from gramian.formula import Variable
+from gramian.formula.frame import Floats
+from gramian.formula.relearning import data_dependent, relearnt
+from gramian.model.fitted import Fitted
+from gramian.model.fitting import fit_auxiliary
+from gramian.model.formula_specification import FormulaSpecification, variable_feed
+from gramian.validation.folds import Folds
+
+_Mask = NDArray[np.bool_]
+
+
+class FoldScore(NamedTuple):
+    n: int
+    rmse: float
+    mae: float
+    r2: float
+    unpredictable: int
+
+    @staticmethod
+    def of(score: _core.Score) -> "FoldScore":
+        return FoldScore(score.rows, score.rmse, score.mae, score.r2, score.unpredictable)
+
+
+def learnt_variables(fit: Fitted) -> list[Variable]:
+    """Those that each training set must learn for itself."""
+    specification, table = fit.specification, fit.data.table
+    if not isinstance(specification, FormulaSpecification) or table is None:
+        return []
+    with without_repeated_warnings():
+        return data_dependent(specification.terms, table)
+
+
+def out_of_fold(
+    fit: Fitted, folds: Folds, learnt: list[Variable]
+) -> tuple[list[FoldScore], Floats]:
+    """Each fold's score, and each row's prediction."""
+    if not learnt:
+        source, k = fit.data.rows.source, len(folds.labels)
+        scores, predictions = _core.cross_validate(fit.core, source, folds.codes, k, fit.threads)
+        return list(map(FoldScore.of, scores)), predictions
+
+    results, predictions = [], np.full(len(folds.codes), np.nan)
+    with without_repeated_warnings():
+        for held, core, rows in models_by_fold(fit, folds, learnt):
+            alone = held.astype(np.int32) - 1
+            (score,), values = _core.cross_validate(core, rows.source, alone, 1, fit.threads)
+            np.copyto(predictions, values, where=held)
+            # A held-out value may also fall outside every interval, or a function's domain.
+            unpredictable = int(np.count_nonzero(held)) - score.rows
+            results.append(FoldScore.of(score)._replace(unpredictable=unpredictable))
+    return results, predictions
+
+
+def models_by_fold(
+    fit: Fitted, folds: Folds, learnt: list[Variable]
+) -> Iterator[tuple[_Mask, _core.Fit, Rows]]:
+    """For each fold: its rows, and a fit of all the rows with the constants of the other folds."""
+    left_out = np.isnan(fit.read_rows(["fitted"])[0])
+    for fold, label in enumerate(folds.labels):
+        in_fold = folds.codes == fold
+        try:
+            model = (
+                _relearn(fit, learnt, in_fold, left_out) if learnt else (fit.core, fit.data.rows)
+            )
+        except DataError as error:
+            raise DataError(f"Without the rows of fold {label!r}: {error}") from None
+        yield in_fold & ~left_out, *model
+
+
+@contextmanager
+def without_repeated_warnings() -> Iterator[None]:
+    """The formula's own were given at the fit, and some fold is always beyond the others' range."""
+    with warnings.catch_warnings(action="ignore", category=GramianWarning):
+        yield
+
+
+def _relearn(
+    fit: Fitted, learnt: list[Variable], held: _Mask, left_out: _Mask
+) -> tuple[_core.Fit, Rows]:
+    specification, (rows, table) = fit.specification, fit.data
+    assert isinstance(specification, FormulaSpecification)
+    assert table is not None
+    variables, feeds = dict(specification.variables), list(rows.feeds)
+    for old in learnt:
+        new = variables[old.label] = relearnt(specification.terms, old, table, ~held)
+        feeds[list(variables).index(old.label)] = _sparing(variable_feed(new, table), held)
+    model = FormulaSpecification(
+        specification.terms, list(variables.values()), specification.weighting
+    ).blueprint()
+    # New breaks could let in a row that the fit left out.
+    feeds.append(_core.Columns.from_array(np.broadcast_to(0.0, rows.count), left_out))
+    model = model._replace(input_names=[*model.input_names, "left out"])
+    rows = Rows(feeds, rows.count, rows.index, rows.least_batch_rows)
+    return fit_auxiliary(model, rows, fit.threads)[0], rows
+
+
+def _sparing(feed: Feed, held: _Mask) -> Feed:
+    """An undefined value in a held-out row is missing, and not an error."""
+    if not isinstance(feed, Computed):
+        return feed
+
+    def evaluate(start: int, stop: int) -> list[Floats]:
+        columns = feed.evaluate(start, stop)
+        return [np.where(np.isinf(values) & held[start:stop], np.nan, values) for values in columns]
+
+    return Computed(feed.count, evaluate, feed.check)

@@ -1,0 +1,97 @@
+"""What cross-validation found."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from gramian.formula.frame import Floats, Level
+from gramian.formula.labels import level_label
+from gramian.model.covariance import Codes
+from gramian.model.linear_model import LinearModel
+from gramian.report.document import Document, Grid
+from gramian.report.numbers import aligned, significant
+from gramian.validation import plots
+from gramian.validation.refitting import FoldScore
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+_MEASURES = ("rmse", "mae", "r2")
+_MOST_FOLDS_SHOWN = 20
+
+
+class ScoredFold(NamedTuple):
+    repeat: int
+    label: Level
+    score: FoldScore
+
+
+class CrossValidation:
+    """It prints as text, and shows as HTML in a notebook."""
+
+    def __init__(
+        self,
+        fit: LinearModel,
+        scheme: str,
+        scored: Sequence[ScoredFold],
+        predictions: Floats,
+        assignment: Codes | None,
+        notes: list[str],
+    ) -> None:
+        self._fit, self._scheme, self._scored = fit, scheme, scored
+        self.rmse = mean_over_folds(fold.score.rmse for fold in scored)
+        """Like `mae` and `r2`, the mean over the folds that have one; for leave-one-out, pooled."""
+        self.mae = mean_over_folds(fold.score.mae for fold in scored)
+        self.r2 = mean_over_folds(fold.score.r2 for fold in scored)
+        self.predictions = predictions
+        """For each input row, or NaN; with repeats, a column for each."""
+        self.assignment = assignment
+        """In the same shape: each row's fold, counted from 0, or -1. None for leave-one-out."""
+        self.notes = notes
+
+    @property
+    def folds(self) -> "pd.DataFrame":
+        """`repeat`, `fold`, the `n` rows scored, `rmse`, `mae`, `r2`. Leave-one-out has one row."""
+        import pandas as pd
+
+        rows = [(repeat, label, *score[:4]) for repeat, label, score in self._scored]
+        return pd.DataFrame(rows, columns=["repeat", "fold", "n", *_MEASURES])
+
+    def plot(self) -> "Figure":
+        """The folds' scores and their means; for leave-one-out, each row's error."""
+        title = f"Cross-validation: {self._scheme}"
+        if self.assignment is None:
+            errors = self._fit.fitted - self.predictions + self._fit.residuals
+            return plots.errors_by_row(title, self.predictions, errors, self.rmse)
+        return plots.scores_by_fold(title, self.folds, [self.rmse, self.mae, self.r2])
+
+    def __repr__(self) -> str:
+        return repr(self._document())
+
+    def _repr_html_(self) -> str:
+        return self._document()._repr_html_()
+
+    def _document(self) -> Document:
+        title = [f"Cross-validation: {self._scheme}", self._fit._fitted.specification.text]
+        rmse, mae, r2 = map(significant, (self.rmse, self.mae, self.r2))
+        kind = "Pooled" if self.assignment is None else f"Mean of {len(self._scored):,} folds"
+        means = [f"{kind}: RMSE {rmse}, MAE {mae}, R-squared {r2}"]
+        is_short = 1 < len(self._scored) <= _MOST_FOLDS_SHOWN
+        return Document([title, [self._grid()] if is_short else [], means, self.notes])
+
+    def _grid(self) -> Grid:
+        repeats, labels, scores = zip(*self._scored, strict=True)
+        columns = {
+            **({"repeat": list(map(str, repeats))} if repeats[-1] else {}),
+            "fold": list(map(level_label, labels)),
+            "n": [f"{score.n:,}" for score in scores],
+            **{name: aligned([getattr(s, name) for s in scores], 4) for name in _MEASURES},
+        }
+        return Grid(list(columns), list(zip(*columns.values(), strict=True)), left_aligned=())
+
+
+def mean_over_folds(scores: Iterable[float]) -> float:
+    """Of those that exist: a fold may have no predictable row, or one value of the response."""
+    known = [score for score in scores if not math.isnan(score)]
+    return math.fsum(score / len(known) for score in known) if known else math.nan
