@@ -16,7 +16,7 @@ from gramian.formula.frame import Floats
 from gramian.formula.relearning import data_dependent, relearnt
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import fit_auxiliary
-from gramian.model.formula_specification import FormulaSpecification, variable_feed
+from gramian.model.formula_specification import FormulaSpecification, feed_for
 from gramian.validation.folds import Folds
 
 _Mask = NDArray[np.bool_]
@@ -96,7 +96,7 @@ def _relearn(
     variables, feeds = dict(specification.variables), list(rows.feeds)
     for old in learnt:
         new = variables[old.label] = relearnt(specification.terms, old, table, ~held)
-        feeds[list(variables).index(old.label)] = _sparing(variable_feed(new, table), held)
+        feeds[list(variables).index(old.label)] = _sparing(feed_for(new, table), held)
     model = FormulaSpecification(
         specification.terms, list(variables.values()), specification.weighting
     ).blueprint()
