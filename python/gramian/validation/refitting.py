@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -103,7 +104,7 @@ def _relearn(
     # New breaks could let in a row that the fit left out.
     feeds.append(_core.Columns.from_array(np.broadcast_to(0.0, rows.count), left_out))
     model = model._replace(input_names=[*model.input_names, "left out"])
-    rows = Rows(feeds, rows.count, rows.index, rows.least_batch_rows)
+    rows = replace(rows, feeds=feeds)
     return fit_auxiliary(model, rows, fit.threads)[0], rows
 
 
