@@ -12,7 +12,13 @@ class Prepared(NamedTuple):
     arguments: Callable[[], tuple[Any, ...]]
 
 
-Contender = Callable[[Any], Callable[[], object] | Prepared]
+class SelfTimed(NamedTuple):
+    """A call that runs in another process, and returns the best time that it measured there."""
+
+    seconds: Callable[[], float]
+
+
+Contender = Callable[[Any], Callable[[], object] | Prepared | SelfTimed]
 """Given the race's data, does whatever is not to be timed, and returns what is."""
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from race import Prepared
+from race import Prepared, SelfTimed
 
 RACES = {
     race.name: race
@@ -31,9 +31,14 @@ def data_of(race_name):
     ("race_name", "contender"),
     [(name, contender) for name, race in RACES.items() for contender in race.contenders],
 )
-def test_speed(benchmark, results, race_name, contender):
+def test_speed(request, results, race_name, contender):
     race = RACES[race_name]
     job = race.contenders[contender](data_of(race_name))
+    times = results.setdefault(race_name, (race, {}))[1]
+    if isinstance(job, SelfTimed):
+        times[contender] = job.seconds()
+        return
+    benchmark = request.getfixturevalue("benchmark")
     call, arguments = job if isinstance(job, Prepared) else (job, tuple)
     time.sleep(SETTLING_SECONDS)
     for _ in range(2):
@@ -45,4 +50,4 @@ def test_speed(benchmark, results, race_name, contender):
     rounds = min(max(int(SECONDS_EACH / seconds), 1 if seconds > SECONDS_EACH else 7), 2000)
     benchmark.group = race_name
     benchmark.pedantic(call, setup=lambda: (arguments(), {}), rounds=rounds)
-    results.setdefault(race_name, (race, {}))[1][contender] = benchmark.stats["min"]
+    times[contender] = benchmark.stats["min"]

@@ -40,6 +40,10 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
         while True:
             may_leave = np.isin(model, list(set(space.may_leave(set(model))) - kept))
             candidates = np.where(may_leave, factors, 0)
+            if np.isinf(factors).any() and not np.isinf(candidates).any():
+                # An aliased term has to stay, so what it depends on is redundant in its place.
+                ranks = np.array([rank for rank, _ in state.neighbours(model)])
+                candidates[may_leave & (ranks == state.outcome()[0])] = np.inf
             if (worst := candidates.max(initial=0)) <= limit:
                 break
             place = np.flatnonzero(candidates >= worst * (1 - _TIE))[-1]
@@ -47,7 +51,7 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
             trail.add("drop", term, state.outcome())
             dropped.append(worst)
             # An aliased term has no part in the others' factors.
-            if np.isinf(worst):
+            if np.isinf(factors[place]):
                 factors = np.delete(factors, place)
             else:
                 factors = _comparable_factors(classical_fit(fitted, model))
