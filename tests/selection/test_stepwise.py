@@ -1,4 +1,5 @@
 import pickle
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -30,7 +31,7 @@ def test_it_takes_rs_path_to_rs_model(case, isa):
         assert_allclose(ours, case[name], rtol=1e-10)
 
 
-@pytest.mark.parametrize("formula", AWKWARD)
+@pytest.mark.parametrize("formula", [*AWKWARD, "y ~ z:g + h:k + g:k + x"])
 def test_every_neighbour_on_a_random_walk_is_judged_as_its_own_fit(formula, isa):
     fit = quietly(formula)
     space, model, rng = Space(fit._fitted), set(), np.random.default_rng(0)
@@ -47,9 +48,11 @@ def test_every_neighbour_on_a_random_walk_is_judged_as_its_own_fit(formula, isa)
 
 
 def test_a_term_that_r_takes_for_a_margin_stays():
-    result = gm.step(gm.lm("y ~ x:q + x:g", TABLE), "forward")
-    assert result.path["term"][1:].tolist() in ([], ["x:q"], ["x:q", "x:g"])
-    assert gm.step(gm.lm("y ~ x:q + x:g", TABLE), "backward").terms == ["x:q", "x:g"]
+    """Without x:q, x:g would gain a column that the scope lacks."""
+    fit = gm.lm("y ~ x:q + x:g", TABLE)
+    assert fit.p["x:q"] > 0.05
+    assert gm.step(fit, "backward", "p").terms == ["x:q", "x:g"]
+    assert gm.best_subsets(fit).loc[1, "terms"] == ["x:q"]
 
 
 def test_the_path_describes_each_model():
@@ -58,8 +61,8 @@ def test_the_path_describes_each_model():
     fits = [refit(formula, path["term"][1 : step + 1]) for step in path.index]
     for name in ("df_resid", "rss", "aic", "bic", "r2"):
         assert_allclose(path[name], [getattr(fit, name) for fit in fits], rtol=1e-10, atol=1e-15)
-    tests = gm.anova(*fits)
-    assert_allclose(path[["df", "p_value"]][1:], tests[["df", "p_value"]][1:], rtol=1e-9)
+    tests = [gm.anova(*pair)[["df", "p_value"]].iloc[1] for pair in pairwise(fits)]
+    assert_allclose(path[["df", "p_value"]][1:], tests, rtol=1e-9)
     assert_allclose(path["r2_change"][1:], np.diff([fit.r2 for fit in fits]), rtol=1e-9)
 
 

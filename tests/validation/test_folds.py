@@ -49,10 +49,11 @@ def test_a_rows_fold_says_nothing_of_another_rows(rows):
         assert stats.chisquare(np.bincount(10 * folds + partner, minlength=100)).pvalue > 1e-4
 
 
-def test_every_order_of_a_few_rows_is_equally_likely():
-    orders = [_core.shuffled_folds(5, 5, seed, 1) for seed in range(6000)]
-    _, counts = np.unique(orders, axis=0, return_counts=True)
-    assert len(counts) == 120
+@pytest.mark.parametrize(("rows", "k", "ways"), [(5, 4, 60), (6, 3, 90), (9, 2, 126)])
+def test_every_way_to_deal_a_few_rows_is_equally_likely(rows, k, ways):
+    deals = [_core.shuffled_folds(rows, k, seed, 1) for seed in range(6000)]
+    _, counts = np.unique(deals, axis=0, return_counts=True)
+    assert len(counts) == ways
     assert stats.chisquare(counts).pvalue > 1e-4
 
 
@@ -71,7 +72,7 @@ def test_ordered_folds_are_runs():
 
 def test_repeats_start_with_the_single_shuffle_and_share_none_with_the_next_seed():
     cv, following = (gm.cross_validate(FIT, 5, repeats=3, seed=seed) for seed in (4, 5))
-    assert cv.folds[["repeat", "fold"]].to_numpy().tolist() == [[r, f] for r in range(3) for f in range(5)]  # fmt: skip
+    assert (5 * cv.folds["repeat"] + cv.folds["fold"]).tolist() == list(range(15))
     assert_array_equal(cv.predictions[:, 0], gm.cross_validate(FIT, 5, seed=4).predictions)
     again = gm.cross_validate(FIT, folds=cv.assignment[:, 2])
     assert_array_equal(cv.predictions[:, 2], again.predictions)

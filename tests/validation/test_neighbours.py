@@ -17,7 +17,8 @@ def by_scikit_learn(formula, count):
         X = fit.model_matrix().iloc[:, 1:]
         model = make_pipeline(StandardScaler(), KNeighborsRegressor(count))
         model.fit(X.to_numpy(), (training["y"] - training["o"])[X.index])
-        columns = [held["gap"], held["g"] == "b", held["g"] == "c", abs(held["x"] - training["x"].mean())]  # fmt: skip
+        distance = abs(held["x"] - training["x"].mean())
+        columns = [held["gap"], held["z"], held["g"] == "b", held["g"] == "c", distance]
         errors = model.predict(np.column_stack(columns)[:, : X.shape[1]]) + held["o"] - held["y"]
         scores.append([np.sqrt(np.mean(errors**2)), np.mean(abs(errors))])
     return np.mean(scores, axis=0)
@@ -25,7 +26,7 @@ def by_scikit_learn(formula, count):
 
 @pytest.mark.parametrize("learnt", ["", " + abs(x - mean(x))"])
 def test_it_agrees_with_scikit_learn(learnt):
-    formula = f"y ~ gap + g + offset(o){learnt}"
+    formula = f"y ~ gap + z + g + offset(o){learnt}"
     fit = gm.lm(formula, TABLE)
     table = gm.compare_knn(fit, (3, 7), folds="fold")
     cv = gm.cross_validate(fit, folds="fold")

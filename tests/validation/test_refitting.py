@@ -53,7 +53,12 @@ def test_a_term_that_a_training_set_cannot_learn_names_the_fold():
 def test_a_row_that_the_fit_left_out_stays_out():
     with pytest.warns(gm.GramianWarning, match="none of the intervals"):
         fit = gm.lm("y ~ cut(x, quantile(x, c(0.2, 0.5, 0.8)))", TABLE)
-    with pytest.warns(gm.GramianWarning, match="Not predictable"):
-        cv = gm.cross_validate(fit, folds="fold")
-    assert np.isnan(cv.predictions[np.isnan(fit.fitted)]).all()
-    assert cv.folds["n"].sum() == np.count_nonzero(~np.isnan(cv.predictions))
+    cv = gm.cross_validate(fit, folds="fold")
+    x, y, used = TABLE["x"], TABLE["y"], ~np.isnan(fit.fitted)
+    expected = np.full(len(TABLE), np.nan)
+    for fold in range(5):
+        held = TABLE["fold"] == fold
+        interval = np.searchsorted(x[~held].quantile([0.2, 0.5, 0.8]), x)
+        for inside in (used & (interval == 1), used & (interval == 2)):
+            expected[inside & held] = y[inside & ~held].mean()
+    assert_allclose(cv.predictions, expected, rtol=1e-10)

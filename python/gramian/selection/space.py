@@ -8,7 +8,7 @@ import numpy as np
 
 from gramian import _core
 from gramian.formula.frame import Floats
-from gramian.model.blueprint import Blueprint, TermPlan
+from gramian.model.blueprint import Blueprint, PartPlan
 from gramian.model.fitted import Fitted
 from gramian.selection.submodels import solve
 
@@ -23,14 +23,11 @@ class Space:
         blueprint = fit.specification.blueprint()
         self.labels = fit.specification.term_labels
         self.n = fit.statistics.observations
-        self.margins, recoded = _margins_and_recoded(blueprint)
+        self.margins, terms = _margins_and_codings(blueprint)
         """For each term, the earlier ones that it needs."""
 
-        terms = [
-            _fully_coded(term) if position in recoded else term
-            for position, term in enumerate(blueprint.terms)
-        ]
-        self.scope = solve(fit, blueprint._replace(terms=terms)) if recoded else fit.core
+        is_recoded = terms != list(map(list, blueprint.terms))
+        self.scope = solve(fit, blueprint._replace(terms=terms)) if is_recoded else fit.core
         """A fit in which a term's columns are right for every model that has it."""
 
         self._empty = solve(fit, blueprint._replace(terms=[])).statistics()
@@ -68,34 +65,31 @@ class Space:
         }
 
 
-def _margins_and_recoded(blueprint: Blueprint) -> tuple[list[list[int]], set[int]]:
-    """Also the terms to which R gives contrasts here, but every dummy in some smaller model.
+def _margins_and_codings(blueprint: Blueprint) -> tuple[list[list[int]], list[list[PartPlan]]]:
+    """A factor that has contrasts here may have every dummy in a smaller model.
 
-    With every dummy, and the spare ones aliased, such a term spans the right space in both.
+    With every dummy, and the spare ones aliased, its term spans the right space in both.
     """
     factors = {position for position, _, _ in blueprint.factors}
     members = [frozenset([inputs[0] for inputs, _ in term]) for term in blueprint.terms]
     holders: dict[int, list[int]] = defaultdict(list)
-    margins, recoded = [], set()
-    for position, (term, own) in enumerate(zip(blueprint.terms, members, strict=True)):
+    margins, terms = [], list(map(list, blueprint.terms))
+    for position, (term, own) in enumerate(zip(terms, members, strict=True)):
         related = sorted({earlier for variable in own for earlier in holders[variable]})
         needed = [earlier for earlier in related if members[earlier] < own]
-        for inputs, coding in term:
+        for place, (inputs, coding) in enumerate(term):
             margin = own - {inputs[0]}
-            covering = [earlier for earlier in related if margin <= members[earlier]]
             if coding == _core.Coding.full or (blueprint.intercept and not margin):
                 continue
+            covering = [earlier for earlier in related if margin <= members[earlier]]
+            if any(members[earlier] == margin for earlier in covering):
+                continue
             if not margin or all(members[earlier] - margin <= factors for earlier in covering):
-                if not any(members[earlier] == margin for earlier in covering):
-                    recoded.add(position)
-            elif members[covering[0]] != margin:
+                term[place] = (inputs, _core.Coding.full)
+            else:
                 # R takes x:z for the margin x of x:g, though it does not span x. So it must stay.
                 needed.append(covering[0])
         margins.append(needed)
         for variable in own:
             holders[variable].append(position)
-    return margins, recoded
-
-
-def _fully_coded(term: TermPlan) -> TermPlan:
-    return [(inputs, _core.Coding.full) for inputs, _ in term]
+    return margins, terms
