@@ -32,6 +32,16 @@ def significant(number: float, digits: int = 4) -> str:
     return aligned([float(f"{number:.{digits}g}")], digits)[0]
 
 
+def fixed_digits(number: float, digits: int) -> str:
+    """With its trailing zeros, and every digit before the point if it is below a billion."""
+    if not math.isfinite(number):
+        return _not_finite(number)
+    text = f"{number + 0.0:#.{digits}g}"
+    if "e+" in text and abs(number) < 1e9:
+        return f"{number:.0f}"
+    return text.replace(".e", "e").removesuffix(".")
+
+
 def p_values(numbers: Iterable[float], digits: int = 3) -> list[str]:
     """Moderate and small values each share a format. The very small are shown as a bound."""
     values = [float(number) for number in numbers]

@@ -10,6 +10,7 @@ from gramian.model.linear_model import LinearModel
 from gramian.model.residual_quantiles import residual_quartiles
 from gramian.report.document import Document, Grid, Section
 from gramian.report.numbers import STARS_LEGEND, aligned, p_values, significant, stars
+from gramian.report.subject import covariance_kind
 
 _DIGITS = 4
 
@@ -77,6 +78,8 @@ def _coefficients(fit: LinearModel) -> Section:
         for j, cells in enumerate(columns)
     ]
     title = "Coefficients:"
+    if fit._fitted.robust:
+        title += f" ({covariance_kind(fit._fitted)} standard errors)"
     if aliased:
         title += f" ({len(aliased)} not defined because of singularities)"
     grid = Grid(["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", ""], rows, (0, 5))

@@ -1,0 +1,6 @@
+"""Pictures of a fit. matplotlib is imported when the first is drawn."""
+
+from gramian.plots.coefficients import plot_coefficients
+from gramian.plots.diagnostics import plot
+
+__all__ = ["plot", "plot_coefficients"]

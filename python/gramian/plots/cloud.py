@@ -1,0 +1,96 @@
+"""A scatter plot with its smoother. Where rows are many, the crowded parts become a density."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian.formula.frame import Floats
+from gramian.plots.canvas import BLUE, RED
+from gramian.plots.lowess import lowess
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Beyond this, dots hide one another and their number stops showing.
+MOST_DOTS = 5000
+
+# Cells of about three pixels each way.
+_ACROSS, _UP = 120, 90
+
+# A row keeps its dot if its cell and the eight around it hold no more rows than this.
+_SPARSE_ROWS = 12
+
+_SHADES = ("#a9d0e8", BLUE, "#00223a")
+
+
+def draw_dots(axes: Axes, x: Floats, y: Floats) -> None:
+    size, opacity = (5, 0.8) if len(x) <= 100 else (4, 0.6) if len(x) <= 1000 else (2.5, 0.5)
+    axes.plot(x, y, "o", color=BLUE, markersize=size, alpha=opacity, markeredgewidth=0, gid="rows")
+
+
+def draw_cloud(axes: Axes, x: Floats, y: Floats, counts: Floats | None) -> None:
+    if len(x) <= MOST_DOTS:
+        draw_dots(axes, x, y)
+    else:
+        x, y, counts = _draw_density(axes, x, y, counts)
+    axes.plot(*lowess(x, y, counts), color=RED, linewidth=1.5, gid="smoother")
+
+
+def _draw_density(
+    axes: Axes, x: Floats, y: Floats, counts: Floats | None
+) -> tuple[Floats, Floats, Floats]:
+    """Returns each cell's centre of mass and count, which the eye cannot tell from its rows."""
+    from matplotlib import colors
+
+    across, x_edges = _bins(x, _ACROSS)
+    cells, y_edges = _bins(y, _UP)
+    cells *= _ACROSS
+    cells += across
+
+    def sums(values: Floats | None) -> Floats:
+        return np.bincount(cells, values, _UP * _ACROSS).astype(np.float64).reshape(_UP, _ACROSS)
+
+    rows = sums(None)
+    totals = rows if counts is None else sums(counts)
+    around = np.lib.stride_tricks.sliding_window_view(np.pad(rows, 1), (3, 3)).sum(axis=(2, 3))
+    is_sparse = around <= _SPARSE_ROWS
+    shaded = np.ma.masked_where(is_sparse | (rows == 0), totals)
+    image = axes.imshow(
+        shaded,
+        cmap=colors.LinearSegmentedColormap.from_list("rows", _SHADES),
+        norm=colors.LogNorm(1, max(totals.max(), 10)),
+        extent=(*x_edges, *y_edges),
+        origin="lower",
+        aspect="auto",
+        interpolation="nearest",
+        gid="density",
+    )
+    # An image would otherwise fix the limits at its own edges, with no margin.
+    image.sticky_edges.x.clear()
+    image.sticky_edges.y.clear()
+
+    # The outermost rows are dots even where they are crowded.
+    dotted = is_sparse.ravel()[cells]
+    dotted[[x.argmin(), x.argmax(), y.argmin(), y.argmax()]] = True
+    axes.plot(
+        x[dotted], y[dotted], "o", color=BLUE, markersize=2.5, alpha=0.6, mew=0, gid="rows"
+    )
+
+    filled = rows > 0
+    mean_x, mean_y = (sums(v if counts is None else v * counts)[filled] for v in (x, y))
+    return mean_x / totals[filled], mean_y / totals[filled], totals[filled]
+
+
+def _bins(values: Floats, count: int) -> tuple[NDArray[np.intp], tuple[float, float]]:
+    """The bin of each value, and the outer edges. The extremes are at their bins' centres."""
+    low, high = float(values.min()), float(values.max())
+    if high - low <= 1e-12 * abs(high):
+        margin = 0.05 * abs(high) or 0.05
+        low, high = low - margin, high + margin
+    width = (high - low) / (count - 1)
+    places = values - (low - width / 2)
+    places /= width
+    return places.astype(np.intp), (low - width / 2, high + width / 2)

@@ -1,0 +1,106 @@
+"""R's four diagnostic plots."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian.formula.frame import Floats
+from gramian.model.fitted import Fitted
+from gramian.model.linear_model import LinearModel
+from gramian.plots.canvas import GREY, add_footnote, leave_blank, new_figure
+from gramian.plots.cloud import MOST_DOTS, draw_cloud
+from gramian.plots.leverage_panel import draw_leverage
+from gramian.plots.quantile_panel import draw_quantiles
+from gramian.plots.residuals import Residuals, largest
+from gramian.plots.row_labels import label_rows
+from gramian.report.subject import fitted_of
+from gramian.text import counted, listing
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_STANDARDIZED = "Standardized residuals"
+_PANELS = (
+    ("Residuals vs Fitted", "Fitted values", "Residuals"),
+    ("Normal Q-Q", "Theoretical quantiles", _STANDARDIZED),
+    ("Scale-Location", "Fitted values", f"√|{_STANDARDIZED}|"),
+    ("Residuals vs Leverage", "Leverage", _STANDARDIZED),
+)
+_MOST_ROWS_NAMED = 5
+
+
+def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
+    """Residuals against fitted values, normal Q-Q, scale-location, and residuals against leverage.
+
+    The figure shows in a notebook as the value of a cell. Elsewhere, call its `show()` or its
+    `savefig(path)`.
+
+    Args:
+        fit: It must have its rows, which one that was saved or pickled has not.
+        labels: How many extreme rows to name in each panel: by the table's index if it has one,
+            and otherwise by position, from 0.
+    """
+    fitted = fitted_of(fit, "gm.plot")
+    if not isinstance(labels, Integral) or labels < 0:
+        raise ValueError(f"labels must be a number of rows, 0 or more, not {labels!r}.")
+    figure = new_figure(9, 7.2, fitted.specification.text)
+    used = Residuals.of(fitted)
+    panels = list(figure.subplots(2, 2).flat)
+    for axes, (title, xlabel, ylabel) in zip(panels, _PANELS, strict=True):
+        axes.set(title=title, xlabel=xlabel, ylabel=ylabel, ymargin=0.07)
+        axes.locator_params(nbins=6)
+        # Longer numbers would run into one another.
+        axes.ticklabel_format(scilimits=(-3, 5))
+
+    obstacle = _obstacle(fitted)
+    extreme = largest(np.abs(used.raw), 0 if obstacle else labels)
+    panels[0].axhline(0, color=GREY, linestyle=":", linewidth=1)
+    _draw_against_fitted(panels[0], used, used.raw, extreme)
+    notes = []
+    if len(used) > MOST_DOTS:
+        notes.append(
+            f"{len(used):,} rows: crowded parts are shaded by their count, on a log scale, and the "
+            "rest are dots."
+        )
+    if obstacle:
+        for axes in panels[1:]:
+            leave_blank(axes, obstacle)
+    else:
+        notes += _draw_standardized(panels[1:], used, labels, fitted)
+    add_footnote(figure, notes)
+    return figure
+
+
+def _obstacle(fit: Fitted) -> str:
+    """Why the residuals cannot be standardised, if they cannot."""
+    if fit.statistics.residual_df == 0:
+        return "There are no residual degrees of freedom."
+    if fit.statistics.perfect_fit:
+        return "The fit is perfect: its residuals are only rounding error."
+    return ""
+
+
+def _draw_standardized(panels: list[Axes], used: Residuals, labels: int, fit: Fitted) -> list[str]:
+    """Returns a note of the rows that had to be left out."""
+    quantiles, scale, leverage = panels
+    is_defined = np.isfinite(used.standardized)
+    rows = used.where(is_defined)
+    draw_quantiles(quantiles, rows, labels)
+    roots = np.sqrt(np.abs(rows.standardized))
+    scale.set_ylim(0, 1.07 * roots.max())
+    _draw_against_fitted(scale, rows, roots, largest(roots, labels))
+    draw_leverage(leverage, rows, labels, fit)
+    if len(rows) == len(used):
+        return []
+    names = listing(used.names(np.flatnonzero(~is_defined)), _MOST_ROWS_NAMED)
+    return [f"Only the first panel has the {counted(len(used) - len(rows), 'row')} of leverage 1: {names}."]
+
+
+def _draw_against_fitted(axes: Axes, rows: Residuals, y: Floats, extreme: NDArray[np.intp]) -> None:
+    draw_cloud(axes, rows.fitted, y, rows.counts)
+    label_rows(axes, rows.fitted[extreme], y[extreme], rows.names(extreme))

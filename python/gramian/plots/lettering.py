@@ -1,0 +1,54 @@
+"""Names from the data, as they go on a plot."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from gramian.text import one_line
+
+
+def shortened(name: str, most: int = 40) -> str:
+    """On one line. The middle goes first, since dummies and products differ at their ends."""
+    name = one_line(name)
+    if len(name) <= most:
+        return name
+    return f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+
+
+def literal(texts: Iterable[str]) -> dict[str, Any]:
+    """The properties under which matplotlib draws these texts as they are written."""
+    import matplotlib
+
+    properties: dict[str, Any] = {"parse_math": False, "usetex": False}
+    if unusual := {character for text in texts for character in text if not character.isascii()}:
+        families = tuple(matplotlib.rcParams["font.family"])
+        properties["fontfamily"] = [*families, *_fallbacks(families, frozenset(unusual))]
+    return properties
+
+
+@lru_cache(64)
+def _fallbacks(families: tuple[str, ...], characters: frozenset[str]) -> list[str]:
+    """Installed fonts for what the user's own lack: matplotlib's default has no Korean, for one."""
+    from matplotlib import font_manager
+
+    def lacking(path: str, wanted: set[str]) -> set[str]:
+        font = font_manager.get_font(path)
+        return {character for character in wanted if not font.get_char_index(ord(character))}
+
+    own = font_manager.findfont(font_manager.FontProperties(family=list(families)))
+    missing = lacking(own, set(characters))
+    found = []
+    for entry in sorted(font_manager.fontManager.ttflist, key=lambda entry: entry.name):
+        if not missing:
+            break
+        # The font of last resort has a placeholder for every character.
+        if entry.style != "normal" or entry.weight != 400 or entry.name.startswith("Last Resort"):
+            continue
+        try:
+            rest = lacking(entry.fname, missing)
+        except (OSError, RuntimeError):  # matplotlib's list outlives the fonts that are removed.
+            continue
+        if rest != missing:
+            found.append(entry.name)
+            missing = rest
+    return found

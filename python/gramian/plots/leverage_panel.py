@@ -1,0 +1,100 @@
+"""Standardised residuals against leverage, or against the factors where it is constant."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gramian.formula import FactorVariable
+from gramian.formula.frame import Floats
+from gramian.model.fitted import Fitted
+from gramian.model.formula_specification import FormulaSpecification
+from gramian.plots.canvas import GREY
+from gramian.plots.cloud import draw_cloud
+from gramian.plots.lettering import literal, shortened
+from gramian.plots.residuals import Residuals, largest
+from gramian.plots.row_labels import label_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The contours, and the relative spread that counts as constant leverage, are R's.
+_COOK_LEVELS = {0.5: (0, (5, 3)), 1.0: (0, (1.5, 1.5))}
+_CONSTANT = 1e-10
+
+_MOST_LEVEL_NAMES = 12
+_CHARACTERS_ACROSS = 44
+
+
+def draw_leverage(axes: Axes, rows: Residuals, labelled: int, fit: Fitted) -> None:
+    is_constant = np.ptp(rows.leverage) <= _CONSTANT * rows.leverage.max()
+    factors = _factors(fit) if is_constant else []
+    x = _place_by_level(axes, rows, factors, fit) if factors else rows.leverage
+    draw_cloud(axes, x, rows.standardized, rows.counts)
+    axes.axhline(0, color=GREY, linestyle=":", linewidth=1)
+    if not factors:
+        axes.set_xlim(0, 1.05 * x.max() or 1)
+        _draw_cook_contours(axes, fit.statistics.rank)
+    # A model with no coefficients has no Cook's distances.
+    extreme = largest(rows.cooks_d if fit.statistics.rank else np.abs(rows.standardized), labelled)
+    label_rows(axes, x[extreme], rows.standardized[extreme], rows.names(extreme))
+
+
+def _draw_cook_contours(axes: Axes, rank: int) -> None:
+    """D = r^2 h / (rank (1 - h)). Only those in view are drawn, and named in the legend."""
+    low, high = axes.set_ylim(axes.get_ylim())
+    reach, right = max(-low, high), min(axes.get_xlim()[1], 1)
+    contours = []
+    for level, dashes in _COOK_LEVELS.items():
+        entry = level * rank / (reach**2 + level * rank)
+        if 0 < entry < right:
+            leverage = np.geomspace(entry, right, 200)
+            upper = np.sqrt(level * rank * (1 - leverage) / leverage)
+            x, y = np.r_[leverage, np.nan, leverage], np.r_[upper, np.nan, -upper]
+            contours += axes.plot(
+                x, y, color=GREY, linestyle=dashes, linewidth=1, label=f"{level:g}", gid="contour"
+            )
+    if contours:
+        axes.legend(
+            handles=contours, title="Cook's distance", fontsize=8, title_fontsize=8, ncols=2
+        )
+
+
+def _factors(fit: Fitted) -> list[FactorVariable]:
+    specification = fit.specification
+    if not isinstance(specification, FormulaSpecification):
+        return []
+    variables = (specification.variables[v.label] for v in specification.terms.predictors)
+    return [variable for variable in variables if isinstance(variable, FactorVariable)]
+
+
+def _place_by_level(
+    axes: Axes, rows: Residuals, factors: list[FactorVariable], fit: Fitted
+) -> Floats:
+    """Each level of the first factor has a unit of the axis, which the other factors divide."""
+    table = fit.data.table
+    assert table is not None
+    x, share = np.zeros(len(rows)), 1.0
+    for factor in factors:
+        codes = factor.codes(table)[rows.positions]
+        is_present = np.bincount(codes) > 0
+        if factor is factors[0]:
+            _name_levels(axes, [factor.levels[level] for level in np.flatnonzero(is_present)])
+        else:
+            share /= is_present.sum()
+        x += (np.cumsum(is_present) - 1)[codes] * share
+    axes.set_title("Residuals vs Factor Levels")
+    names = shortened(", then ".join(factor.label for factor in factors), 26)
+    axes.set_xlabel(f"{names} (leverage is constant)", **literal([names]))
+    return x + (share - 1) / 2
+
+
+def _name_levels(axes: Axes, levels: list[str]) -> None:
+    places = range(0, len(levels), math.ceil(len(levels) / _MOST_LEVEL_NAMES))
+    names = [shortened(levels[place], 16) for place in places]
+    axes.set_xticks(places, names, **literal(names))
+    if len(names) * (max(map(len, names)) + 1) > _CHARACTERS_ACROSS:
+        axes.tick_params("x", labelrotation=90, labelsize="small")
+    axes.set_xlim(-0.5, len(levels) - 0.5)
