@@ -5,7 +5,7 @@ from gramian.errors import DataError, FormulaError, GramianWarning
 from gramian.fit import Fit
 from gramian.inference import *  # noqa: F403
 from gramian.model.covariance import Cluster, NeweyWest
-from gramian.plots import plot, plot_coefficients
+from gramian.plots import plot, plot_coefficients, plot_correlation
 from gramian.regress import lm, lm_fit
 from gramian.report.side_by_side import table
 from gramian.selection import *  # noqa: F403

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Literal
 
+from gramian.inference.augment import augment
 from gramian.model.linear_model import LinearModel
 from gramian.model.options import choose
 from gramian.report import tables
 from gramian.report.document import Document
 from gramian.report.r_summary import r_summary
+from gramian.report.statsmodels_summary import statsmodels_summary
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,9 +19,9 @@ if TYPE_CHECKING:
 class Fit(LinearModel):
     """A least-squares fit, from `lm` or `lm_fit`. It is immutable."""
 
-    def summary(self, style: Literal["r"] = "r") -> Document:
-        """The fit as R shows it. It prints as text, and shows as HTML in a notebook."""
-        return choose("style", style, {"r": r_summary})(self)
+    def summary(self, style: Literal["r", "statsmodels"] = "r") -> Document:
+        """The fit as R or statsmodels shows it. It prints as text, and is HTML in a notebook."""
+        return choose("style", style, {"r": r_summary, "statsmodels": statsmodels_summary})(self)
 
     def tidy(self, level: float = 0.95) -> pd.DataFrame:
         """A row for each coefficient, with its test and its confidence interval."""
@@ -28,6 +30,14 @@ class Fit(LinearModel):
     def glance(self) -> pd.DataFrame:
         """One row for the whole model."""
         return tables.glance(self)
+
+    def augment(self) -> pd.DataFrame:
+        """The rows that were used: the model's columns, and then each row's results.
+
+        Those are `.fitted`, `.resid`, `.hat`, `.sigma` (without the row), `.cooksd` and
+        `.std_resid`. The index is the input's.
+        """
+        return augment(self)
 
     def equation(self, digits: int = 4) -> str:
         """The fitted equation, to `digits` significant digits, without its aliased columns."""

@@ -25,28 +25,39 @@ _SPARSE_ROWS = 12
 
 _SHADES = ("#a9d0e8", BLUE, "#00223a")
 
+_Span = tuple[float, float]
+
 
 def draw_dots(axes: Axes, x: Floats, y: Floats) -> None:
     size, opacity = (5, 0.8) if len(x) <= 100 else (4, 0.6) if len(x) <= 1000 else (2.5, 0.5)
     axes.plot(x, y, "o", color=BLUE, markersize=size, alpha=opacity, markeredgewidth=0, gid="rows")
 
 
-def draw_cloud(axes: Axes, x: Floats, y: Floats, counts: Floats | None) -> None:
+def draw_cloud(
+    axes: Axes, x: Floats, y: Floats, counts: Floats | None, xlim: _Span | None = None
+) -> None:
+    """`xlim` is for an axis that is not just the range of `x`."""
+    from matplotlib.lines import Line2D
+
     if len(x) <= MOST_DOTS:
         draw_dots(axes, x, y)
     else:
-        x, y, counts = _draw_density(axes, x, y, counts)
-    axes.plot(*lowess(x, y, counts), color=RED, linewidth=1.5, gid="smoother")
+        x, y, counts = _draw_density(axes, x, y, counts, xlim)
+    # Added as an artist, so that a curve that overshoots cannot widen the limits.
+    axes.add_artist(Line2D(*lowess(x, y, counts), color=RED, linewidth=1.5, gid="smoother"))
+    if xlim:
+        axes.set_xlim(xlim)
 
 
 def _draw_density(
-    axes: Axes, x: Floats, y: Floats, counts: Floats | None
+    axes: Axes, x: Floats, y: Floats, counts: Floats | None, xlim: _Span | None
 ) -> tuple[Floats, Floats, Floats]:
     """Returns each cell's centre of mass and count, which the eye cannot tell from its rows."""
     from matplotlib import colors
 
-    across, x_edges = _bins(x, _ACROSS)
-    cells, y_edges = _bins(y, _UP)
+    outermost = left, right, bottom, top = [x.argmin(), x.argmax(), y.argmin(), y.argmax()]
+    across, x_edges = _bins(x, xlim or (x[left], x[right]), _ACROSS)
+    cells, y_edges = _bins(y, (y[bottom], y[top]), _UP)
     cells *= _ACROSS
     cells += across
 
@@ -73,24 +84,21 @@ def _draw_density(
     image.sticky_edges.y.clear()
 
     # The outermost rows are dots even where they are crowded.
-    dotted = is_sparse.ravel()[cells]
-    dotted[[x.argmin(), x.argmax(), y.argmin(), y.argmax()]] = True
-    axes.plot(
-        x[dotted], y[dotted], "o", color=BLUE, markersize=2.5, alpha=0.6, mew=0, gid="rows"
-    )
+    dotted = np.union1d(np.flatnonzero(is_sparse.ravel()[cells]), outermost)
+    axes.plot(x[dotted], y[dotted], "o", color=BLUE, markersize=2.5, alpha=0.6, mew=0, gid="rows")
 
     filled = rows > 0
     mean_x, mean_y = (sums(v if counts is None else v * counts)[filled] for v in (x, y))
     return mean_x / totals[filled], mean_y / totals[filled], totals[filled]
 
 
-def _bins(values: Floats, count: int) -> tuple[NDArray[np.intp], tuple[float, float]]:
-    """The bin of each value, and the outer edges. The extremes are at their bins' centres."""
-    low, high = float(values.min()), float(values.max())
+def _bins(values: Floats, span: _Span, count: int) -> tuple[NDArray[np.intp], _Span]:
+    """The bin of each value, and the outer edges. The ends of `span` are bins' centres."""
+    low, high = span
     if high - low <= 1e-12 * abs(high):
         margin = 0.05 * abs(high) or 0.05
         low, high = low - margin, high + margin
     width = (high - low) / (count - 1)
     places = values - (low - width / 2)
-    places /= width
-    return places.astype(np.intp), (low - width / 2, high + width / 2)
+    bins = np.multiply(places, 1 / width, out=places).astype(np.intp)
+    return bins, (low - width / 2, high + width / 2)

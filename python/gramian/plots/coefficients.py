@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.formula.frame import Floats
+from gramian.inference import standardization
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
 from gramian.plots.canvas import BLUE, GREY, add_footnote, leave_blank, new_figure
-from gramian.plots.lettering import literal, shortened
+from gramian.plots.lettering import inches_for, literal, shortened
+from gramian.report.numbers import fixed_digits
 from gramian.report.subject import covariance_description, fitted_of
-from gramian.text import did_you_mean, display_width
+from gramian.text import did_you_mean
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,8 +26,6 @@ if TYPE_CHECKING:
 _ROWS_IN_A_COLUMN = 50
 _MOST_COLUMNS = 4
 
-_INCHES_A_CHARACTER = 0.075
-
 
 def plot_coefficients(
     fit: LinearModel,
@@ -33,6 +33,7 @@ def plot_coefficients(
     *,
     terms: str | Sequence[str] | None = None,
     intercept: bool = False,
+    standardized: bool = False,
 ) -> Figure:
     """Each estimate with its confidence interval, which follows the fit's covariance.
 
@@ -40,24 +41,40 @@ def plot_coefficients(
         level: Of the intervals.
         terms: What to draw, in this order: coefficients' names, or terms such as a whole factor.
         intercept: Whether to draw it too, when `terms` is not given. It often dwarfs the rest.
+        standardized: Whether to draw the slopes as `gm.standardized` scales them, so that they can
+            be compared. Each interval is scaled with its slope.
     """
     fitted = fitted_of(fit, "gm.plot_coefficients")
     chosen = _chosen(fitted, terms, intercept)
-    values = np.column_stack([fit.coef, fit.confint(level)])[chosen]
+    values = np.column_stack([fit.coef, fit.confint(level)])
+    if standardized:
+        first = int(fitted.specification.intercept)
+        chosen = [column for column in chosen if column >= first]
+        slopes = standardization.standardized(fit).to_numpy()
+        with np.errstate(all="ignore"):
+            values[first:] *= (slopes / values[first:, 0])[:, np.newaxis]
+        values[first:, 0] = slopes
+    values = values[chosen]
+    is_aliased = np.isin(chosen, fitted.core.aliased())
+    captions = list(map(_caption, values, is_aliased))
     names = [shortened(fitted.names[column]) for column in chosen]
 
     columns = min(math.ceil(len(names) / _ROWS_IN_A_COLUMN), _MOST_COLUMNS) or 1
     rows = math.ceil(len(names) / columns) or 1
-    margins = 0.8 + _INCHES_A_CHARACTER * max(map(display_width, names), default=0)
+    margins = 0.2 + inches_for(names) + inches_for(captions)
     width = columns * (margins + (5 if columns == 1 else 2.6))
     figure = new_figure(width, 1.6 + min(0.3 * rows, 2 + 0.16 * rows), fitted.specification.text)
-    panels = figure.subplots(1, columns, sharex=True, squeeze=False)[0]
+    panels = figure.subplots(1, columns, sharex=True, gridspec_kw={"wspace": 0.06}, squeeze=False)[
+        0
+    ]
     if not names:
-        leave_blank(panels[0], "There are no coefficients.")
+        leave_blank(panels[0], "There are no coefficients to draw.")
         return figure
+    quantity = "Standardized slope" if standardized else "Estimate"
     for start, axes in zip(range(0, len(names), rows), panels, strict=True):
-        _draw_column(axes, names[start : start + rows], values[start : start + rows])
-        axes.set(ylim=(rows - 0.5, -0.5), xlabel=f"Estimate and {100 * level:g}% interval")
+        part = slice(start, start + rows)
+        _draw_column(axes, names[part], values[part], captions[part])
+        axes.set(ylim=(rows - 0.5, -0.5), xlabel=f"{quantity}, {100 * level:g}% interval")
     add_footnote(
         figure,
         [
@@ -86,7 +103,16 @@ def _chosen(fit: Fitted, terms: str | Sequence[str] | None, intercept: bool) -> 
     return list(dict.fromkeys(chosen))
 
 
-def _draw_column(axes: Axes, names: list[str], values: Floats) -> None:
+def _caption(values: Floats, is_aliased: bool) -> str:
+    """On a scale that others set, a small coefficient cannot be read from its dot."""
+    if is_aliased:
+        return "aliased"
+    estimate, lower, _ = values
+    text = fixed_digits(estimate, 3).replace("-", "\N{MINUS SIGN}")
+    return f"{text}, no interval" if np.isnan(lower) else text
+
+
+def _draw_column(axes: Axes, names: list[str], values: Floats, captions: list[str]) -> None:
     estimates, lower, upper = values.T
     places = np.arange(len(names))
     size = "medium" if len(names) <= 20 else "small"
@@ -101,11 +127,6 @@ def _draw_column(axes: Axes, names: list[str], values: Floats) -> None:
     axes.set_axisbelow(True)
     axes.locator_params("x", nbins=6)
     axes.ticklabel_format(axis="x", scilimits=(-3, 5))
-
-    # On a scale that others set, a small coefficient cannot be read from its dot.
     beside = axes.get_yaxis_transform()
-    for place, (estimate, bound) in enumerate(zip(estimates, lower, strict=True)):
-        text = "aliased" if np.isnan(estimate) else f"{estimate:.4g}".replace("-", "\N{MINUS SIGN}")
-        if np.isnan(bound) and not np.isnan(estimate):
-            text += ", no interval"
+    for place, text in enumerate(captions):
         axes.text(1.015, place, text, transform=beside, va="center", fontsize="small", color=GREY)

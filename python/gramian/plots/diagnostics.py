@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian.formula.frame import Floats
+from gramian.inference.observations import why_untestable
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
 from gramian.plots.canvas import GREY, add_footnote, leave_blank, new_figure
@@ -18,7 +19,7 @@ from gramian.plots.quantile_panel import draw_quantiles
 from gramian.plots.residuals import Residuals, largest
 from gramian.plots.row_labels import label_rows
 from gramian.report.subject import fitted_of
-from gramian.text import counted, listing
+from gramian.text import listing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -50,14 +51,14 @@ def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
         raise ValueError(f"labels must be a number of rows, 0 or more, not {labels!r}.")
     figure = new_figure(9, 7.2, fitted.specification.text)
     used = Residuals.of(fitted)
-    panels = list(figure.subplots(2, 2).flat)
+    panels = list(figure.subplots(2, 2, gridspec_kw={"hspace": 0.06, "wspace": 0.04}).flat)
     for axes, (title, xlabel, ylabel) in zip(panels, _PANELS, strict=True):
         axes.set(title=title, xlabel=xlabel, ylabel=ylabel, ymargin=0.07)
         axes.locator_params(nbins=6)
         # Longer numbers would run into one another.
         axes.ticklabel_format(scilimits=(-3, 5))
 
-    obstacle = _obstacle(fitted)
+    obstacle = why_untestable(fitted)
     extreme = largest(np.abs(used.raw), 0 if obstacle else labels)
     panels[0].axhline(0, color=GREY, linestyle=":", linewidth=1)
     _draw_against_fitted(panels[0], used, used.raw, extreme)
@@ -76,15 +77,6 @@ def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
     return figure
 
 
-def _obstacle(fit: Fitted) -> str:
-    """Why the residuals cannot be standardised, if they cannot."""
-    if fit.statistics.residual_df == 0:
-        return "There are no residual degrees of freedom."
-    if fit.statistics.perfect_fit:
-        return "The fit is perfect: its residuals are only rounding error."
-    return ""
-
-
 def _draw_standardized(panels: list[Axes], used: Residuals, labels: int, fit: Fitted) -> list[str]:
     """Returns a note of the rows that had to be left out."""
     quantiles, scale, leverage = panels
@@ -98,7 +90,7 @@ def _draw_standardized(panels: list[Axes], used: Residuals, labels: int, fit: Fi
     if len(rows) == len(used):
         return []
     names = listing(used.names(np.flatnonzero(~is_defined)), _MOST_ROWS_NAMED)
-    return [f"Only the first panel has the {counted(len(used) - len(rows), 'row')} of leverage 1: {names}."]
+    return [f"Rows of leverage 1 are only in the first panel: {names}."]
 
 
 def _draw_against_fitted(axes: Axes, rows: Residuals, y: Floats, extreme: NDArray[np.intp]) -> None:

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from gramian.text import one_line
+from gramian.text import display_width, one_line
+
+_INCHES_A_CHARACTER = 0.08
 
 
 def shortened(name: str, most: int = 40) -> str:
@@ -13,6 +15,11 @@ def shortened(name: str, most: int = 40) -> str:
     if len(name) <= most:
         return name
     return f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+
+
+def inches_for(names: Iterable[str]) -> float:
+    """About how wide the longest is, as a tick's label."""
+    return _INCHES_A_CHARACTER * max(map(display_width, names), default=0)
 
 
 def literal(texts: Iterable[str]) -> dict[str, Any]:

@@ -31,12 +31,16 @@ _CHARACTERS_ACROSS = 44
 def draw_leverage(axes: Axes, rows: Residuals, labelled: int, fit: Fitted) -> None:
     is_constant = np.ptp(rows.leverage) <= _CONSTANT * rows.leverage.max()
     factors = _factors(fit) if is_constant else []
-    x = _place_by_level(axes, rows, factors, fit) if factors else rows.leverage
-    draw_cloud(axes, x, rows.standardized, rows.counts)
-    axes.axhline(0, color=GREY, linestyle=":", linewidth=1)
-    if not factors:
-        axes.set_xlim(0, 1.05 * x.max() or 1)
+    if factors:
+        x = _place_by_level(axes, rows, factors, fit)
+        draw_cloud(axes, x, rows.standardized, rows.counts, axes.get_xlim())
+    else:
+        x = rows.leverage
+        right = (2 if is_constant else 1.05) * x.max() or 1
+        # Left of 0, so that the axis line hides no rows.
+        draw_cloud(axes, x, rows.standardized, rows.counts, (-0.02 * right, right))
         _draw_cook_contours(axes, fit.statistics.rank)
+    axes.axhline(0, color=GREY, linestyle=":", linewidth=1)
     # A model with no coefficients has no Cook's distances.
     extreme = largest(rows.cooks_d if fit.statistics.rank else np.abs(rows.standardized), labelled)
     label_rows(axes, x[extreme], rows.standardized[extreme], rows.names(extreme))
@@ -44,21 +48,24 @@ def draw_leverage(axes: Axes, rows: Residuals, labelled: int, fit: Fitted) -> No
 
 def _draw_cook_contours(axes: Axes, rank: int) -> None:
     """D = r^2 h / (rank (1 - h)). Only those in view are drawn, and named in the legend."""
-    low, high = axes.set_ylim(axes.get_ylim())
+    from matplotlib.lines import Line2D
+
+    low, high = axes.get_ylim()
     reach, right = max(-low, high), min(axes.get_xlim()[1], 1)
-    contours = []
+    keys: list[Line2D] = []
     for level, dashes in _COOK_LEVELS.items():
-        entry = level * rank / (reach**2 + level * rank)
-        if 0 < entry < right:
-            leverage = np.geomspace(entry, right, 200)
+        if rank and level * rank * (1 - right) < reach**2 * right:
+            leverage = np.geomspace(level * rank / (4 * reach**2 + level * rank), right, 200)
             upper = np.sqrt(level * rank * (1 - leverage) / leverage)
             x, y = np.r_[leverage, np.nan, leverage], np.r_[upper, np.nan, -upper]
-            contours += axes.plot(
-                x, y, color=GREY, linestyle=dashes, linewidth=1, label=f"{level:g}", gid="contour"
-            )
-    if contours:
+            label = f"{level:g}" if keys else f"Cook's distance {level:g}"
+            keys.append(Line2D(x, y, color=GREY, ls=dashes, lw=1, label=label, gid="contour"))
+            axes.add_artist(keys[-1])
+    if keys:
+        # The legend has a strip of its own, where it covers no row.
+        axes.set_ylim(low - 0.09 * (high - low), high)
         axes.legend(
-            handles=contours, title="Cook's distance", fontsize=8, title_fontsize=8, ncols=2
+            handles=keys, loc="lower left", ncols=2, fontsize=8, edgecolor="none", borderaxespad=0.3
         )
 
 

@@ -58,7 +58,7 @@ def _tapered(distances: Floats, power: int) -> Floats:
     # Products, since NumPy takes ten times as long over a cube.
     near = np.where(distances <= 0.001, 0, np.where(distances <= 0.999, distances, 1))
     rest = 1 - near * near * (near if power == 3 else 1)
-    return rest * rest * (rest if power == 3 else 1)
+    return np.asarray(rest * rest * (rest if power == 3 else 1))
 
 
 def _local_lines(

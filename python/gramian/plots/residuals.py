@@ -6,14 +6,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian import _core
 from gramian.formula.frame import Floats
+from gramian.inference.deletion import deletion_measures
+from gramian.inference.observations import Observations
 from gramian.model.fitted import Fitted
+
+_SAMPLED = 1000
 
 
 @dataclass(frozen=True)
 class Residuals:
-    """Each array has one value for each of `positions`, which are rows of the input."""
+    """Each field has a value for each row."""
 
     positions: NDArray[np.intp]
     fitted: Floats
@@ -23,36 +26,32 @@ class Residuals:
     cooks_d: Floats
     counts: Floats | None
     index: Any
+    """The table's own, or else the positions."""
 
     @classmethod
     def of(cls, fit: Fitted) -> Self:
         """The rows that the fit used."""
-        rows = fit.data.rows
-        fitted, raw = fit.read_rows(["fitted", "residuals"])
-        standardized, leverage, cooks_d = _core.influence(
-            fit.core, rows.source, ["std_resid", "leverage", "cooks_d"], fit.threads
+        observations = Observations(fit, ["fitted", "residuals"])
+        used = observations.used
+        measures = deletion_measures(fit, ["std_resid", "leverage", "cooks_d"])
+        standardized, leverage, cooks_d = (values[used] for values in measures)
+        fitted, raw = observations.statistics.values()
+        positions, index = np.arange(fit.data.rows.count)[used], observations.index()
+        return cls(
+            positions, fitted, raw, standardized, leverage, cooks_d, observations.counts, index
         )
-        counts = None if fit.specification.weighting.frequency is None else rows.numbers(-1)
-        positions = np.arange(rows.count)
-        every = cls(positions, fitted, raw, standardized, leverage, cooks_d, counts, rows.index)
-        return every.where(~np.isnan(raw))
 
     def __len__(self) -> int:
-        return len(self.positions)
+        return len(self.raw)
 
     def where(self, keep: NDArray[np.bool_]) -> Self:
         if keep.all():
             return self
-        arrays = {name: a[keep] for name, a in vars(self).items() if isinstance(a, np.ndarray)}
-        return replace(self, **arrays)
+        return replace(self, **{name: v[keep] for name, v in vars(self).items() if v is not None})
 
     def names(self, chosen: NDArray[np.intp]) -> list[str]:
-        """From the table's index, or else the positions, from 0."""
-        positions = self.positions[chosen]
-        if self.index is None:
-            return list(map(str, positions))
         # As strings, pandas leaves the time off dates that have none.
-        labels = self.index[positions]
+        labels = self.index[chosen]
         levels = [labels.get_level_values(level).astype(str) for level in range(labels.nlevels)]
         return [", ".join(map(str, parts)) for parts in zip(*levels, strict=True)]
 
@@ -62,5 +61,7 @@ def largest(values: Floats, count: int) -> NDArray[np.intp]:
     count = min(count, len(values))
     if count == 0:
         return np.empty(0, np.intp)
-    places = np.flatnonzero(values >= np.partition(values, -count)[-count])
+    # A sample's own largest rule out nearly all of the values, without a copy of them.
+    sample = values[:: max(len(values) // (_SAMPLED * count), 1)]
+    places = np.flatnonzero(values >= np.partition(sample, -count)[-count])
     return places[np.argsort(-values[places], kind="stable")[:count]]

@@ -60,6 +60,7 @@ def label_rows(axes: Axes, x: Floats, y: Floats, names: Sequence[str]) -> None:
             ha="left" if side > 0 else "right",
             va="center",
             fontsize=_FONT,
+            bbox={"facecolor": "white", "alpha": 0.6, "linewidth": 0, "pad": 0.5},
             in_layout=False,
             gid="row label",
             **literal([text]),

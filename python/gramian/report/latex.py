@@ -15,15 +15,14 @@ _ESCAPES = str.maketrans(
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
         "`": r"\textasciigrave{}",
-        # At the start of a row, these two would be read as part of the line break before it.
-        "[": "{[}",
-        "*": "{*}",
     }
 )
 
 
 def escaped(text: str) -> str:
-    return re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))
+    source = re.sub("-(?=-)", "-{}", one_line(text).translate(_ESCAPES))
+    # At the start of a row, these would be read as part of the line break before it.
+    return "{}" + source if source.lstrip().startswith(("[", "*")) else source
 
 
 def number(text: str, stars: str = "") -> str:

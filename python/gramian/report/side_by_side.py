@@ -73,14 +73,17 @@ def _coefficients(fits: Sequence[LinearModel], digits: int, stars: Sequence[floa
         column: dict[str, tuple[_Cell, _Cell]] = {}
         for name, coef, se, p in zip(fit._fitted.names, fit.coef, fit.se, fit.p, strict=True):
             marks = "*" * sum(p < limit for limit in stars)
-            cells = _Number(fixed_digits(coef, digits), marks), _Number(f"({fixed_digits(se, digits)})")
+            cells = (
+                _Number(fixed_digits(coef, digits), marks),
+                _Number(f"({fixed_digits(se, digits)})"),
+            )
             column[name] = ("aliased", "") if math.isnan(coef) else cells
         columns.append(column)
     rows: list[_Row] = []
     every = dict.fromkeys(name for column in columns for name in column)
     for name in sorted(every, key=lambda name: name != INTERCEPT):
         estimates, errors = zip(*(column.get(name, ("", "")) for column in columns), strict=True)
-        rows += [(name, estimates), ("", errors)]
+        rows += [(name, estimates), ("", errors)] if any(errors) else [(name, estimates)]
     return rows
 
 
@@ -123,7 +126,7 @@ def _notes(fits: Sequence[LinearModel], names: Sequence[str], stars: Sequence[fl
             own.append(covariance_description(fit._fitted))
         if not fit._fitted.specification.intercept:
             own.append("no intercept, so R-squared is uncentred")
-        if fit._fitted.statistics.perfect_fit:
+        if fit._fitted.statistics.perfect_fit or fit.df_resid == 0:
             own.append("a perfect fit, so the tests mean nothing")
         for remark in own:
             remarks.setdefault(remark, []).append(name)
@@ -150,7 +153,9 @@ def _on_decimal_points(column: Sequence[_Cell]) -> list[str]:
             parts[cell] = whole, cell.text[len(whole) :] + cell.stars
     before, after = (max(map(len, side)) for side in zip(*parts.values(), strict=True))
     texts = (
-        cell if isinstance(cell, str) else parts[cell][0].rjust(before) + parts[cell][1].ljust(after)
+        cell
+        if isinstance(cell, str)
+        else parts[cell][0].rjust(before) + parts[cell][1].ljust(after)
         for cell in column
     )
     return [f" {text} " for text in texts]
@@ -168,5 +173,7 @@ def _tabular(bands: Sequence[Sequence[_Row]], notes: Sequence[str]) -> str:
             lines.append(" & ".join(sources) + r" \\")
         lines.append(r"\hline")
     for note in notes:
-        lines.append(rf"\multicolumn{{{models + 1}}}{{l}}{{\footnotesize {latex.escaped(note)}}} \\")
+        lines.append(
+            rf"\multicolumn{{{models + 1}}}{{l}}{{\footnotesize {latex.escaped(note)}}} \\"
+        )
     return "\n".join([*lines, r"\end{tabular}", ""])

@@ -1,0 +1,72 @@
+"""The predictors' correlations, as a heatmap."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gramian.formula.frame import Floats
+from gramian.inference.collinearity import correlation
+from gramian.model.linear_model import LinearModel
+from gramian.plots.canvas import add_footnote, leave_blank, new_figure
+from gramian.plots.lettering import inches_for, literal, shortened
+from gramian.report.subject import fitted_of
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# With more columns than these, the figures and then the names have no room.
+_MOST_WITH_FIGURES = 16
+_MOST_NAMES = 75
+
+# Beyond this a cell is dark enough to need white figures.
+_DARK = 0.6
+
+
+def plot_correlation(fit: LinearModel) -> Figure:
+    """A heatmap of `gm.correlation(fit)`, on a scale that is always -1 to 1."""
+    fitted = fitted_of(fit, "gm.plot_correlation")
+    matrix = correlation(fit)
+    count = len(matrix)
+    step = math.ceil(count / _MOST_NAMES) or 1
+    names = [shortened(name, 30) for name in matrix.index[::step]]
+    side = max(3, min(0.55 * count, 8), 0.14 * len(names)) + inches_for(names)
+    figure = new_figure(side + 1.3, side + 0.7, f"Predictors of {fitted.specification.response}")
+    axes = figure.subplots()
+    if count == 0:
+        leave_blank(axes, "There are no predictors.")
+        return figure
+
+    values = matrix.to_numpy()
+    axes.set_facecolor("#bbbbbb")
+    image = axes.imshow(values, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest")
+    bar = axes.inset_axes((1.03, 0, 0.035, 1))
+    figure.colorbar(image, cax=bar, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1])
+    places = range(0, count, step)
+    is_few = count <= _MOST_WITH_FIGURES
+    style = literal(names)
+    style["fontsize"] = "medium" if is_few else "small"
+    axes.set_yticks(places, names, **style)
+    style |= (
+        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_few else {"rotation": 90}
+    )
+    axes.set_xticks(places, names, **style)
+    if is_few:
+        _write_figures(axes, values)
+
+    notes = [f"One column in {step} is named."] if step > 1 else []
+    if np.isnan(values).any():
+        notes.append("Grey: a constant column.")
+    add_footnote(figure, notes)
+    return figure
+
+
+def _write_figures(axes: Axes, values: Floats) -> None:
+    for (row, column), value in np.ndenumerate(values):
+        if not np.isnan(value):
+            text = f"{value:z.2f}".replace("-", "\N{MINUS SIGN}")
+            colour = "white" if abs(value) > _DARK else "black"
+            axes.text(column, row, text, ha="center", va="center", color=colour, fontsize="small")
