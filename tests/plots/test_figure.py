@@ -91,6 +91,13 @@ def test_names_are_not_read_as_mathematics(draw):
     assert "$g__$" in words(figure)
 
 
+@every_plot
+def test_long_names_stay_on_the_page(draw):
+    figure = draw(gm.lm_fit(X, pd.Series(y, name="response " * 30), names=["long name " * 9, "b"]))
+    figure.draw_without_rendering()
+    assert figure.bbox_inches.count_contains(figure.get_tightbbox().corners()) == 4
+
+
 def test_names_are_not_given_to_tex():
     with matplotlib.rc_context({"text.usetex": True}):
         figure = gm.plot_coefficients(gm.lm_fit(X, y, names=["a_b", "50%"]))

@@ -34,7 +34,7 @@ def plot_correlation(fit: LinearModel) -> Figure:
     step = math.ceil(count / _MOST_NAMES) or 1
     names = [shortened(name, 30) for name in matrix.index[::step]]
     side = max(3, min(0.55 * count, 8), 0.14 * len(names)) + inches_for(names)
-    figure = new_figure(side + 1.3, side + 0.7, f"Predictors of {fitted.specification.response}")
+    figure = new_figure(side + 1.2, side + 0.4, f"Predictors of {fitted.specification.response}")
     axes = figure.subplots()
     if count == 0:
         leave_blank(axes, "There are no predictors.")
@@ -42,9 +42,8 @@ def plot_correlation(fit: LinearModel) -> Figure:
 
     values = matrix.to_numpy()
     axes.set_facecolor("#bbbbbb")
-    image = axes.imshow(values, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="nearest")
-    bar = axes.inset_axes((1.03, 0, 0.035, 1))
-    figure.colorbar(image, cax=bar, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1])
+    image = axes.imshow(values, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
+    figure.colorbar(image, pad=0.03, aspect=30, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1])
     places = range(0, count, step)
     is_few = count <= _MOST_WITH_FIGURES
     style = literal(names)

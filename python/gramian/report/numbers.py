@@ -32,6 +32,11 @@ def significant(number: float, digits: int = 4) -> str:
     return aligned([float(f"{number:.{digits}g}")], digits)[0]
 
 
+def general(number: float, digits: int = 4) -> str:
+    """As R's `formatC`, which unlike `significant` turns scientific rather than pad with zeros."""
+    return f"{number:.{digits}g}" if math.isfinite(number) else _not_finite(number)
+
+
 def fixed_digits(number: float, digits: int) -> str:
     """With its trailing zeros, and every digit before the point if it is below a billion."""
     if not math.isfinite(number):

@@ -9,7 +9,7 @@ from gramian.formula.frame import Floats
 from gramian.model.linear_model import LinearModel
 from gramian.model.residual_quantiles import residual_quartiles
 from gramian.report.document import Document, Grid, Section
-from gramian.report.numbers import STARS_LEGEND, aligned, p_values, significant, stars
+from gramian.report.numbers import STARS_LEGEND, aligned, general, p_values, significant, stars
 from gramian.report.subject import covariance_kind
 
 _DIGITS = 4
@@ -95,8 +95,8 @@ def _goodness_of_fit(fit: LinearModel) -> Section:
     if fit.df_model:
         kind = "R-squared" if fit._fitted.specification.intercept else "R-squared (uncentred)"
         lines += [
-            f"Multiple {kind}:  {fit.r2:.4g},  Adjusted {kind}:  {fit.adj_r2:.4g}",
-            f"F-statistic: {fit.f_statistic:.4g} on {fit.df_model} and {fit._fitted.test_df} DF,  "
-            f"p-value: {p_values([fit.f_pvalue], _DIGITS)[0]}",
+            f"Multiple {kind}:  {general(fit.r2)},  Adjusted {kind}:  {general(fit.adj_r2)}",
+            f"F-statistic: {general(fit.f_statistic)} on {fit.df_model} and {fit._fitted.test_df} "
+            f"DF,  p-value: {p_values([fit.f_pvalue], _DIGITS)[0]}",
         ]
     return lines
