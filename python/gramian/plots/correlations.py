@@ -42,7 +42,9 @@ def plot_correlation(fit: LinearModel) -> Figure:
 
     values = matrix.to_numpy()
     axes.set_facecolor("#bbbbbb")
-    image = axes.imshow(values, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest")
+    image = axes.imshow(
+        values, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest"
+    )
     figure.colorbar(image, pad=0.03, aspect=30, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1])
     places = range(0, count, step)
     is_few = count <= _MOST_WITH_FIGURES
