@@ -1,0 +1,143 @@
+"""Where a CSV file's table is: its dialect, its header, and a sample of its rows."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from gramian.data.csv_cells import is_number, proven_marks
+from gramian.data.csv_options import CsvOptions
+from gramian.data.csv_queries import Query, connected
+from gramian.errors import DataError
+
+Row: TypeAlias = Sequence[str | None]
+"""Cells as they were written, and None beyond the row's end."""
+
+# The sample only proposes types. Every later cell is held to them.
+SAMPLE_ROWS = 1000
+_MOST_TITLE_LINES = 50
+# A header may be longer than the rows from which DuckDB counts the columns.
+_SPARE_COLUMNS = 16
+
+
+@dataclass(frozen=True)
+class Layout:
+    path: str
+    dialect: dict[str, Any]
+    """With `skip` at the first row of data."""
+
+    names: list[str]
+    """One for each cell of the header; empty where it is."""
+
+    sample: list[Row]
+
+    def cells(self, place: int) -> list[str]:
+        """The distinct cells of one column of the sample."""
+        return list(dict.fromkeys((row[place] or "").strip() for row in self.sample))
+
+    def has_decimal_commas(self) -> bool:
+        """Whether some columns can only be read so, and none can only be read with points."""
+        if self.dialect["delim"] == ",":
+            return False
+        return proven_marks(map(self.cells, range(len(self.names)))) == {","}
+
+    def scan(self, query: Query, types: Sequence[str], **arguments: Any) -> str:
+        return _scan(query, self.path, types, self.dialect | arguments)
+
+
+def as_written() -> dict[str, Any]:
+    """Arguments under which only a cell beyond its row's end is NULL."""
+    return {"null_padding": True, "parallel": False, "nullstr": "\n", "allow_quoted_nulls": False}
+
+
+def find_layout(path: str, options: CsvOptions) -> Layout:
+    if not os.stat(path).st_size:
+        raise DataError(f"{path} is empty, or is not a regular file.")
+    with connected(path) as connection:
+        dialect, width = _sniff(connection, path, options)
+
+        def rows_from(line: int, count: int) -> list[Row]:
+            query = Query()
+            arguments = dialect | as_written() | {"skip": line, "strict_mode": False}
+            scan = _scan(query, path, ["VARCHAR"] * (width + _SPARE_COLUMNS), arguments)
+            return list(connection.execute(f"FROM {scan} LIMIT {count}", query.values).fetchall())
+
+        line = options.skip or 0
+        sample = rows_from(line, SAMPLE_ROWS)
+        if not any(map(_filled, sample)):
+            raise DataError(f"{path} has no rows.")
+        if options.header:
+            place = _header_place(path, sample, options)
+            header, sample = sample[place], sample[place + 1 :]
+            # Blank lines count towards `skip` but yield no row, so the header's line is sought.
+            line += place
+            while rows_from(line, 1) not in ([header], []):
+                line += 1
+            while rows_from(line, 1) == [header]:
+                line += 1
+            names = [cell.strip() for cell in header if cell is not None]
+        else:
+            names = [f"column{place}" for place in range(width)]
+    if len(names) == 1 and options.delim is None and set(names[0]) & set(",;\t|"):
+        raise DataError(
+            f"{path} reads as the one column {names[0]!r:.80}, as a stray quote or rows of unequal "
+            "length would make it. Set the CSV option delim."
+        )
+    if options.names is not None:
+        if len(options.names) != len(names):
+            raise DataError(f"{path} has {len(names)} columns, for {len(options.names)} names.")
+        names = options.names
+    return Layout(path, dialect | {"skip": line}, names, sample)
+
+
+def _scan(query: Query, path: str, types: Sequence[str], arguments: dict[str, Any]) -> str:
+    """The columns are c0, c1, ... whatever the file calls them."""
+    columns = {f"c{place}": kind for place, kind in enumerate(types)}
+    fixed = {"auto_detect": False, "header": False, "hive_partitioning": False, "columns": columns}
+    return query.call("read_csv", os.path.abspath(path), arguments | fixed)
+
+
+def _sniff(connection: Any, path: str, options: CsvOptions) -> tuple[dict[str, Any], int]:
+    names = ("delim", "quote", "escape", "comment", "encoding", "compression", "skip")
+    given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    # Otherwise one ragged row makes it a file of one column. The scan itself ignores nothing.
+    lenient = {"ignore_errors": True, "all_varchar": True, "sample_size": 2 * SAMPLE_ROWS}
+    query = Query()
+    sniff = query.call("sniff_csv", os.path.abspath(path), given | lenient)
+    delimiter, escape, width = connection.execute(
+        f"SELECT Delimiter, Escape, len(Columns) FROM {sniff}", query.values
+    ).fetchone()
+    return {
+        "delim": delimiter,
+        "escape": escape if escape == "\\" else options.quote,
+    } | given, width
+
+
+def _filled(row: Row) -> list[int]:
+    return [place for place, cell in enumerate(row) if cell and cell.strip()]
+
+
+def _header_place(path: str, rows: list[Row], options: CsvOptions) -> int:
+    """Of the first row that spans the table. A spreadsheet pads a title with empty cells."""
+    filled = [_filled(row) for row in rows]
+    ends = sorted(places[-1] for places in filled if places)
+    usual_end = ends[len(ends) // 2]
+    lengths = sorted(sum(cell is not None for cell in row) for row in rows)
+    for place, row in enumerate(rows[:_MOST_TITLE_LINES]):
+        if not filled[place]:
+            continue
+        end = filled[place][-1]
+        is_full_length = row[lengths[len(lengths) // 2] - 1] is not None
+        if not (options.skip is not None or end >= usual_end):
+            # A header may leave its last columns unnamed, where a title leaves nearly all.
+            if not (is_full_length and end > 1 and 2 * end > usual_end):
+                continue
+        numbers = [cell for cell in row if cell and is_number(cell.strip())]
+        if numbers and any(filled[:place]):
+            raise DataError(
+                f"{path} starts with rows that are narrower than its table, and the first full "
+                f"row holds {numbers[0]!r}, so it may be data and no header. Give each column a "
+                "name, or set the CSV options delim and skip (the lines above the header)."
+            )
+        return place
+    raise DataError(f"{path} has no header near its start. Set the CSV option skip.")
