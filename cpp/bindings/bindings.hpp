@@ -16,6 +16,7 @@ namespace py = pybind11;
 
 void register_columns(py::module_& module);
 void register_design(py::module_& module);
+void register_effects(py::module_& module);
 void register_fit(py::module_& module);
 void register_rows(py::module_& module);
 void register_robust(py::module_& module);

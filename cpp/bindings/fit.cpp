@@ -36,6 +36,8 @@ void register_reports(py::module_& module) {
       .def_readonly("log_likelihood", &Statistics::log_likelihood)
       .def_readonly("aic", &Statistics::aic)
       .def_readonly("bic", &Statistics::bic)
+      .def_readonly("absorbed", &Statistics::absorbed)
+      .def_readonly("within_r2", &Statistics::within_r2)
       .def_readonly("perfect_fit", &Statistics::perfect_fit);
   py::class_<SolverReport>(module, "SolverReport")
       .def_property_readonly("method", [](const SolverReport& r) { return name_of(r.method); })
@@ -46,6 +48,7 @@ void register_reports(py::module_& module) {
       .def_readonly("read", &RowCounts::read)
       .def_readonly("incomplete", &RowCounts::incomplete)
       .def_readonly("zero_weight", &RowCounts::zero_weight)
+      .def_readonly("singletons", &RowCounts::singletons)
       .def_readonly("missing_by_input", &RowCounts::missing_by_input);
 }
 

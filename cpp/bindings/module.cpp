@@ -70,6 +70,7 @@ PYBIND11_MODULE(_core, module) {
   register_columns(module);
   register_design(module);
   register_fit(module);
+  register_effects(module);
   register_robust(module);
   register_rows(module);
   register_state(module);

@@ -61,6 +61,10 @@ struct Design {
   /// Whole numbers: how many times each row was observed.
   std::optional<int> frequencies;
 
+  /// Factors whose fixed effects are absorbed: see effects.hpp. They hold the constant, so such a
+  /// design has no `intercept`; and it has one response.
+  std::vector<int> absorbed = {};
+
   /// The first `predictors` inputs as one term each, then the response.
   static Design of_columns(int predictors, bool intercept = true);
 

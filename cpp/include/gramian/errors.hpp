@@ -25,6 +25,7 @@ class InfiniteValueError : public DataError {
 };
 
 /// Method::cholesky cannot promise ten digits on this data. The other methods can be used.
+/// Or else the iteration for fixed effects did not converge.
 class AccuracyError : public DataError {
  public:
   using DataError::DataError;

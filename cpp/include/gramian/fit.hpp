@@ -60,6 +60,13 @@ struct Statistics {
 
   /// The residuals are no more than rounding error, so tests and intervals mean nothing.
   bool perfect_fit = false;
+
+  /// The parameters of the fixed effects. `rank` leaves them out, and all else is of the whole
+  /// model, with sums of squares about the mean.
+  std::int64_t absorbed = 0;
+
+  /// The share that the columns explain of what the fixed effects leave; NaN if there are none.
+  double within_r2 = 0;
 };
 
 /// What ran.

@@ -11,6 +11,7 @@
 
 #include "gramian/data.hpp"
 #include "gramian/design.hpp"
+#include "gramian/effects.hpp"
 #include "gramian/errors.hpp"
 #include "gramian/fit.hpp"
 #include "gramian/options.hpp"

@@ -21,8 +21,9 @@ struct RowCounts {
   std::int64_t incomplete = 0;
   std::int64_t zero_weight = 0;
   std::vector<std::int64_t> missing_by_input;
+  std::int64_t singletons = 0;  ///< Alone in a level of the fixed effects.
 
-  std::int64_t used() const { return read - incomplete - zero_weight; }
+  std::int64_t used() const { return read - incomplete - zero_weight - singletons; }
 };
 
 /// The weighted cross-products, in double-double, of a column of ones, the numeric terms, the

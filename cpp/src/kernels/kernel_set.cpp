@@ -6,6 +6,7 @@
 
 #include "kernels/cells.hpp"
 #include "kernels/columns.hpp"
+#include "kernels/effects.hpp"
 #include "kernels/gram.hpp"
 #include "kernels/householder.hpp"
 #include "kernels/load.hpp"
@@ -47,6 +48,12 @@ constinit const Kernels GRAMIAN_KERNEL_SET = {
     .to_row_major = to_row_major,
     .add_rows_by_cell = add_rows_by_cell,
     .add_by_cell_pair = add_by_cell_pair,
+    .subtract_by_level = subtract_by_level,
+    .add_by_level = add_by_level,
+    .sweep_groups = sweep_groups,
+    .substitute = substitute,
+    .add_scaled_lines = add_scaled_lines,
+    .dot_lines = dot_lines,
     .subtract_product = subtract_product,
     .scale_row = scale_row,
     .add_combination = add_combination,

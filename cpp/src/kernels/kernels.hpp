@@ -105,6 +105,35 @@ struct CellValues {
   const double *high, *low;
 };
 
+/// The links [begin, end) of one level of the eliminated factor: see absorb/links.hpp.
+struct LinkGroup {
+  Index level, begin, end;
+  double inverse_weight;
+};
+
+/// Each group takes the effect that makes its links' fitted values sum to its `group_sums`, or to
+/// zero if those are null. That goes to `group_effects`, or if those are null, the fitted values
+/// are added to `sums` by node.
+struct GroupSweep {
+  const LinkGroup* groups;
+  const int32_t* nodes;
+  const double* weights;
+  Index arity;
+  const double *effects, *group_sums;
+  double *sums, *group_effects;
+};
+
+struct Neighbour {
+  int32_t node;
+  double weight;
+};
+
+/// An eliminated node, and the shares [begin, end) of its weight that went to its neighbours.
+struct Pivot {
+  Index node, begin, end;
+  double inverse;
+};
+
 struct Kernels {
   Index lanes;
   TileShape rounded_tile, exact_tile;
@@ -167,6 +196,18 @@ struct Kernels {
   /// `other`, which must then be whole numbers. The cell is cells * spread + other_cells.
   void (*add_by_cell_pair)(double* sums, CellValues values, Index spread,
                            const int32_t* other_cells, const double* other, Index rows);
+
+  // effects.hpp; a table has a line of max_lanes columns for each level.
+  void (*subtract_by_level)(Columns block, const double* table, const int32_t* levels);
+  void (*add_by_level)(double* table, const int32_t* levels, const double* row_major, Index rows);
+  void (*sweep_groups)(const GroupSweep& job, Index first, Index last);
+  /// Solves L D L' in place.
+  void (*substitute)(double* table, const Pivot* pivots, Index count, const Neighbour* shares);
+  /// to = a * scales + b, where `scales` is one line.
+  void (*add_scaled_lines)(double* to, const double* a, const double* scales, const double* b,
+                           Index lines);
+  /// One line: the dot product of each column.
+  void (*dot_lines)(double* to, const double* a, const double* b, Index lines);
 
   // products.hpp
   /// c -= a' b, where c is rows x width and a is depth x rows. `a` needs no alignment or padding.

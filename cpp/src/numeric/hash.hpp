@@ -12,4 +12,9 @@ inline std::uint64_t mixed(std::uint64_t number) {
   return bits ^ (bits >> 31);
 }
 
+/// A fixed draw from [0, 1) for each number.
+inline double unit_interval(std::uint64_t number) {
+  return static_cast<double>(mixed(number) >> 11) * 0x1p-53;
+}
+
 }  // namespace gramian::detail

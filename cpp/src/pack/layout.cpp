@@ -1,6 +1,7 @@
 #include "pack/layout.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <stdexcept>
 
 #include "gramian/errors.hpp"
@@ -41,6 +42,14 @@ void validate(const Design& design) {
   if (design.frequencies) require_number(*design.frequencies);
   for (const Input& input : design.inputs) {
     require(input.levels.value_or(1) > 0, "a factor needs at least one level");
+  }
+  Index absorbed_levels = 0;
+  for (const int input : design.absorbed) {
+    require(levels_of(input).has_value(), "only a factor can be absorbed");
+    require(!design.intercept && design.responses.size() == 1,
+            "a design with fixed effects has one response and no intercept");
+    absorbed_levels += *levels_of(input);
+    require(absorbed_levels <= std::numeric_limits<int>::max(), "too many levels are absorbed");
   }
   for (const Term& term : design.terms) {
     require(!term.parts.empty(), "a term has no parts");
@@ -97,10 +106,13 @@ Layout::Layout(Design described) : design(std::move(described)), products{{}} {
   std::vector<std::vector<int>> carriers;
   for (const Term& term : design.terms) {
     Expansion expansion = expand(*this, term);
-    term_starts.push_back(expansion.factors.empty() ? packed() : std::ssize(groups));
+    term_starts.push_back(expansion.factors.empty() || absorbs() ? packed() : std::ssize(groups));
     for (auto& product : expansion.products) {
       if (expansion.factors.empty()) {
         products.push_back(std::move(product));
+      } else if (absorbs()) {
+        indicators.push_back({expansion.factors, expansion.cells, 0, packed()});
+        products.insert(products.end(), expansion.cells, product);
       } else {
         groups.push_back({expansion.factors, expansion.cells, 0, 0});
         carriers.push_back(std::move(product));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,8 @@
 #include "kernels/kernels.hpp"
 
 namespace gramian::detail {
+
+struct Absorption;
 
 /// A term's factors, crossed, times one product of its numbers. Each cell is a summary column.
 struct CellGroup {
@@ -21,7 +24,8 @@ struct CellGroup {
 ///   packed columns:   ones, numeric terms, responses | the groups' carriers
 ///   summary columns:  ones, numeric terms, responses | the groups' cells
 ///
-/// The columns before the bar are the dense ones.
+/// The columns before the bar are the dense ones. Indicators less their fixed effects are dense
+/// too, so a design that absorbs has no groups: their cells stand among the numeric terms.
 struct Layout {
   /// Throws std::invalid_argument if the design is malformed, and DataError if a term is too wide.
   explicit Layout(Design design);
@@ -31,8 +35,11 @@ struct Layout {
   std::vector<CellGroup> groups;
   std::vector<Index> term_starts;  ///< Each term's first dense column, or with factors, group.
   Index first_response = 0, dense = 0, width = 0;
+  std::vector<CellGroup> indicators;  ///< Cells that are dense. `products` has their carriers.
+  std::shared_ptr<const Absorption> absorption;  ///< Once the fixed effects have been found.
 
   Index packed() const { return std::ssize(products); }
+  bool absorbs() const { return !design.absorbed.empty(); }
   bool weighted() const { return design.weights || design.frequencies; }
   bool is_factor(const Part& part) const {
     return design.inputs[part.inputs[0]].levels.has_value();

@@ -31,6 +31,9 @@ Packer::Packer(const Kernels& kernels, const PackingRules& rules, Index capacity
   for (std::size_t g = 0; g < layout_.groups.size(); ++g) {
     block_.cells.push_back(cells_.data() + (g + 1) * capacity_);
   }
+  if (layout_.absorbs()) {
+    block_.levels = demeaner_.emplace(kernels, rules_, loaded_, capacity_).levels();
+  }
 }
 
 // Each input is loaded once, so the checksum is the same for every design of these inputs. One
@@ -41,6 +44,9 @@ Reader Packer::plan_reading() {
   constexpr Index unread = -1, unscaled = 0;
   std::vector<Index> homes(inputs, unread);
   const auto is_packed = [&](Index j) {
+    for (const CellGroup& group : layout_.indicators) {
+      if (j >= group.first && j < group.first + group.cells) return false;
+    }
     return !layout_.is_response(j) || rules_.reading != Reading::predictors;
   };
   for (Index j = 1; j < layout_.packed(); ++j) {
@@ -55,6 +61,11 @@ Reader Packer::plan_reading() {
   for (const CellGroup& group : layout_.groups) {
     for (const int factor : group.factors) homes[factor] = unscaled;
   }
+  for (const CellGroup& group : layout_.indicators) {
+    for (const int factor : group.factors) homes[factor] = unscaled;
+    for (const int input : layout_.products[group.first]) homes[input] = unscaled;
+  }
+  for (const int factor : design.absorbed) homes[factor] = unscaled;
   Index slots = layout_.packed() + work_slots;
   for (int input = 0; input < inputs; ++input) {
     const bool screens_rows =
@@ -125,6 +136,11 @@ const Block& Packer::pack(const Batch& batch, Index begin, Index rows, Index upc
     kept = static_cast<Index>(kernels_.dot(work(keep), work(keep), padded));
     tally_.rows.incomplete += rows - kept;
   }
+  if (demeaner_) {
+    const Index singletons = demeaner_->screen(work(keep), rows);
+    tally_.rows.singletons += singletons;
+    kept -= singletons;
+  }
   if (block_.weights) {
     kept = apply_weights(kept);
   } else {
@@ -133,6 +149,7 @@ const Block& Packer::pack(const Batch& batch, Index begin, Index rows, Index upc
   reject_infinities(infinite);
   derive_columns();
   find_cells();
+  if (demeaner_) demeaner_->demean(block_, layout_.design.offsets.empty() ? nullptr : work(offset));
 
   if (block_.weights && rules_.times_root_weights) {
     kernels_.square_root(work(scratch), work(weights), padded);
@@ -264,8 +281,8 @@ void Packer::derive_columns() {
     const std::vector<int>& inputs = layout_.products[j];
     double* column = block_.column(j);
     const double* values = loaded_[inputs[0]];
-    if (layout_.is_response(j) && block_.offset) {
-      kernels_.multiply_add(column, block_.offset, -1, std::exchange(values, column), 0, padded);
+    if (layout_.is_response(j) && sum) {
+      kernels_.multiply_add(column, sum, -1, std::exchange(values, column), 0, padded);
     }
     for (std::size_t k = 1; k < inputs.size(); ++k) {
       kernels_.multiply(column, std::exchange(values, column), loaded_[inputs[k]], padded);

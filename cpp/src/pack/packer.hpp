@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "absorb/demeaner.hpp"
 #include "gramian/options.hpp"
 #include "pack/reader.hpp"
 #include "pack/scaling.hpp"
@@ -21,6 +22,15 @@ struct PackingRules {
   Reading reading = Reading::everything;
   bool times_root_weights = false;  ///< Or else the weights come beside the columns.
   bool for_summary = false;         ///< Tally the levels in use and the weights' logarithms.
+  bool less_effects = true;         ///< Subtract the fixed effects, if the layout has any.
+  const std::vector<std::vector<char>>* fitted_levels = nullptr;  ///< The fit's Tally::level_used.
+
+  /// The same rows, with their fixed effects left in.
+  PackingRules with_effects() const {
+    PackingRules rules = *this;
+    rules.less_effects = false;
+    return rules;
+  }
 };
 
 /// Rows ready for the kernels. A dropped row, like the padding, is zero in every packed column.
@@ -28,12 +38,13 @@ struct PackingRules {
 struct Block {
   Columns packed;  ///< Its `rows` include the padding.
   Index first_row = 0, rows = 0;
-  const double* keep = nullptr;                 ///< 1 or 0.
-  const double* weights = nullptr;              ///< Scaled, frequencies included; null if none.
-  const double* precision_weights = nullptr;    ///< As given; null if none.
-  const double* frequencies = nullptr;          ///< As given; null if none.
-  const double* offset = nullptr;               ///< As given; null if none.
-  std::vector<const std::int32_t*> cells = {};  ///< For each group.
+  const double* keep = nullptr;                  ///< 1 or 0.
+  const double* weights = nullptr;               ///< Scaled, frequencies included; null if none.
+  const double* precision_weights = nullptr;     ///< As given; null if none.
+  const double* frequencies = nullptr;           ///< As given; null if none.
+  const double* offset = nullptr;                ///< With the fixed effects of y; null if none.
+  std::vector<const std::int32_t*> cells = {};   ///< For each group.
+  std::vector<const std::int32_t*> levels = {};  ///< For each absorbed factor.
   Lookahead next = {};
 
   const double* weights_or_keep() const { return weights ? weights : keep; }
@@ -90,6 +101,7 @@ class Packer {
   const Batch* batch_ = nullptr;
   Block block_;
   Tally tally_;
+  std::optional<Demeaner> demeaner_;
 };
 
 }  // namespace gramian::detail

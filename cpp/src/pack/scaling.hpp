@@ -19,4 +19,7 @@ struct Scaling {
   bool operator==(const Scaling&) const = default;
 };
 
+/// Whether no square can have overflowed or been lost, now or in the solve.
+inline bool is_safe(double squares) { return squares > 0x1p-200 && squares < 0x1p200; }
+
 }  // namespace gramian::detail

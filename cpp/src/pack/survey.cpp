@@ -74,7 +74,7 @@ Scaling scaling_from(const Extents& extents, const Layout& layout, Centring cent
       break;
     }
     const double scale = scaling.scale[j] = std::ldexp(1, normalizing_exponent(magnitude));
-    if (!layout.design.intercept || j >= layout.dense) continue;
+    if (!(layout.design.intercept || layout.absorbs()) || j >= layout.dense) continue;
     const double mean = weighted_sum / extents[0].weighted_sum;
     scaling.shift[j] = centring == Centring::mean && std::isfinite(mean)
                            ? std::clamp(mean, min, max) * scale
@@ -108,7 +108,7 @@ Scaling survey_scaling(Team& team, const Source& source, const Layout& layout, M
   const Scaling unscaled(layout);
   Extents extents = no_extents(layout);
   pass_over(
-      team, source, {layout, unscaled, missing}, {survey_block_rows},
+      team, source, PackingRules{layout, unscaled, missing}.with_effects(), {survey_block_rows},
       [&] { return Surveyor{team.kernels(), layout}; },
       [&](const Extents& run) {
         for (std::size_t j = 0; j < run.size(); ++j) widen(extents[j], run[j]);

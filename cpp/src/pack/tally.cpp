@@ -5,8 +5,10 @@ namespace gramian::detail {
 Tally::Tally(const Layout& layout) : precision(layout.design.inputs.size()) {
   rows.missing_by_input.resize(layout.design.inputs.size());
   level_used.resize(layout.design.inputs.size());
-  for (const CellGroup& group : layout.groups) {
-    for (const int factor : group.factors) level_used[factor].resize(layout.levels(factor) + 1);
+  for (const auto* groups : {&layout.groups, &layout.indicators}) {
+    for (const CellGroup& group : *groups) {
+      for (const int factor : group.factors) level_used[factor].resize(layout.levels(factor) + 1);
+    }
   }
 }
 
@@ -14,6 +16,7 @@ void Tally::merge(const Tally& other) {
   rows.read += other.rows.read;
   rows.incomplete += other.rows.incomplete;
   rows.zero_weight += other.rows.zero_weight;
+  rows.singletons += other.rows.singletons;
   observations += other.observations;
   log_weights += other.log_weights;
   checksum += other.checksum;

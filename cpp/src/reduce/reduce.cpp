@@ -3,6 +3,7 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "absorb/absorption.hpp"
 #include "gramian/errors.hpp"
 #include "pack/survey.hpp"
 #include "parallel/machine.hpp"
@@ -35,9 +36,6 @@ bool is_small(Index rows, const Layout& layout) {
   return rows <= layout.width ||
          (cells <= 1 << 15 && cells * layout.packed() <= 1 << 21 && layout.width <= 128);
 }
-
-/// Whether no square can have overflowed or been lost, now or in the solve.
-bool is_safe(double squares) { return squares > 0x1p-200 && squares < 0x1p200; }
 
 bool is_well_scaled(const Moments& moments) {
   const std::vector<double> squares = moments.packed_squares();
@@ -87,7 +85,9 @@ Moments reduce_range(Team& team, const HeldBatches& rows,
     (method == Method::qr ? reduce_by_householder : reduce_by_gram)(team, range, missing, moments);
   };
 
-  if (method == Method::precise) {
+  if (layout->absorption) {
+    reduce_under(layout->absorption->scaling);
+  } else if (method == Method::precise) {
     reduce_under(survey_scaling(team, rows, *layout, missing, Centring::exact));
   } else {
     const std::optional<Scaling> sampled = sample_scaling(team.kernels(), range, *layout);
@@ -98,7 +98,7 @@ Moments reduce_range(Team& team, const HeldBatches& rows,
     }
   }
 
-  require_weighty_columns(moments);
+  if (!layout->absorption) require_weighty_columns(moments);
   moments.estimate_noise();
   return moments;
 }
@@ -114,6 +114,7 @@ std::shared_ptr<const Layout> plan_layout(Team& team, const Design& design) {
 std::shared_ptr<const Moments> reduce(Team& team, const Source& source,
                                       const std::shared_ptr<const Layout>& layout, Method method,
                                       Missing missing) {
+  if (!layout->absorption) refuse_effects(*layout, "a summary");
   std::shared_ptr<Moments> total;
   source.read([&](std::span<const Batch> batches) {
     if (RowRange(batches).rows() == 0) return;
@@ -141,6 +142,7 @@ Summary Summary::merged_with(const Summary& other) const {
   if (moments_->layout->design != other.moments_->layout->design) {
     throw std::invalid_argument("only summaries of the same design can be merged");
   }
+  refuse_effects(*moments_->layout, "a merge of summaries");
   auto merged = std::make_shared<detail::Moments>(*moments_);
   merged->merge(*other.moments_);
   return Summary(std::move(merged));

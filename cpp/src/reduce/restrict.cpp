@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "absorb/absorption.hpp"
 #include "reduce/moments.hpp"
 
 namespace gramian {
@@ -52,6 +53,7 @@ std::vector<Index> match_columns(const detail::Layout& from, const detail::Layou
 
 Summary Summary::for_terms(std::vector<Term> terms) const {
   const detail::Moments& whole = *moments_;
+  refuse_effects(*whole.layout, "a model of other terms");
   Design design = whole.layout->design;
   design.terms = std::move(terms);
   const auto layout = std::make_shared<const detail::Layout>(std::move(design));

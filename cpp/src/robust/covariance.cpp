@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "absorb/nesting.hpp"
 #include "gramian/robust.hpp"
 #include "robust/basis.hpp"
 #include "robust/meats.hpp"
@@ -108,7 +109,7 @@ class Sandwich {
 
   void sum_meat(const RobustOptions& options) {
     const auto n = static_cast<double>(pass_.fit.statistics().observations);
-    const auto df = static_cast<double>(pass_.fit.statistics().residual_df);
+    auto df = static_cast<double>(pass_.fit.statistics().residual_df);
     const auto add_rows = [&](RowWeight weight, double multiplier) {
       add(sum_over_rows(pass_, weight, result_.unit_leverage_rows), multiplier);
     };
@@ -128,28 +129,44 @@ class Sandwich {
       case Estimator::cluster:
         break;
     }
-    const auto add_clusters = [&](std::span<const std::int32_t> codes, double sign) {
+    // With fixed effects the factors are fixest's: the fewest clusters stand for every G.
+    if (factor_.absorption()) {
+      df = std::min(df + static_cast<double>(nested_parameters(pass_.team, factor_, pass_.source,
+                                                               options.clusters)),
+                    n - static_cast<double>(kept_.size()) - 1);
+    }
+    const auto adjustment = [&](Index clusters) {
+      const auto count =
+          static_cast<double>(factor_.absorption() ? result_.degrees_of_freedom + 1 : clusters);
+      return count / (count - 1) * (n - 1) / df;
+    };
+    const auto sum_clusters = [&](std::span<const std::int32_t> codes) {
       Index count = 0;
-      const SymmetricMatrix sums = sum_over_clusters(pass_, codes, count);
+      SymmetricMatrix sums = sum_over_clusters(pass_, codes, count);
       if (count < 2)
         throw DataError("clustered errors need at least two clusters, and there is one");
-      add(sums, sign * static_cast<double>(count) / static_cast<double>(count - 1) * (n - 1) / df);
-      return count;
+      return std::pair(std::move(sums), count);
     };
+    const auto subtract_clusters = [&](std::span<const std::int32_t> codes) {
+      const auto [sums, count] = sum_clusters(codes);
+      add(sums, -adjustment(count));
+    };
+    std::vector<std::pair<SymmetricMatrix, Index>> ways;
     for (const auto& codes : options.clusters) {
-      result_.cluster_counts.push_back(add_clusters(codes, 1));
+      result_.cluster_counts.push_back(ways.emplace_back(sum_clusters(codes)).second);
     }
     result_.degrees_of_freedom =
         *std::min_element(result_.cluster_counts.begin(), result_.cluster_counts.end()) - 1;
+    for (const auto& [sums, count] : ways) add(sums, adjustment(count));
     if (options.clusters.size() == 1) return;
     if (const auto both = intersect(options.clusters[0], options.clusters[1])) {
-      add_clusters(*both, -1);
+      subtract_clusters(*both);
     } else if (factor_.moments->layout->design.frequencies) {
       std::vector<std::int32_t> own(options.clusters[0].size());
       std::iota(own.begin(), own.end(), 0);
-      add_clusters(own, -1);
+      subtract_clusters(own);
     } else {
-      add_rows(RowWeight::squared_score, -n / df);
+      add_rows(RowWeight::squared_score, -adjustment(pass_.fit.statistics().observations));
     }
   }
 
@@ -226,6 +243,7 @@ DurbinWatsonMoments durbin_watson_moments(const Fit& fit, const Source& fitted_r
                                           const Execution& execution) {
   using namespace detail;
   Team team(execution);
+  refuse_effects(*fit.factor().moments->layout, "the Durbin-Watson distribution");
   const MeatPass pass{team, fit, fitted_rows, fit.solver().method != Method::cholesky};
   OrthonormalBasis basis(team, fit.factor(), pass.exact);
   const WideMatrix first =

@@ -4,6 +4,10 @@ namespace gramian::detail {
 
 RowModel::RowModel(const Factor& solved, int response, Needs needs)
     : factor(solved), solution(factor, response), unit(std::ldexp(1, solution.exponent)) {
+  if (needs.leverage) {
+    refuse_effects(*factor.moments->layout,
+                   "leverage, which influence, HC2, HC3 and the intervals of predictions rest on,");
+  }
   const bool has_relations = needs.estimability && !factor.triangle.aliases.empty();
   if (needs.values) values.emplace(factor, solution);
   if (needs.leverage || has_relations) leverage.emplace(SquaredNorm::of_leverage(factor));

@@ -39,7 +39,11 @@ void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> o
       const Index lead = factor.map.lead(j);
       const double* values = block.column(layout.packed_column(lead));
       if (lead < layout.dense) {
-        write_rows(out.subspan(j * rows, rows), block, [&](Index i) { return values[i]; });
+        write_rows(out.subspan(j * rows, rows), block, [&](Index i) {
+          double value = -0.0;
+          for (const auto [column, sign] : factor.map[j]) value += sign * block.column(column)[i];
+          return value;
+        });
         continue;
       }
       const Index g = layout.group_of(lead), first = layout.groups[g].first;
@@ -52,7 +56,9 @@ void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> o
     }
   };
   const detail::Scaling unscaled(layout);
-  write_fitted_rows(team, factor, fitted_rows, {layout, unscaled}, [&] { return write_block; });
+  write_fitted_rows(team, factor, fitted_rows,
+                    detail::PackingRules{layout, unscaled}.with_effects(),
+                    [&] { return write_block; });
 }
 
 }  // namespace gramian

@@ -13,7 +13,9 @@ namespace gramian::detail {
 constexpr Index row_block_rows = 240;
 
 inline PackingRules packed_as_fitted(const Factor& factor, Reading reading = Reading::everything) {
-  return {*factor.moments->layout, factor.moments->scaling, Missing::drop, reading};
+  PackingRules rules{*factor.moments->layout, factor.moments->scaling, Missing::drop, reading};
+  rules.fitted_levels = &factor.moments->tally.level_used;
+  return rules;
 }
 
 /// A pass over the fit's own rows, which throws if they have changed.

@@ -76,9 +76,9 @@ void ColumnMap::add_term(const Layout& layout, int term, Structure& structure) {
       }
       described.choices.push_back(choice);
     }
-    const Index start = layout.term_starts[term] + product;
+    const Index start = layout.term_starts[term] + product * (layout.absorbs() ? cells_so_far : 1);
     for (Addend& cell : cells)
-      cell.column += cells_so_far == 1 ? start : layout.groups[start].first;
+      cell.column += cells_so_far == 1 || layout.absorbs() ? start : layout.groups[start].first;
     add(cells);
     structure.columns.push_back(std::move(described));
   }

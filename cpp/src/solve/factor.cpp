@@ -56,6 +56,17 @@ ColumnFacts facts_of(const Factor& factor, Index j, bool wide) {
   }
   for (const Addend& addend : factor.map[j]) noise += moments.noise[addend.column];
   if (!wide) noise = std::max(noise, rounded_sum_error * squares.high);
+  if (const Absorption* absorption = factor.absorption()) {
+    // What was stored, and so rounded, is the column with its effects in it.
+    WholeColumn whole;
+    for (const Addend& addend : factor.map[j]) {
+      const WholeColumn& part = absorption->columns[addend.column];
+      whole = {0, whole.squares + part.squares, whole.spread + part.spread,
+               whole.error + part.error};
+    }
+    return {0, norm, whole.spread, rounding * std::sqrt(whole.squares) + whole.error,
+            std::sqrt(noise)};
+  }
   return {moments.shift(factor.map.lead(j)), norm, spread, rounding * norm, std::sqrt(noise)};
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <memory>
 
+#include "absorb/absorption.hpp"
 #include "solve/coding.hpp"
 #include "solve/elimination.hpp"
 
@@ -27,6 +28,8 @@ struct Factor {
 
   Index predictors() const { return std::ssize(structure.columns); }
   bool intercept() const { return moments->layout->design.intercept; }
+  const Absorption* absorption() const { return moments->layout->absorption.get(); }
+  Index absorbed() const { return absorption() ? absorption()->parameters() : 0; }
 
   /// Whether the results are as accurate as their method promises.
   bool delivers() const;

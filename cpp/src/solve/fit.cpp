@@ -35,7 +35,8 @@ Statistics statistics_of(const Factor& factor, const Solution& solution) {
   Statistics s;
   s.observations = solution.observations;
   s.rank = std::ssize(factor.triangle.kept);
-  s.model_df = s.rank - factor.intercept();
+  s.absorbed = factor.absorbed();
+  s.model_df = s.rank + s.absorbed - (factor.intercept() || factor.absorption());
   s.residual_df = solution.residual_df;
   s.perfect_fit = solution.perfect && s.residual_df > 0;
   const auto n = static_cast<double>(s.observations), model_df = static_cast<double>(s.model_df);
@@ -46,6 +47,13 @@ Statistics statistics_of(const Factor& factor, const Solution& solution) {
     explained += std::pow(factor.triangle.upper[factor.triangle.kept[i]][solution.column], 2);
   }
   const double total = factor.facts[solution.column].spread;
+  s.within_r2 = not_a_number;
+  if (factor.absorption()) {
+    const double within = explained + solution.rss;
+    const double rounding = factor.facts[solution.column].rounding;
+    if (within > rounding * rounding) s.within_r2 = explained / within;
+    explained += std::max(total - within, 0.0);
+  }
   const int root_exponent = solution.exponent + factor.weight_exponent() / 2;
   s.rss = std::ldexp(solution.rss, 2 * root_exponent);
   s.tss = std::ldexp(total, 2 * root_exponent);
@@ -59,7 +67,7 @@ Statistics statistics_of(const Factor& factor, const Solution& solution) {
   s.log_likelihood = (factor.moments->tally.log_weights.rounded() -
                       n * (std::log(2 * std::numbers::pi) + 1 + log_variance)) /
                      2;
-  const auto parameters = static_cast<double>(s.rank + 1);
+  const auto parameters = static_cast<double>(s.rank + s.absorbed + 1);
   s.aic = 2 * parameters - 2 * s.log_likelihood;
   s.bic = std::log(n) * parameters - 2 * s.log_likelihood;
   return s;

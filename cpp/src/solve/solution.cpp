@@ -10,7 +10,8 @@ Solution::Solution(const Factor& factor, int response) {
   coefficients.resize(place_of(factor.predictors()));
   rss = projection.residual_squares;
   observations = static_cast<Index>(factor.moments->tally.observations);
-  residual_df = observations - std::ssize(factor.triangle.kept);
+  residual_df =
+      std::max<Index>(observations - std::ssize(factor.triangle.kept) - factor.absorbed(), 0);
   perfect = std::sqrt(rss) <= std::max(projection.rounding, projection.noise);
 
   // An exact fit leaves only our own noise in the residual and in the coefficients that should be

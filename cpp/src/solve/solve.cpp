@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "absorb/absorb.hpp"
 #include "gramian/errors.hpp"
 #include "reduce/reduce.hpp"
 #include "rows/refine.hpp"
@@ -51,7 +52,8 @@ std::vector<Fit> solve(const Summary& summary, const Execution& execution) {
 
 std::vector<Fit> fit_each(const Source& source, const Design& design, const Options& options) {
   detail::Team team(options.execution);
-  const auto layout = plan_layout(team, design);
+  auto layout = plan_layout(team, design);
+  if (layout->absorbs()) layout = absorb(team, source, *layout, options.missing);
   const auto factor_by = [&](Method method) {
     return std::make_shared<Factor>(team, reduce(team, source, layout, method, options.missing));
   };

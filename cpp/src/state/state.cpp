@@ -52,8 +52,31 @@ void transfer_tally(auto& io, auto& tally) {
   }
 }
 
+void transfer_absorption(auto& io, auto& absorption) {
+  counts(io, "live_levels", absorption.live, 1);
+  for (auto& column : absorption.columns) {
+    for (auto* value : {&column.origin, &column.squares, &column.spread, &column.error}) {
+      io.number("whole_columns", *value);
+    }
+  }
+  for (Index panel = 0; panel < absorption.effects.panels; ++panel) {
+    const Index columns = std::min(max_lanes, std::ssize(absorption.columns) - panel * max_lanes);
+    for (Index node = 0; node < absorption.nodes.count(); ++node) {
+      const std::span line(absorption.effects.line(panel, node), columns);
+      numbers(io, "fixed_effects", line);
+    }
+  }
+  for (Index f = 1; f < absorption.nodes.factors(); ++f) {
+    counts(io, "reference_levels", absorption.references[f - 1], absorption.nodes.levels(f) - 1);
+  }
+  io.count("iterations", absorption.iterations, any_count);
+}
+
 void transfer_moments(auto& io, auto& moments) {
   transfer_tally(io, moments.tally);
+  if (moments.layout->absorbs()) {
+    io.count("singletons", moments.tally.rows.singletons, moments.tally.rows.used());
+  }
   io.count("method", moments.method, static_cast<Index>(Method::precise));
   io.count("threads", moments.threads, any_threads);
   for (auto& value : moments.scaling.scale) scale(io, "scales", value);
@@ -131,8 +154,13 @@ void transfer_covariance(auto& io, auto& covariance, auto& meat) {
 }
 
 std::shared_ptr<const Moments> read_moments(StateReader& reader, const Design& design) {
-  auto layout = std::make_shared<const Layout>(design);
+  auto layout = std::make_shared<Layout>(design);
   check_width(layout->width);
+  if (layout->absorbs()) {
+    auto absorption = std::make_shared<Absorption>(*layout);
+    transfer_absorption(reader, *absorption);
+    layout->absorption = std::move(absorption);
+  }
   auto moments = std::make_shared<Moments>(std::move(layout));
   transfer_moments(reader, *moments);
   return moments;
@@ -143,6 +171,7 @@ std::shared_ptr<const Moments> read_moments(StateReader& reader, const Design& d
 
 State state_of(const Summary& summary) {
   detail::StateWriter writer;
+  refuse_effects(*summary.moments()->layout, "a stored summary");
   detail::transfer_moments(writer, *summary.moments());
   return std::move(writer.state);
 }
@@ -150,6 +179,7 @@ State state_of(const Summary& summary) {
 State state_of(const Fit& fit) {
   const detail::Factor& factor = fit.factor();
   detail::StateWriter writer;
+  if (factor.absorption()) detail::transfer_absorption(writer, *factor.absorption());
   detail::transfer_moments(writer, *factor.moments);
   detail::positions(writer, "kept", factor.triangle.kept, factor.predictors());
   detail::transfer_solve(writer, factor);

@@ -136,6 +136,7 @@ std::vector<Score> cross_validate(const Fit& fit, const Source& fitted_rows,
                                   std::span<const std::int32_t> folds, int k,
                                   std::span<double> predictions, const Execution& execution) {
   detail::Team team(execution);
+  refuse_effects(*fit.factor().moments->layout, "cross-validation");
   const int exponent = fit.factor().exponent(fit.factor().predictors() + fit.response());
   std::vector<Score> scores;
   for (const auto& errors : detail::errors_by_fold(team, fit, fitted_rows, folds, k, predictions)) {

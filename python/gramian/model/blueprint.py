@@ -24,6 +24,7 @@ class Blueprint(NamedTuple):
     offsets: Sequence[int]
     weights: int | None
     frequencies: int | None
+    absorbed: Sequence[int] = ()
 
     def design(self) -> _core.Design:
         return _core.Design(*self)

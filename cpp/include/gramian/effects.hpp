@@ -1,0 +1,44 @@
+// Fixed effects: factors with too many levels to become columns. List them in Design::absorbed.
+//
+// With D their indicators, the fit regresses what D leaves of the response on what D leaves of each
+// column, which gives the coefficients and residuals of the regression on [D X] (Frisch, Waugh and
+// Lovell). It keeps each column's effects, levels x p numbers, and subtracts them as rows are read.
+//
+// The factor with most levels is eliminated exactly. Any others take conjugate gradients, until the
+// error left in each column is under 1e-11 of its norm; the fit throws AccuracyError otherwise.
+//
+// A row that is alone in a level is fitted exactly and says nothing of the coefficients. Such
+// singletons are dropped, again and again until none is left. The effects count as their levels
+// less one for each factor after the first, as in fixest, even if more of them are redundant.
+//
+// Residuals, predictions, scores, and the hc0, hc1, cluster and newey_west covariances work as for
+// any fit. Whatever needs the effects' leverage or another fit of them throws DataError: leverage,
+// influence, hc2, hc3, the errors of predictions, cross-validation, and all work on summaries.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "gramian/fit.hpp"
+
+namespace gramian {
+
+/// What absorbing took. All is empty or zero for a fit without fixed effects.
+struct EffectsReport {
+  std::vector<std::int64_t> levels;  ///< For each absorbed factor, those that have fitted rows.
+
+  /// For each absorbed factor, the sets into which it and the first split the rows, such that no
+  /// level is in two sets. Effects compare only within a set. The first factor's entry is 1.
+  std::vector<std::int64_t> components;
+
+  std::int64_t iterations = 0;
+};
+
+EffectsReport effects_report(const Fit& fit);
+
+/// For each absorbed factor, a value for each code; NaN for a level without fitted rows. In each
+/// component the first level of every factor but the first is 0. A row's fitted value is the sum of
+/// its effects, its offsets and x'b.
+std::vector<std::vector<double>> fixed_effects(const Fit& fit);
+
+}  // namespace gramian

@@ -1,0 +1,96 @@
+#include "absorb/absorption.hpp"
+
+#include "gramian/effects.hpp"
+#include "gramian/errors.hpp"
+#include "solve/solution.hpp"
+
+namespace gramian {
+namespace detail {
+
+Absorption::Absorption(const Layout& layout)
+    : nodes(layout),
+      scaling(layout),
+      columns(layout.packed()),
+      live(nodes.count()),
+      effects(nodes.count(), layout.packed()) {
+  for (Index f = 1; f < nodes.factors(); ++f) {
+    references.emplace_back(nodes.levels(f) + nodes.levels(0));
+  }
+}
+
+Index Absorption::live_levels(Index factor) const {
+  return std::count(live.begin() + nodes.starts[factor], live.begin() + nodes.starts[factor + 1],
+                    1);
+}
+
+Index Absorption::parameters() const {
+  return std::count(live.begin(), live.end(), 1) - (nodes.factors() - 1);
+}
+
+void refuse_effects(const Layout& layout, const char* what) {
+  if (!layout.absorbs()) return;
+  throw DataError(std::string(what) +
+                  " cannot be computed with absorbed fixed effects; if their levels are few, fit "
+                  "them as ordinary factors");
+}
+
+}  // namespace detail
+
+using detail::Index;
+
+EffectsReport effects_report(const Fit& fit) {
+  const detail::Absorption* absorption = fit.factor().absorption();
+  if (!absorption) return {};
+  const detail::Nodes& nodes = absorption->nodes;
+  EffectsReport report{{absorption->live_levels(0)}, {1}, absorption->iterations};
+  for (Index f = 1; f < nodes.factors(); ++f) {
+    report.levels.push_back(absorption->live_levels(f));
+    Index& components = report.components.emplace_back();
+    for (Index level = 0; level < nodes.levels(f); ++level) {
+      components += absorption->live[nodes.starts[f] + level] &&
+                    absorption->references[f - 1][level] == level;
+    }
+  }
+  return report;
+}
+
+std::vector<std::vector<double>> fixed_effects(const Fit& fit) {
+  using namespace detail;
+  const Factor& factor = fit.factor();
+  const Absorption* absorption = factor.absorption();
+  if (!absorption) return {};
+  const Nodes& nodes = absorption->nodes;
+  const Solution solution(factor, fit.response());
+
+  // The effects of y - X b are the same combination of the columns' own.
+  const auto combined = [&](auto of_column) {
+    DoubleDouble sum = of_column(factor.map.lead(solution.column));
+    for (const Index k : factor.triangle.kept) {
+      for (const auto [column, sign] : factor.map[k]) {
+        sum += solution.coefficients[place_of(k)] * (-sign * of_column(column));
+      }
+    }
+    return std::ldexp(sum.rounded(), solution.exponent);
+  };
+  std::vector<std::vector<double>> values(nodes.factors());
+  for (Index f = 0; f < nodes.factors(); ++f) {
+    for (Index node = nodes.starts[f]; node < nodes.starts[f + 1]; ++node) {
+      const auto own = [&](Index j) { return absorption->effects(node, j); };
+      values[f].push_back(absorption->live[node] ? combined(own) : not_a_number);
+    }
+  }
+  for (Index f = 1; f < nodes.factors(); ++f) {
+    const std::vector<std::int32_t>& references = absorption->references[f - 1];
+    const std::vector<double> raw = values[f];
+    for (Index level = 0; level < nodes.levels(f); ++level)
+      values[f][level] -= raw[references[level]];
+    for (Index level = 0; level < nodes.levels(0); ++level) {
+      values[0][level] += raw[references[nodes.levels(f) + level]];
+    }
+  }
+  const double constant = combined([&](Index j) { return absorption->columns[j].origin; });
+  for (double& value : values[0]) value += constant;
+  return values;
+}
+
+}  // namespace gramian

@@ -1,0 +1,80 @@
+// What a fit keeps of its fixed effects.
+#pragma once
+
+#include <vector>
+
+#include "numeric/matrix.hpp"
+#include "pack/scaling.hpp"
+
+namespace gramian::detail {
+
+/// Numbers the levels of all the absorbed factors in one sequence. Each is a node.
+struct Nodes {
+  std::vector<Index> starts{0};
+
+  explicit Nodes(const Layout& layout) {
+    for (const int input : layout.design.absorbed) starts.push_back(count() + layout.levels(input));
+  }
+
+  Index factors() const { return std::ssize(starts) - 1; }
+  Index count() const { return starts.back(); }
+  Index levels(Index factor) const { return starts[factor + 1] - starts[factor]; }
+};
+
+/// A number for each node and packed column, in panels of max_lanes columns.
+struct NodeTable {
+  Index nodes = 0, panels = 0;
+  Buffer<double> cells;
+
+  NodeTable() = default;
+  NodeTable(Index node_count, Index columns)
+      : nodes(node_count),
+        panels(ceil_div(columns, max_lanes)),
+        cells(nodes * panels * max_lanes) {}
+
+  double* line(Index panel, Index node) {
+    return cells.data() + (panel * nodes + node) * max_lanes;
+  }
+  const double* line(Index panel, Index node) const {
+    return cells.data() + (panel * nodes + node) * max_lanes;
+  }
+  double& operator()(Index node, Index j) { return line(j / max_lanes, node)[j % max_lanes]; }
+  double operator()(Index node, Index j) const { return line(j / max_lanes, node)[j % max_lanes]; }
+};
+
+/// A packed column before the effects were taken from it.
+struct WholeColumn {
+  double origin = 0;   ///< Subtracted first, so that a large mean costs the effects no digits.
+  double squares = 0;  ///< About zero.
+  double spread = 0;   ///< The sum of squares about the mean.
+  double error = 0;    ///< The norm of what the effects may have left behind.
+};
+
+struct Absorption {
+  explicit Absorption(const Layout& layout);
+
+  Nodes nodes;
+  Scaling scaling;  ///< Of every pass, since the effects are in its units. It has no shifts.
+  std::vector<WholeColumn> columns;
+  std::vector<char> live;  ///< By node: whether it has fitted rows.
+
+  /// Column 0 holds a generic combination of the changes to the effects that no fitted row would
+  /// notice. The effects of a new row are determined only if it does not notice either.
+  NodeTable effects;
+
+  /// For each factor after the first: for its levels and then the first factor's, its lowest level
+  /// that rows connect them to.
+  std::vector<std::vector<std::int32_t>> references;
+
+  Index iterations = 0;
+
+  Index live_levels(Index factor) const;
+
+  /// The degrees of freedom that the effects take, their constant included.
+  Index parameters() const;
+};
+
+/// Throws DataError, which says that `what` is not available, if the design has fixed effects.
+void refuse_effects(const Layout& layout, const char* what);
+
+}  // namespace gramian::detail

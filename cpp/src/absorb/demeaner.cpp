@@ -1,0 +1,136 @@
+#include "absorb/demeaner.hpp"
+
+#include <cmath>
+
+#include "pack/packer.hpp"
+
+namespace gramian::detail {
+namespace {
+
+// Column 0 of the effects sums to about 1 over the levels of a row that is not determined, and to
+// the iteration's error over those of any other.
+constexpr double least_indeterminacy = 1e-6;
+
+}  // namespace
+
+Columns panel_of(const Block& block, Index panel) {
+  const Index first = panel * max_lanes;
+  return {block.column(first), block.packed.stride, std::min(max_lanes, block.packed.count - first),
+          block.packed.rows};
+}
+
+void subtract_origins(const Kernels& kernels, const Absorption& absorption, const Block& block) {
+  for (Index j = 1; j < block.packed.count; ++j) {
+    kernels.multiply_add(block.column(j), block.column(j), 1, nullptr,
+                         -absorption.columns[j].origin, block.packed.rows);
+  }
+  kernels.fill(block.column(0), 0, block.packed.rows);
+}
+
+void subtract_levels(const Kernels& kernels, const Absorption& absorption, const Block& block) {
+  const NodeTable& effects = absorption.effects;
+  for (Index panel = 0; panel < effects.panels; ++panel) {
+    for (Index f = 0; f < absorption.nodes.factors(); ++f) {
+      kernels.subtract_by_level(panel_of(block, panel),
+                                effects.line(panel, absorption.nodes.starts[f]), block.levels[f]);
+    }
+  }
+}
+
+Demeaner::Demeaner(const Kernels& kernels, const PackingRules& rules,
+                   std::span<double* const> loaded, Index capacity)
+    : kernels_(kernels),
+      layout_(rules.layout),
+      scaling_(rules.scaling),
+      fitted_levels_(rules.fitted_levels),
+      own_rows_(rules.reading == Reading::everything),
+      has_response_(rules.reading != Reading::predictors),
+      subtracts_(rules.less_effects && layout_.absorption),
+      loaded_(loaded),
+      levels_(layout_.design.absorbed.size(), Buffer<std::int32_t>(capacity)),
+      offset_(capacity) {}
+
+std::vector<const std::int32_t*> Demeaner::levels() const {
+  std::vector<const std::int32_t*> places;
+  for (const auto& codes : levels_) places.push_back(codes.data());
+  return places;
+}
+
+Index Demeaner::screen(double* keep, Index rows) {
+  const Design& design = layout_.design;
+  const auto weighs = [&](std::optional<int> input, Index i) {
+    return !input || loaded_[*input][i] != 0;
+  };
+  Index singletons = 0;
+  for (std::size_t f = 0; f < levels_.size(); ++f) {
+    std::int32_t* levels = levels_[f].data();
+    kernels_.to_indices(levels, loaded_[design.absorbed[f]], keep, 0, round_up(rows, max_lanes));
+    if (!own_rows_ || !layout_.absorption) continue;
+    // Dropping a singleton empties a level, so the levels alone tell which rows went.
+    const char* live = &layout_.absorption->live[layout_.absorption->nodes.starts[f]];
+    for (Index i = 0; i < rows; ++i) {
+      if (live[levels[i]] || keep[i] == 0) continue;
+      if (!weighs(design.weights, i) || !weighs(design.frequencies, i)) continue;
+      keep[i] = 0;
+      ++singletons;
+    }
+  }
+  return singletons;
+}
+
+void Demeaner::demean(Block& block, const double* offset) {
+  write_indicators(block);
+  if (!subtracts_) return;
+  const Index padded = block.packed.rows;
+  double* response = block.column(layout_.first_response);
+  if (!has_response_) kernels_.fill(response, 0, padded);
+  std::copy_n(response, padded, offset_.data());
+  subtract_origins(kernels_, *layout_.absorption, block);
+  subtract_levels(kernels_, *layout_.absorption, block);
+
+  kernels_.multiply_add(offset_.data(), response, -1, offset_.data(), 0, padded);
+  kernels_.multiply_add(offset_.data(), offset_.data(), 1 / scaling_.scale[layout_.first_response],
+                        offset, 0, padded);
+  block.offset = offset_.data();
+  if (own_rows_) return kernels_.fill(block.column(0), 1, padded);
+  mark_undetermined(block);
+}
+
+void Demeaner::write_indicators(const Block& block) const {
+  for (const CellGroup& group : layout_.indicators) {
+    for (Index cell = 0; cell < group.cells; ++cell) {
+      kernels_.fill(block.column(group.first + cell), 0, block.packed.rows);
+    }
+    for (Index i = 0; i < block.rows; ++i) {
+      if (block.keep[i] == 0) continue;
+      Index column = group.first, step = 1;
+      for (const int factor : group.factors) {
+        column += step * static_cast<Index>(loaded_[factor][i]);
+        step *= layout_.levels(factor);
+      }
+      double value = 1;
+      for (const int input : layout_.products[column]) value *= loaded_[input][i];
+      block.column(column)[i] = value * scaling_.scale[column];
+    }
+  }
+}
+
+void Demeaner::mark_undetermined(const Block& block) const {
+  const Absorption& absorption = *layout_.absorption;
+  double* ones = block.column(0);
+  for (Index i = 0; i < block.packed.rows; ++i) {
+    bool determined = block.keep[i] != 0 && std::abs(ones[i]) < least_indeterminacy;
+    for (std::size_t f = 0; determined && f < levels_.size(); ++f) {
+      determined = absorption.live[absorption.nodes.starts[f] + levels_[f][i]];
+    }
+    for (const CellGroup& group : layout_.indicators) {
+      for (const int factor : group.factors) {
+        determined =
+            determined && (*fitted_levels_)[factor][static_cast<Index>(loaded_[factor][i])];
+      }
+    }
+    ones[i] = determined ? 1 : not_a_number;
+  }
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,52 @@
+// The packer's part in fixed effects.
+#pragma once
+
+#include <span>
+
+#include "absorb/absorption.hpp"
+
+namespace gramian::detail {
+
+struct Block;
+struct PackingRules;
+
+class Demeaner {
+ public:
+  /// `loaded` says where the packer puts each input, unscaled.
+  Demeaner(const Kernels& kernels, const PackingRules& rules, std::span<double* const> loaded,
+           Index capacity);
+
+  /// Where each absorbed factor's codes will be; 0 for a row that is dropped.
+  std::vector<const std::int32_t*> levels() const;
+
+  /// Finds the rows' levels. Of the fit's own rows, drops the singletons and says how many.
+  Index screen(double* keep, Index rows);
+
+  /// Makes the indicator columns and subtracts the effects. The response's go to the block's
+  /// offset. A new row whose effects are not determined gets NaN in the column of ones.
+  void demean(Block& block, const double* offset);
+
+ private:
+  void write_indicators(const Block& block) const;
+  void mark_undetermined(const Block& block) const;
+
+  const Kernels& kernels_;
+  const Layout& layout_;
+  const Scaling& scaling_;
+  const std::vector<std::vector<char>>* fitted_levels_;
+  bool own_rows_, has_response_, subtracts_;
+  std::span<double* const> loaded_;
+  std::vector<Buffer<std::int32_t>> levels_;
+  Buffer<double> offset_;
+};
+
+/// Subtracts each column's origin. That of the ones is 1.
+void subtract_origins(const Kernels& kernels, const Absorption& absorption, const Block& block);
+
+/// Subtracts each row's effects, in all the block's columns.
+void subtract_levels(const Kernels& kernels, const Absorption& absorption, const Block& block);
+
+/// The block's columns that belong to one panel of a NodeTable.
+Columns panel_of(const Block& block, Index panel);
+
+}  // namespace gramian::detail

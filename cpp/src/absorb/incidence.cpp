@@ -1,0 +1,113 @@
+#include "absorb/incidence.hpp"
+
+#include <numeric>
+#include <variant>
+
+#include "pack/survey.hpp"
+
+namespace gramian::detail {
+namespace {
+
+constexpr Index recording_block_rows = 512;
+
+struct Recorder {
+  Incidence& to;
+
+  void add(const Block& block) {
+    const Index first = block.first_row;
+    for (std::size_t f = 1; f < to.levels.size(); ++f) {
+      std::copy_n(block.levels[f], block.rows, &to.levels[f][first]);
+    }
+    std::int32_t* leading = &to.levels[0][first];
+    for (Index i = 0; i < block.rows; ++i) {
+      const std::int32_t level = block.levels[0][i];
+      leading[i] = block.keep[i] != 0 ? level : -1;
+    }
+    if (block.weights) std::copy_n(block.weights, block.rows, &to.weights[first]);
+    for (Index i = 0; block.frequencies && i < block.rows; ++i) {
+      to.repeated[first + i] = block.frequencies[i] > 1;
+    }
+  }
+
+  std::monostate finish() { return {}; }
+};
+
+/// The rows of a level. When one is left, the exclusive or of their numbers is its number.
+struct Members {
+  Index count = 0, rows = 0;
+};
+
+}  // namespace
+
+Incidence::Incidence(Team& team, const Source& source, const Layout& layout, Missing missing)
+    : levels(layout.design.absorbed.size()), tally(layout) {
+  const Scaling unscaled(layout);
+  source.read([&](std::span<const Batch> batches) {
+    const RowRange range(batches);
+    Index end = rows();
+    for (const Batch& batch : batches) end = std::max(end, batch.first_row + batch.rows);
+    for (auto& codes : levels) codes.resize(end, -1);
+    if (layout.weighted()) weights.resize(end);
+    if (layout.design.frequencies) repeated.resize(end);
+    const Cuts cuts(range.rows(), layout, {recording_block_rows});
+    tally.merge(run_pass(
+        team, range, {layout, unscaled, missing}, cuts, [&] { return Recorder{*this}; },
+        [](std::monostate) {}));
+    if (!sampled) sampled = sample_scaling(team.kernels(), range, layout);
+  });
+}
+
+std::vector<char> Incidence::drop_singletons(Team& team, const Nodes& nodes) {
+  Buffer<Members> members(nodes.count());
+  team.for_each(nodes.factors(), rows() >= least_parallel_rows, [&](Index f) {
+    Members* of_level = &members[nodes.starts[f]];
+    for (Index row = 0, end = rows(); row < end; ++row) {
+      if (!is_fitted(row)) continue;
+      Members& level = of_level[levels[f][row]];
+      level.count += 1 + (!repeated.empty() && repeated[row]);
+      level.rows ^= row;
+    }
+  });
+  std::vector<Index> lonely;
+  for (Index node = 0; node < nodes.count(); ++node) {
+    if (members[node].count == 1) lonely.push_back(node);
+  }
+  while (!lonely.empty()) {
+    const auto [count, row] = members[lonely.back()];
+    lonely.pop_back();
+    if (count == 0) continue;
+    for (Index f = 0; f < nodes.factors(); ++f) {
+      const Index node = nodes.starts[f] + levels[f][row];
+      members[node].rows ^= row;
+      if (--members[node].count == 1) lonely.push_back(node);
+    }
+    levels[0][row] = -1;
+  }
+  std::vector<char> live;
+  for (const Members& level : members) live.push_back(level.count > 0);
+  return live;
+}
+
+// Union-find. The lower root always wins, and the factor's own levels are numbered first.
+std::vector<std::int32_t> Incidence::references(const Nodes& nodes, Index factor) const {
+  const auto own = static_cast<std::int32_t>(nodes.levels(factor));
+  std::vector<std::int32_t> parents(own + nodes.levels(0));
+  std::iota(parents.begin(), parents.end(), 0);
+  const auto root_of = [&](std::int32_t node) {
+    while (parents[node] != node) node = parents[node] = parents[parents[node]];
+    return node;
+  };
+  for (Index row = 0, end = rows(); row < end; ++row) {
+    if (!is_fitted(row)) continue;
+    const std::int32_t a = parents[levels[factor][row]], b = parents[own + levels[0][row]];
+    if (a == b) continue;
+    const std::int32_t left = root_of(levels[factor][row]), right = root_of(own + levels[0][row]);
+    parents[std::max(left, right)] = std::min(left, right);
+  }
+  for (std::int32_t& parent : parents) parent = parents[parent];
+  // Levels of the first factor that have no rows are still their own roots.
+  for (std::int32_t& parent : parents) parent = parent < own ? parent : 0;
+  return parents;
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,35 @@
+// Which levels each row has. This is all that the effects' equations need of the rows.
+#pragma once
+
+#include <optional>
+
+#include "absorb/absorption.hpp"
+#include "pack/pass.hpp"
+
+namespace gramian::detail {
+
+struct Incidence {
+  /// For each factor, each row's level. The first factor's is negative if the row is not fitted.
+  std::vector<Buffer<std::int32_t>> levels;
+  Buffer<double> weights;      ///< As given, times the frequencies; empty if there are neither.
+  std::vector<char> repeated;  ///< Whether the frequency is over 1; empty if there are none.
+  Tally tally;
+  std::optional<Scaling> sampled;  ///< From the first rows that could give one.
+
+  /// One pass, which also raises the data's faults.
+  Incidence(Team& team, const Source& source, const Layout& layout, Missing missing);
+
+  Index rows() const { return std::ssize(levels[0]); }
+  bool is_fitted(Index row) const { return levels[0][row] >= 0; }
+
+  /// Drops rows that are alone in a level until none is, in O(n). Says which nodes have rows left.
+  std::vector<char> drop_singletons(Team& team, const Nodes& nodes);
+
+  /// An entry of Absorption::references.
+  std::vector<std::int32_t> references(const Nodes& nodes, Index factor) const;
+};
+
+// Rows that are worth waking the other threads for.
+constexpr Index least_parallel_rows = Index{1} << 15;
+
+}  // namespace gramian::detail

@@ -1,0 +1,39 @@
+// Solves the effects' normal equations by conjugate gradients, max_lanes columns at a time.
+#pragma once
+
+#include <array>
+
+#include "absorb/preconditioner.hpp"
+
+namespace gramian::detail {
+
+/// The error that the iteration may leave in a column, relative to the column's norm. Residuals and
+/// robust errors are off by about as much, and coefficients by its square.
+constexpr double iteration_tolerance = 1e-11;
+
+/// A number for each column of a panel.
+using Lanes = std::array<double, max_lanes>;
+
+class EffectSolver {
+ public:
+  EffectSolver(Team& team, Links& links);
+
+  /// From the sums of a panel's columns by node and their sums of squares, adds to `effects`.
+  /// Returns the sums of squares that were explained. Throws AccuracyError if it cannot converge.
+  Lanes solve(const double* sums, const Lanes& squares, double* effects);
+
+  Index iterations() const { return iterations_; }
+
+ private:
+  bool iterate(const Lanes& squares);
+  Lanes dot(const double* a, const double* b, Index lines) const;
+
+  Team& team_;
+  Links& links_;
+  Preconditioner preconditioner_;
+  bool factored_ = false;
+  Index iterations_ = 0;
+  Buffer<double> solution_, residual_, direction_, work_;
+};
+
+}  // namespace gramian::detail

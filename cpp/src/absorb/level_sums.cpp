@@ -1,0 +1,83 @@
+#include "absorb/level_sums.hpp"
+
+#include "absorb/demeaner.hpp"
+
+namespace gramian::detail {
+namespace {
+
+constexpr Index summing_block_rows = 512;
+
+// Clearing and merging a run's table then costs about a quarter of the run.
+constexpr Index least_run_rows_per_node = 4;
+
+struct LevelSummer {
+  const Kernels& kernels;
+  const Absorption& absorption;
+  bool subtracts;
+  Buffer<double> row_major = Buffer<double>(summing_block_rows * max_lanes);
+  Buffer<double> weighted = Buffer<double>(summing_block_rows);
+  LevelSums run = {};
+
+  void add(const Block& block) {
+    const Index columns = block.packed.count, padded = block.packed.rows;
+    if (run.sums.empty()) {
+      run = {{absorption.nodes.count(), columns}, {}, {}, {}};
+      run.sums.resize(columns);
+      run.squares.resize(columns);
+    }
+    subtract_origins(kernels, absorption, block);
+    if (subtracts) subtract_levels(kernels, absorption, block);
+    const double* weights = block.weights_or_keep();
+    run.weight += kernels.dot(weights, block.keep, padded);
+    for (Index j = 0; j < columns; ++j) {
+      kernels.multiply(weighted.data(), block.column(j), weights, padded);
+      run.squares[j] += kernels.dot(weighted.data(), block.column(j), padded);
+      run.sums[j] += kernels.dot(weights, block.column(j), padded);
+    }
+    kernels.scale_rows(block.packed, weights);
+    for (Index panel = 0; panel < run.by_node.panels; ++panel) {
+      kernels.to_row_major(panel_of(block, panel), row_major.data(), max_lanes);
+      for (Index f = 0; f < absorption.nodes.factors(); ++f) {
+        kernels.add_by_level(run.by_node.line(panel, absorption.nodes.starts[f]), block.levels[f],
+                             row_major.data(), block.rows);
+      }
+    }
+  }
+
+  LevelSums finish() { return std::exchange(run, {}); }
+};
+
+void merge(const Kernels& kernels, LevelSums& total, LevelSums run) {
+  if (total.sums.empty()) {
+    total = std::move(run);
+    return;
+  }
+  double* cells = total.by_node.cells.data();
+  kernels.multiply_add(cells, run.by_node.cells.data(), 1, cells, 0, std::ssize(run.by_node.cells));
+  total.weight += run.weight;
+  for (std::size_t j = 0; j < run.sums.size(); ++j) {
+    total.sums[j] += run.sums[j];
+    total.squares[j] += run.squares[j];
+  }
+}
+
+}  // namespace
+
+LevelSums sum_by_level(Team& team, const Source& source, const Layout& layout, const Tally& first) {
+  const Absorption& absorption = *layout.absorption;
+  const Buffer<double>& effects = absorption.effects.cells;
+  const bool subtracts =
+      std::any_of(effects.begin(), effects.end(), [](double x) { return x != 0; });
+  const PackingRules rules = PackingRules{layout, absorption.scaling}.with_effects();
+  const Grain grain{summing_block_rows, least_run_rows_per_node * absorption.nodes.count(),
+                    std::ssize(effects) * Index{sizeof(double)}};
+  LevelSums total;
+  const Tally now = pass_over(
+      team, source, rules, grain,
+      [&] { return LevelSummer{team.kernels(), absorption, subtracts}; },
+      [&](LevelSums run) { merge(team.kernels(), total, std::move(run)); });
+  if (now.checksum != first.checksum || now.rows.read != first.rows.read) throw StaleDataError();
+  return total;
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "parallel/team.hpp"
+#include "solve/factor.hpp"
+
+namespace gramian::detail {
+
+/// How many of the effects' parameters clustered errors do not count, by fixest's rule: the levels,
+/// less one, of each factor whose every level lies within one cluster of some way. Takes a pass.
+Index nested_parameters(Team& team, const Factor& factor, const Source& source,
+                        std::span<const std::span<const std::int32_t>> clusters);
+
+}  // namespace gramian::detail
