@@ -12,7 +12,13 @@ class Prepared(NamedTuple):
     arguments: Callable[[], tuple[Any, ...]]
 
 
-Contender = Callable[[Any], Callable[[], object] | Prepared]
+class SelfTimed(NamedTuple):
+    """A peer in another process, which times itself and returns its best time in seconds."""
+
+    best_seconds: Callable[[], float]
+
+
+Contender = Callable[[Any], Callable[[], object] | Prepared | SelfTimed]
 """Given the race's data, does whatever is not to be timed, and returns what is."""
 
 

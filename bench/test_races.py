@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from race import Prepared
+from race import Prepared, SelfTimed
 
 RACES = {
     race.name: race
@@ -34,6 +34,10 @@ def data_of(race_name):
 def test_speed(benchmark, results, race_name, contender):
     race = RACES[race_name]
     job = race.contenders[contender](data_of(race_name))
+    seconds_of = results.setdefault(race_name, (race, {}))[1]
+    if isinstance(job, SelfTimed):
+        seconds_of[contender] = benchmark.pedantic(job.best_seconds, rounds=1)
+        return
     call, arguments = job if isinstance(job, Prepared) else (job, tuple)
     time.sleep(SETTLING_SECONDS)
     for _ in range(2):
@@ -45,4 +49,4 @@ def test_speed(benchmark, results, race_name, contender):
     rounds = min(max(int(SECONDS_EACH / seconds), 1 if seconds > SECONDS_EACH else 7), 2000)
     benchmark.group = race_name
     benchmark.pedantic(call, setup=lambda: (arguments(), {}), rounds=rounds)
-    results.setdefault(race_name, (race, {}))[1][contender] = benchmark.stats["min"]
+    seconds_of[contender] = benchmark.stats["min"]

@@ -1,6 +1,7 @@
 """Fast, accurate least squares with R's regression workflow."""
 
 from gramian.data.split import train_test_split
+from gramian.effects import fixed_effects
 from gramian.errors import DataError, FormulaError, GramianWarning
 from gramian.fit import Fit
 from gramian.fits import Fits
@@ -20,6 +21,7 @@ __all__ = [
     "FormulaError",
     "GramianWarning",
     "NeweyWest",
+    "fixed_effects",
     "lm",
     "lm_fit",
     "train_test_split",

@@ -55,6 +55,7 @@ class Design:
         offsets: Sequence[int],
         weights: int | None,
         frequencies: int | None,
+        absorbed: Sequence[int],
         /,
     ) -> None: ...
 
@@ -70,6 +71,8 @@ class Statistics:
     r2: float
     adjusted_r2: float
     f: float
+    absorbed: int
+    within_r2: float
     log_likelihood: float
     aic: float
     bic: float
@@ -85,7 +88,13 @@ class RowCounts:
     read: int
     incomplete: int
     zero_weight: int
+    singletons: int
     missing_by_input: list[int]
+
+class EffectsReport:
+    levels: list[int]
+    components: list[int]
+    iterations: int
 
 class Score:
     rows: int
@@ -168,6 +177,8 @@ def robust_covariance(
     threads: int,
     /,
 ) -> RobustCovariance: ...
+def effects_report(fit: Fit, /) -> EffectsReport: ...
+def fixed_effects(fit: Fit, /) -> list[_Floats]: ...
 def durbin_watson_moments(fit: Fit, source: _Source, threads: int, /) -> tuple[float, float]: ...
 def shuffled_folds(rows: int, k: int, seed: int, threads: int, /) -> _Codes: ...
 def cross_validate(

@@ -4,6 +4,7 @@
     expansion                 the tree becomes variables and terms, by R's algebra
     scope, functions          each variable becomes an expression, with its constants learnt
     expressions, evaluation   an expression is plain data, and is run on any table's rows
+    absorbed                  the fixed effects after |
     binding                   `bind`, which joins these steps
 
 No Python is evaluated, a table is read only through `Frame`, and no design matrix is built.

@@ -8,6 +8,7 @@ import numpy as np
 from gramian.errors import FormulaError, warn
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
+from gramian.formula.absorbed import bind_effects, split_effects
 from gramian.formula.expansion import RESPONSE, Expansion, Slot, expand
 from gramian.formula.frame import Frame
 from gramian.formula.functions import FUNCTIONS
@@ -46,6 +47,10 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
         variables = tuple(
             [bound.get(i) or _removed(scope, node, labels[i]) for i, node in enumerate(nodes)]
         )
+        absorbed = _parsed(formula)[2]
+        if absorbed and responses:
+            raise scope.error(absorbed, "Fixed effects take one response. Fit each on its own.")
+        effects = bind_effects(scope, absorbed) if absorbed else ()
     for index in expansion.predictors if responses else ():
         if any(labels[index] == response.label for response in responses):
             raise scope.error(nodes[index], "This is one of the responses, so it cannot predict.")
@@ -54,23 +59,24 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
         warn(message)
     return ModelTerms(
         text=formula,
-        intercept=expansion.intercept,
+        intercept=expansion.intercept and not effects,
         response=response,
         offsets=tuple(offsets.values()),
         variables=variables,
         predictors=tuple([variables[index] for index in expansion.predictors]),
-        terms=_terms(expansion, variables),
+        terms=_terms(expansion, variables, has_constant=expansion.intercept or bool(effects)),
         columns=tuple(scope.columns),
         responses=responses,
+        effects=effects,
     )
 
 
 @lru_cache(_CACHED_FORMULAS)
-def _parsed(formula: str) -> tuple[syntax.Formula, bool]:
-    """The syntax tree, and whether its right side has a `.`."""
-    tree = parse(formula)
+def _parsed(formula: str) -> tuple[syntax.Formula, bool, syntax.Node | None]:
+    """The syntax tree, whether its right side has a `.`, and the fixed effects that follow it."""
+    tree, effects = split_effects(formula, parse(formula))
     nodes = syntax.walk(tree.predictors)
-    return tree, "." in formula and any(isinstance(node, syntax.Dot) for node, _ in nodes)
+    return tree, "." in formula and any(isinstance(node, syntax.Dot) for node, _ in nodes), effects
 
 
 @lru_cache(_CACHED_FORMULAS)
@@ -79,10 +85,12 @@ def _expansion(formula: str, dot_columns: tuple[str, ...]) -> Expansion:
 
 
 def _dot_columns(formula: str, frame: Frame, exclude: Collection[str]) -> tuple[str, ...]:
-    tree, has_dot = _parsed(formula)
+    tree, has_dot, effects = _parsed(formula)
     if not has_dot:
         return ()
-    taken = {node.name for node, _ in syntax.walk(tree.response) if isinstance(node, syntax.Name)}
+    roots = (tree.response, effects) if effects else (tree.response,)
+    nodes = (node for root in roots for node, _ in syntax.walk(root))
+    taken = {node.name for node in nodes if isinstance(node, syntax.Name)}
     taken.update(exclude)
     return tuple([name for name in frame.names if name not in taken])
 
@@ -151,9 +159,9 @@ def _warn_of_lookalikes(scope: Scope, predictors: list[syntax.Node]) -> None:
         warn_of_lookalike_levels(scope.frame, name)
 
 
-def _terms(expansion: Expansion, variables: tuple[Variable, ...]) -> tuple[Term, ...]:
+def _terms(expansion: Expansion, variables: tuple[Variable, ...], *, has_constant: bool) -> tuple[Term, ...]:
     # With no intercept, the first factor of the first term that has one takes its place.
-    needs_intercept = not expansion.intercept
+    needs_intercept = not has_constant
 
     def part(slot: Slot) -> Part:
         nonlocal needs_intercept

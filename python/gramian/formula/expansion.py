@@ -121,8 +121,8 @@ class _Expander:
                 return {}
             case syntax.Chain() if node.operators[0].symbol == "|":
                 message = (
-                    "Fixed effects after | are not supported. Add them as factors, as in "
-                    'y ~ x + factor(firm). For a logical "or", write I(a | b).'
+                    "Fixed effects come after all the terms, outside parentheses, as in "
+                    'y ~ x | firm. For a logical "or", write I(a | b).'
                 )
                 raise self._error(node.operators[0], message)
             case syntax.Chain() if node.operators[0].symbol in _TERM_OPERATORS:

@@ -11,7 +11,7 @@ from gramian.formula.frame import Codes, Mask
 MISSING = -1
 LOGICAL_LEVELS = ("FALSE", "TRUE")
 
-# Whole numbers this close together are counted in a table that a cache holds, and not hashed.
+# Whole numbers this close together, or closer than they are many, are counted and not hashed.
 _NARROW_RANGE = 1 << 16
 # pandas would make its hash table as long as the column, which no cache holds.
 _FEW_LEVELS = 1024
@@ -47,7 +47,7 @@ def number_codes(values: NDArray[Any], missing: Mask = None) -> tuple[Codes, NDA
         return codes, distinct
     if values.dtype.kind in "iu" and values.size:
         low, high = int(values.min()), int(values.max())
-        if high - low < _NARROW_RANGE and high <= np.iinfo(np.intp).max:
+        if high - low < max(_NARROW_RANGE, values.size) and high <= np.iinfo(np.intp).max:
             steps = np.subtract(values, low, dtype=np.intp, casting="unsafe")
             occurs = np.bincount(steps) > 0
             return recode(steps, occurs.cumsum() - 1), np.flatnonzero(occurs) + low

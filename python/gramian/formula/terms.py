@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gramian.formula.absorbed import AbsorbedFactor
 from gramian.formula.variables import NumericVariable, Variable
 
 
@@ -50,3 +51,6 @@ class ModelTerms:
 
     responses: tuple[NumericVariable, ...] = ()
     """What `cbind` lists, if the left side is one. `response` is then the first."""
+
+    effects: tuple[AbsorbedFactor, ...] = ()
+    """What follows `|`. They hold the constant, so there is then no `intercept`."""

@@ -30,6 +30,7 @@ class ArraySpecification(NamedTuple):
     intercept: bool
     weighting: Weighting
     offsets: tuple[str, ...] = ()
+    absorbed: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:

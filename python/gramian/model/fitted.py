@@ -8,7 +8,7 @@ import numpy as np
 
 from gramian import _core
 from gramian.data.series import series_maker
-from gramian.errors import NoRowsError
+from gramian.errors import DataError, NoRowsError
 from gramian.formula.frame import Floats
 from gramian.model.covariance import Robust
 from gramian.model.specification import Data, Specification
@@ -53,6 +53,26 @@ class Fitted:
     def test_df(self) -> int:
         """The degrees of freedom of t and F tests."""
         return self.robust.core.degrees_of_freedom if self.robust else self.statistics.residual_df
+
+    @property
+    def f_df(self) -> int:
+        """What the overall F tests. Absorbed effects have no robust covariance to be tested by."""
+        if self.robust and self.statistics.absorbed:
+            return self.statistics.rank
+        return self.statistics.model_df
+
+    @property
+    def has_constant(self) -> bool:
+        """Whether sums of squares are about the mean."""
+        return self.specification.intercept or bool(self.specification.absorbed)
+
+    def refuse_effects(self, what: str) -> None:
+        """For what would need the leverage of absorbed effects, or to fit them again."""
+        if self.specification.absorbed:
+            raise DataError(
+                f"{what} cannot be computed with absorbed fixed effects. If their levels are few, "
+                "fit them as ordinary factors, as in y ~ x + factor(firm)."
+            )
 
     def standard_errors(self) -> Floats:
         return (self.robust.core if self.robust else self.core).standard_errors()

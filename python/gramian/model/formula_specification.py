@@ -43,7 +43,8 @@ class FormulaSpecification:
             suffixes = variable.suffixes if isinstance(variable, NumericVariable) else ("",)
             self.input_names += [variable.label] * len(suffixes)
             self._inputs[variable.label] = range(first, len(self.input_names))
-        self.input_names += weighting.names
+        self.absorbed = [factor.label for factor in terms.effects]
+        self.input_names += self.absorbed + weighting.names
 
     def design(self) -> _core.Design:
         return self.blueprint().design()
@@ -56,6 +57,11 @@ class FormulaSpecification:
             for label, variable in self.variables.items()
             if isinstance(variable, FactorVariable)
         ]
+        end = len(self.input_names) - len(self.weighting.names)
+        absorbed = range(end - len(self.absorbed), end)
+        # One more level stands for all that were never seen.
+        effects = zip(absorbed, self.terms.effects, strict=True)
+        factors += [(input, factor.count + 1, False) for input, factor in effects]
         return Blueprint(
             self.input_names,
             factors,
@@ -66,7 +72,8 @@ class FormulaSpecification:
             self.intercept,
             inputs[self.response],
             [inputs[label][0] for label in self.offsets],
-            *self.weighting.positions(len(self.input_names) - len(self.weighting.names)),
+            *self.weighting.positions(end),
+            absorbed,
         )
 
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]:
@@ -93,6 +100,7 @@ class FormulaSpecification:
         for name in columns or (table.names[:1] if table.alignment().rows is None else ()):
             table.column(name)
 
+        effects = _effect_feeds(self.terms, table)
         feeds: list[Feed] = []
         for label, variable in self.variables.items():
             if label not in needed:
@@ -101,6 +109,7 @@ class FormulaSpecification:
                 feeds.append(_fitted_codes(variable, fit.levels(self._inputs[label][0]), table))
             else:
                 feeds.append(feed_for(variable, table))
+        feeds += effects
         feeds.append(_core.Columns.absent(table.rows, len(self.weighting.names)))
         return Data(Rows(feeds, table.rows, table.alignment().index), table)
 
@@ -127,10 +136,15 @@ def specify_formula(
         else variable
         for variable in terms.variables
     ]
-    feeds = [feed_for(variable, table) for variable in variables] + weight_feeds
+    feeds = [feed_for(variable, table) for variable in variables]
+    feeds += _effect_feeds(terms, table) + weight_feeds
     # Each batch costs width^2 to merge, which its rows should outweigh.
     rows = Rows(feeds, table.rows, alignment.index, least_batch_rows=width**2 // 4)
     return FormulaSpecification(terms, variables, weighting), Data(rows, table), request
+
+
+def _effect_feeds(terms: ModelTerms, table: Table) -> list[Feed]:
+    return [_core.Columns.from_array(factor.codes(table)) for factor in terms.effects]
 
 
 def _coding(part: Part) -> _core.Coding:

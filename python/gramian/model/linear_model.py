@@ -96,8 +96,8 @@ class LinearModel:
 
     @property
     def rank(self) -> int:
-        """The number of coefficients that are not aliased."""
-        return self._fitted.statistics.rank
+        """The number of coefficients that are not aliased, with any absorbed fixed effects."""
+        return self._fitted.statistics.rank + self._fitted.statistics.absorbed
 
     @property
     def df_model(self) -> int:
@@ -135,19 +135,27 @@ class LinearModel:
         return self._fitted.statistics.r2
 
     @property
+    def within_r2(self) -> float:
+        """The share that the columns explain of what fixed effects leave; NaN without any."""
+        return self._fitted.statistics.within_r2
+
+    @property
     def adj_r2(self) -> float:
         """R-squared, adjusted for degrees of freedom."""
         return self._fitted.statistics.adjusted_r2
 
     @property
     def f_statistic(self) -> float:
-        """The F test that every coefficient but the intercept is zero, under `vcov`."""
+        """The F test that every coefficient but the intercept is zero, under `vcov`.
+
+        Absorbed fixed effects are among them only under the classical covariance.
+        """
         return overall_f(self._fitted)
 
     @property
     def f_pvalue(self) -> float:
         """The p-value of `f_statistic`."""
-        return upper_f(self.f_statistic, self.df_model, self._fitted.test_df)
+        return upper_f(self.f_statistic, self._fitted.f_df, self._fitted.test_df)
 
     @property
     def loglik(self) -> float:
@@ -200,7 +208,7 @@ class LinearModel:
 
     @property
     def xtx(self) -> pd.DataFrame:
-        """X'WX, aliased columns included."""
+        """X'WX, aliased columns included. Here and in `xty`, X is less any fixed effects."""
         return self._fitted.square(self._fitted.core.xtx())
 
     @property

@@ -2,6 +2,7 @@
 
 import math
 
+from gramian.model.effect_notes import effect_notes
 from gramian.model.fitted import Fitted
 from gramian.text import counted, listing
 
@@ -64,7 +65,8 @@ def general_notes(fit: Fitted) -> list[str]:
         )
     if rows.zero_weight:
         notes.append(f"Dropped {counted(rows.zero_weight, 'row')} of weight 0.")
-    if not fit.specification.intercept:
+    notes += effect_notes(fit)
+    if not fit.has_constant:
         notes.append("There is no intercept, so R-squared and F are uncentred.")
     if fit.robust:
         notes.append(f"Standard errors are {fit.robust.description}.")
@@ -85,6 +87,8 @@ def _aliases(fit: Fitted) -> list[str]:
             if fit.statistics.residual_df == 0
             else "Each is zero, or a linear combination of earlier columns"
         )
+        if fit.specification.absorbed:
+            cause = "Each is a linear combination of the fixed effects and earlier columns"
         return [
             f"{len(aliased):,} columns are aliased, and their coefficients are NaN: "
             f"{_named(fit, aliased)}. {cause}."
@@ -93,6 +97,9 @@ def _aliases(fit: Fitted) -> list[str]:
     for number, column in enumerate(aliased):
         earlier = fit.core.dependencies(number)
         cause = f"a linear combination of {_named(fit, earlier)}" if earlier else "all zero"
+        if fit.specification.absorbed:
+            cause = f"{cause} and" if earlier else "absorbed by"
+            cause += " the fixed effects"
         notes.append(
             f"{fit.names[column]!r} is aliased, and its coefficient is NaN: it is {cause}."
         )

@@ -41,6 +41,7 @@ def predict_interval(
 ) -> "pd.DataFrame":
     import pandas as pd
 
+    fit.refuse_effects("The intervals of predictions")
     of_new_value = choose("interval", interval, {"confidence": False, "prediction": True})
     critical = t_critical(level, fit.test_df)
     data = fit.specification.new_data(fit.core, new)
@@ -76,8 +77,17 @@ def _predictions(fit: Fitted, data: Data, *, with_errors: bool) -> tuple[Floats,
 
 
 def warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
-    if rows:
-        aliased = listing(repr(fit.names[column]) for column in fit.core.aliased())
+    if not rows:
+        return
+    aliased = listing(repr(fit.names[column]) for column in fit.core.aliased())
+    if fit.specification.absorbed:
+        warn(
+            f"Not estimable, and so {outcome}: {counted(rows, 'row')}. Each has a level of the fixed "
+            f"effects ({listing(fit.specification.absorbed)}) that was not fitted, or levels that "
+            "the fitted rows do not connect"
+            + (f", or depends on an aliased coefficient ({aliased})." if aliased else ".")
+        )
+    else:
         warn(
             f"Not estimable, and so {outcome}: {counted(rows, 'row')}. The prediction would "
             f"depend on an aliased coefficient ({aliased}), which the fitted rows do not determine."

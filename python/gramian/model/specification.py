@@ -44,6 +44,10 @@ class Specification(Protocol):
     def offsets(self) -> Sequence[str]: ...
 
     @property
+    def absorbed(self) -> Sequence[str]:
+        """The factors whose fixed effects are absorbed."""
+
+    @property
     def input_names(self) -> Sequence[str]: ...
 
     @property

@@ -1,0 +1,52 @@
+"""The fixed effects themselves."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gramian import _core
+from gramian.errors import DataError, warn
+from gramian.formula.absorbed import AbsorbedFactor
+from gramian.model.effect_notes import disconnections
+from gramian.model.formula_specification import FormulaSpecification
+from gramian.model.linear_model import LinearModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def fixed_effects(fit: LinearModel) -> "dict[str, pd.Series[float]]":
+    """For each absorbed factor, by its name, the effect of each level that has fitted rows.
+
+    A row's fitted value is the sum of its effects, its offsets and its columns times `fit.coef`.
+    The first factor holds the constant, and the first level of every other is 0. A crossed factor,
+    such as `state^year`, has a MultiIndex.
+
+    Where no rows connect some levels with the rest, each component has a first level of its own,
+    effects compare only within it, and there is a warning.
+    """
+    import pandas as pd
+
+    if not isinstance(fit, LinearModel):
+        raise TypeError(f"gm.fixed_effects takes a fit from gm.lm, not {type(fit).__name__}.")
+    fitted = fit._fitted
+    specification = fitted.specification
+    if not (isinstance(specification, FormulaSpecification) and specification.absorbed):
+        raise DataError("This fit has no fixed effects. List them after |, as in y ~ x | firm.")
+    for message in disconnections(fitted):
+        warn(message)
+    every = zip(specification.terms.effects, _core.fixed_effects(fitted.core), strict=True)
+    return {
+        factor.label: pd.Series(values[:-1], _index(factor), name="effect")[~np.isnan(values[:-1])]
+        for factor, values in every
+    }
+
+
+def _index(factor: AbsorbedFactor) -> "pd.Index[Any]":
+    import pandas as pd
+
+    arrays = [
+        pd.Index(grouping.levels, name=grouping.label).take(members)
+        for grouping, members in zip(factor.groupings, factor.members(), strict=True)
+    ]
+    return arrays[0] if len(arrays) == 1 else pd.MultiIndex.from_arrays(arrays)

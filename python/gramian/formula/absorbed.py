@@ -1,0 +1,151 @@
+"""The fixed effects after `|`. They may have millions of levels, so these get no labels to fit."""
+
+from dataclasses import dataclass
+from itertools import repeat
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian.formula import expressions as ex
+from gramian.formula import syntax
+from gramian.formula.evaluation import Batch
+from gramian.formula.frame import Categories, Codes, Frame, Level
+from gramian.formula.labels import expression_label, level_labels
+from gramian.formula.levels import MISSING, number_codes, recode
+from gramian.formula.messages import formula_error
+from gramian.formula.scope import Factor, Scope
+
+_CROSSING = frozenset({"^", ":"})
+_GRAMMAR = "Fixed effects are joined with +, and crossed with ^, as in y ~ x | firm + state^year."
+
+
+@dataclass(frozen=True, slots=True)
+class Grouping:
+    """One variable of an absorbed factor."""
+
+    label: str
+    expression: ex.Categorical
+    levels: tuple[Level, ...]
+
+    def codes(self, frame: Frame) -> Codes:
+        """Each row's index in `levels`, or their number for any other level; -1 where missing."""
+        codes, levels, _ = _categories(frame, self.label, self.expression)
+        if levels is self.levels:
+            return codes
+        places = dict(zip(level_labels(self.levels), range(len(self.levels)), strict=True))
+        return recode(codes, list(map(places.get, level_labels(levels), repeat(len(places)))))
+
+
+@dataclass(frozen=True, slots=True)
+class AbsorbedFactor:
+    label: str
+    groupings: tuple[Grouping, ...]
+    pairs: tuple[tuple[int, ...], ...]
+    """For each grouping after the first, the sorted `_pair_keys` that occur of it and of the
+    combinations of those before it."""
+
+    @property
+    def count(self) -> int:
+        """Its levels. This number is itself the code of any that the table did not have."""
+        return len(self.pairs[-1] if self.pairs else self.groupings[0].levels)
+
+    def codes(self, frame: Frame) -> Codes:
+        """Each row's level, and -1 where it is missing. Do not write them."""
+        codes = self.groupings[0].codes(frame)
+        for grouping, pairs in zip(self.groupings[1:], self.pairs, strict=True):
+            codes, keys = _pair_keys(codes, grouping, frame)
+            known = np.array([*pairs, MISSING])
+            places = known[:-1].searchsorted(keys)
+            codes = recode(codes, np.where(known[places] == keys, places, len(pairs)))
+        return codes
+
+    def members(self) -> list[NDArray[np.intp]]:
+        """For each grouping, the index of its level within each of this factor's."""
+        places, found = np.arange(self.count), []
+        for grouping, pairs in zip(self.groupings[:0:-1], self.pairs[::-1], strict=True):
+            places, own = np.divmod(np.array(pairs, np.intp)[places], len(grouping.levels) + 1)
+            found.append(own)
+        return [places, *reversed(found)]
+
+
+def split_effects(text: str, formula: syntax.Formula) -> tuple[syntax.Formula, syntax.Node | None]:
+    """The formula without its fixed effects, and those."""
+    right = formula.predictors
+    if not (isinstance(right, syntax.Chain) and right.operators[0].symbol == "|"):
+        return formula, None
+    if len(right.operators) > 1:
+        message = f"A formula has one |, and instruments are not supported. {_GRAMMAR}"
+        raise formula_error(text, right.operators[1], message)
+    return syntax.Formula(formula.response, right.operands[0]), right.operands[1]
+
+
+def bind_effects(scope: Scope, node: syntax.Node) -> tuple[AbsorbedFactor, ...]:
+    """A factor that is listed twice counts once."""
+    factors: dict[frozenset[str], AbsorbedFactor] = {}
+    for term in _operands(node, frozenset("+")):
+        groupings = {g.label: g for g in map(_grouping, repeat(scope), _operands(term, _CROSSING))}
+        if frozenset(groupings) not in factors:
+            factors[frozenset(groupings)] = _crossed(tuple(groupings.values()), scope.frame)
+    return tuple(factors.values())
+
+
+def _operands(node: syntax.Node, symbols: frozenset[str]) -> list[syntax.Node]:
+    if isinstance(node, syntax.Parentheses):
+        return _operands(node.inner, symbols)
+    if isinstance(node, syntax.Chain) and all(each.symbol in symbols for each in node.operators):
+        return [leaf for operand in node.operands for leaf in _operands(operand, symbols)]
+    return [node]
+
+
+def _grouping(scope: Scope, node: syntax.Node) -> Grouping:
+    if not isinstance(node, syntax.Name | syntax.Call):
+        raise scope.error(node, _GRAMMAR)
+    label = expression_label(node)
+    match node:
+        case syntax.Call(
+            function=syntax.Name(name="factor" | "as.factor" | "C"),
+            arguments=[syntax.Argument(keyword=None) as only],
+        ):
+            # These would refuse so many levels, and everything here is a factor anyway.
+            node = only.value
+    expression = scope.categorical(node)
+    if not ex.columns_of(expression):
+        raise scope.error(node, "A fixed effect needs a column of the table.")
+    if isinstance(value := scope.single(node), Factor) and value.requested:
+        return Grouping(label, expression, value.levels)
+    _, levels, ordered = _categories(scope.frame, label, expression)
+    if not ordered:
+        levels = tuple(sorted(set(level_labels(levels))))
+    elif levels and isinstance(levels[-1], float) and not _are_whole(levels):
+        # As for any factor, numbers that print alike are one level.
+        levels = tuple(dict(zip(level_labels(levels), levels, strict=True)).values())
+    return Grouping(label, expression, levels)
+
+
+def _are_whole(levels: tuple[Level, ...]) -> bool:
+    return all(isinstance(x, float) and x.is_integer() and abs(x) <= 2**53 for x in levels)
+
+
+def _categories(frame: Frame, label: str, expression: ex.Categorical) -> Categories:
+    table = Batch(frame, 0, frame.rows, label)
+    if isinstance(expression, ex.Column):
+        return table.categories(expression)
+    return Categories(*table.factor(expression))
+
+
+def _crossed(groupings: tuple[Grouping, ...], frame: Frame) -> AbsorbedFactor:
+    pairs = []
+    if len(groupings) > 1:
+        codes = groupings[0].codes(frame)
+        for grouping in groupings[1:]:
+            codes, keys = _pair_keys(codes, grouping, frame)
+            pairs.append(tuple(keys.tolist()))
+    return AbsorbedFactor("^".join(each.label for each in groupings), groupings, tuple(pairs))
+
+
+def _pair_keys(codes: Codes, grouping: Grouping, frame: Frame) -> tuple[Codes, NDArray[np.int64]]:
+    """Codes into the distinct pairs of these codes and the grouping's, and a key for each."""
+    own = grouping.codes(frame)
+    keys = codes.astype(np.int64) * (len(grouping.levels) + 1) + own
+    missing = (codes < 0) | (own < 0)
+    return number_codes(keys, missing if missing.any() else None)

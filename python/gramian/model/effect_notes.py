@@ -1,0 +1,33 @@
+"""What the user should know of a fit's fixed effects."""
+
+from gramian import _core
+from gramian.model.fitted import Fitted
+from gramian.text import counted
+
+
+def described_effects(fit: Fitted) -> str:
+    """Each factor, with the number of its levels that have fitted rows."""
+    levels = zip(fit.specification.absorbed, _core.effects_report(fit.core).levels, strict=True)
+    return ", ".join(f"{label} ({count:,})" for label, count in levels)
+
+
+def effect_notes(fit: Fitted) -> list[str]:
+    notes = []
+    if singletons := fit.core.rows().singletons:
+        notes.append(
+            f"Dropped {counted(singletons, 'singleton')}: a row that is alone in a level of the "
+            "fixed effects says nothing of the coefficients."
+        )
+    if apart := disconnections(fit):
+        notes += [*apart, "As in fixest, the degrees of freedom count the redundant effects too."]
+    return notes
+
+
+def disconnections(fit: Fitted) -> list[str]:
+    labels = fit.specification.absorbed
+    return [
+        f"The levels of {labels[0]} and {label} fall into {count:,} sets that no row connects, and "
+        "their effects compare only within a set."
+        for label, count in zip(labels, _core.effects_report(fit.core).components, strict=True)
+        if count > 1
+    ]
