@@ -3,7 +3,6 @@ import pytest
 
 import gramian as gm
 from effects.panels import assert_close, assert_same_model, crossed, few_movers, on_dummies
-from gramian import _core
 
 PANELS = {
     "firm": crossed(),
@@ -62,7 +61,7 @@ def test_residuals_of_a_long_chain_are_the_planted_ones():
     fit = gm.lm("y ~ 1 | worker + firm", {"y": y, "worker": worker, "firm": firm})
     assert_close(fit.residuals, errors, 10)
     # With the diagonal alone it would take one for each of the 30,000 firms.
-    assert _core.effects_report(fit._fitted.core).iterations < 30
+    assert fit.solver.iterations < 30
 
 
 def test_absorbed_predictor_is_aliased(effects, method, isa):

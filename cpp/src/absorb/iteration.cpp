@@ -5,11 +5,12 @@
 namespace gramian::detail {
 namespace {
 
-// Factoring and then iterating costs about as much as this many iterations with the diagonal, which
-// is given up once it falls behind that pace. The first few say too little to judge by.
-constexpr Index diagonal_iterations = 80, trial_iterations = 6;
+// Factoring and then iterating costs about as much as this many iterations at the stage before,
+// which is given up once it falls behind that pace. The first few say too little to judge by.
+constexpr double diagonal_iterations = 80, block_iterations = 400;
+constexpr Index trial_iterations = 6;
 
-// Two factors take tens. More may be ill-connected in ways that no diagonal block shows.
+// Two factors take tens. More may be ill-connected in ways that no two of them show.
 constexpr Index most_iterations = 20'000;
 
 /// One column's iteration. With M the preconditioner, the error e of the effects has
@@ -28,7 +29,7 @@ struct Progress {
 EffectSolver::EffectSolver(Team& team, Links& links)
     : team_(team),
       links_(links),
-      preconditioner_(Preconditioner::diagonal(links)),
+      preconditioners_{Preconditioner::diagonal(links)},
       solution_(links.unknowns() * max_lanes),
       residual_(solution_),
       direction_(solution_),
@@ -51,14 +52,7 @@ Lanes EffectSolver::solve(const double* sums, const Lanes& squares, double* effe
     links_.multiply(team_, solution_.data(), group_sums, residual_.data());
     for (Index at = 0; at < length; ++at) residual_[at] = sums[place_of(at)] - residual_[at];
   }
-  while (length > 0 && !iterate(squares)) {
-    if (std::exchange(factored_, true)) {
-      throw AccuracyError(
-          "the fixed effects did not converge: their levels are too weakly connected, or the "
-          "weights too unequal; fit the factor with the fewest levels as an ordinary term");
-    }
-    preconditioner_ = Preconditioner::approximate_cholesky(team_, links_);
-  }
+  while (length > 0 && !iterate(squares)) strengthen();
 
   Buffer<double> found(length + gap);
   links_.solve_groups(team_, solution_.data(), group_sums, &found[first_group]);
@@ -67,20 +61,50 @@ Lanes EffectSolver::solve(const double* sums, const Lanes& squares, double* effe
   return dot(found.data(), sums, links_.unknowns() + links_.groups());
 }
 
+void EffectSolver::strengthen() {
+  if (stage_ == Stage::diagonal) {
+    stage_ = Stage::blocks;
+    preconditioners_[0] = Preconditioner::approximate_cholesky(team_, links_);
+  } else if (stage_ == Stage::blocks && links_.arity() > 1) {
+    stage_ = Stage::blocks_and_pairs;
+    for (Index place = 1; place < links_.arity(); ++place) {
+      for (Index other = 0; other < place; ++other) {
+        preconditioners_.push_back(Preconditioner::of_pair(team_, links_, place, other));
+      }
+    }
+  } else {
+    throw AccuracyError(
+        "the fixed effects did not converge: their levels are too weakly connected, or the "
+        "weights too unequal; fit the factor with the fewest levels as an ordinary term");
+  }
+}
+
+void EffectSolver::precondition(double* to) {
+  const Kernels& kernels = team_.kernels();
+  std::copy(residual_.begin(), residual_.end(), to);
+  preconditioners_[0].apply(kernels, to);
+  for (std::size_t k = 1; k < preconditioners_.size(); ++k) {
+    addend_ = residual_;
+    preconditioners_[k].apply(kernels, addend_.data());
+    kernels.multiply_add(to, addend_.data(), 1, to, 0, std::ssize(addend_));
+  }
+}
+
 /// Goes on from the solution and the residual that there are. Says whether it converged.
 bool EffectSolver::iterate(const Lanes& squares) {
   const Kernels& kernels = team_.kernels();
   const Index lines = links_.unknowns();
   double *x = solution_.data(), *r = residual_.data(), *p = direction_.data(), *work = work_.data();
+  const bool is_last_stage =
+      stage_ == (links_.arity() > 1 ? Stage::blocks_and_pairs : Stage::blocks);
+  const double allowed = stage_ == Stage::diagonal ? diagonal_iterations : block_iterations;
   std::array<Progress, max_lanes> columns;
   std::fill(direction_.begin(), direction_.end(), 0);
 
   for (Index iteration = 0; iteration < most_iterations; ++iteration, ++iterations_) {
-    work_ = residual_;
-    preconditioner_.apply(kernels, work);
+    precondition(work);
     const Lanes residuals = dot(r, work, lines);
-    const double pace =
-        std::pow(iteration_tolerance, 2.0 * double(iteration) / diagonal_iterations);
+    const double pace = std::pow(iteration_tolerance, 2 * static_cast<double>(iteration) / allowed);
     Lanes carried{}, steps{}, negated{};
     bool all_done = true, behind = false;
     for (Index j = 0; j < max_lanes; ++j) {
@@ -98,7 +122,7 @@ bool EffectSolver::iterate(const Lanes& squares) {
       behind |= column.residual > pace * column.first_residual;
     }
     if (all_done) return true;
-    if (!factored_ && behind && iteration >= trial_iterations) return false;
+    if (!is_last_stage && behind && iteration >= trial_iterations) return false;
 
     kernels.add_scaled_lines(p, p, carried.data(), work, lines);
     links_.multiply(team_, p, nullptr, work);

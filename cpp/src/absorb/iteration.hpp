@@ -25,15 +25,20 @@ class EffectSolver {
   Index iterations() const { return iterations_; }
 
  private:
+  /// The preconditioners, cheapest first.
+  enum class Stage { diagonal, blocks, blocks_and_pairs };
+
+  void strengthen();
+  void precondition(double* to);
   bool iterate(const Lanes& squares);
   Lanes dot(const double* a, const double* b, Index lines) const;
 
   Team& team_;
   Links& links_;
-  Preconditioner preconditioner_;
-  bool factored_ = false;
+  Stage stage_ = Stage::diagonal;
+  std::vector<Preconditioner> preconditioners_;  ///< Their results add up.
   Index iterations_ = 0;
-  Buffer<double> solution_, residual_, direction_, work_;
+  Buffer<double> solution_, residual_, direction_, work_, addend_;
 };
 
 }  // namespace gramian::detail

@@ -148,6 +148,14 @@ void Links::solve_groups(Team& team, const double* effects, const double* group_
   });
 }
 
+void Links::each_link(const std::function<void(const std::int32_t*, double)>& visit) const {
+  for (const LinkGroup& group : linking_.groups) {
+    for (Index link = group.begin; link < group.end; ++link) {
+      visit(&nodes_[link * arity_], weights_[link]);
+    }
+  }
+}
+
 void Links::each_star(Index place,
                       const std::function<void(std::vector<Neighbour>&)>& visit) const {
   NeighbourMerger star(unknowns_);

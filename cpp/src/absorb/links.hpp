@@ -57,6 +57,9 @@ class Links {
   /// For each group that has several levels of the factor in this place, visits their weights.
   void each_star(Index place, const std::function<void(std::vector<Neighbour>&)>& visit) const;
 
+  /// Visits each link's nodes and its weight.
+  void each_link(const std::function<void(const std::int32_t*, double)>& visit) const;
+
  private:
   /// Some of the groups, cut into tasks of about as many links.
   struct GroupList {

@@ -81,7 +81,6 @@ class Graph {
     return factor;
   }
 
- private:
   void join(Neighbour from, std::int32_t to, double share) {
     const double weight = from.weight * share;
     if (!(weight > 0)) return;
@@ -91,6 +90,7 @@ class Graph {
     ++degrees_[to];
   }
 
+ private:
   std::vector<Neighbour>& remove(std::int32_t node) {
     gone_[node] = true;
     star_.merged.clear();
@@ -134,6 +134,24 @@ Preconditioner Preconditioner::approximate_cholesky(Team& team, const Links& lin
     team.checkpoint();
   }
   return graph.eliminate(team);
+}
+
+// With the signs of one factor's effects turned, the equations are a Laplacian's.
+Preconditioner Preconditioner::of_pair(Team& team, const Links& links, Index place,
+                                       Index other_place) {
+  Graph graph(links.unknowns());
+  std::vector<char> turned(links.unknowns());
+  links.each_link([&](const std::int32_t* nodes, double weight) {
+    graph.join({nodes[place], weight}, nodes[other_place], 1);
+    turned[nodes[other_place]] = true;
+  });
+  Preconditioner factor = graph.eliminate(team);
+  for (const Pivot& pivot : factor.pivots) {
+    for (Index i = pivot.begin; i < pivot.end; ++i) {
+      if (turned[factor.shares[i].node] != turned[pivot.node]) factor.shares[i].weight *= -1;
+    }
+  }
+  return factor;
 }
 
 }  // namespace gramian::detail

@@ -1,4 +1,4 @@
-// Approximate inverses of the Laplacian blocks of the Schur complement: see links.hpp.
+// Approximate inverses of blocks of the Schur complement: see links.hpp.
 #pragma once
 
 #include "absorb/links.hpp"
@@ -18,6 +18,10 @@ struct Preconditioner {
   /// 2016). It is exact on chains and trees, and takes tens of iterations on any graph. The random
   /// numbers are always the same ones.
   static Preconditioner approximate_cholesky(Team& team, const Links& links);
+
+  /// The same for the equations of two factors, neither of them the groups, as if they stood alone.
+  /// Weak connections between those two show in no diagonal block.
+  static Preconditioner of_pair(Team& team, const Links& links, Index place, Index other_place);
 
   void apply(const Kernels& kernels, double* table) const {
     kernels.substitute(table, pivots.data(), std::ssize(pivots), shares.data());

@@ -131,9 +131,9 @@ class Sandwich {
     }
     // With fixed effects the factors are fixest's: the fewest clusters stand for every G.
     if (factor_.absorption()) {
-      df = std::min(df + static_cast<double>(nested_parameters(pass_.team, factor_, pass_.source,
-                                                               options.clusters)),
-                    n - static_cast<double>(kept_.size()) - 1);
+      const Index nested = nested_parameters(pass_.team, factor_, pass_.source, options.clusters);
+      df = n -
+           static_cast<double>(std::ssize(kept_) + std::max<Index>(factor_.absorbed() - nested, 1));
     }
     const auto adjustment = [&](Index clusters) {
       const auto count =

@@ -18,7 +18,12 @@ def fit_warnings(fit: Fitted) -> list[str]:
             f"Nearly collinear with earlier columns: {_named(fit, nearly)}. Kept, where R would "
             "drop them, but the last digits of the data can move their coefficients."
         )
-    if statistics.residual_df == 0:
+    if statistics.residual_df == 0 and statistics.absorbed:
+        notes.append(
+            "The coefficients and fixed effects are as many as the rows, so there are no residual "
+            "degrees of freedom: classical standard errors and tests are NaN."
+        )
+    elif statistics.residual_df == 0:
         notes.append(
             "There are as many coefficients as rows, so the fit is perfect and has no residual "
             "degrees of freedom: standard errors and tests are NaN."

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from gramian import _core
 from gramian.model.fitted import Fitted
 
 
@@ -30,6 +31,11 @@ class Solver:
     def of(fit: Fitted) -> "Solver":
         report = fit.core.solver()
         return Solver(report.method, report.isa, report.threads, report.estimated_error, fit)
+
+    @property
+    def iterations(self) -> int:
+        """Of conjugate gradients, which two or more absorbed factors take."""
+        return _core.effects_report(self._fit.core).iterations
 
     @cached_property
     def condition(self) -> float:
