@@ -13,9 +13,9 @@ class Prepared(NamedTuple):
 
 
 class SelfTimed(NamedTuple):
-    """A peer in another process, which times itself and returns its best time in seconds."""
+    """A call that runs in another process, and returns the best time that it measured there."""
 
-    best_seconds: Callable[[], float]
+    seconds: Callable[[], float]
 
 
 Contender = Callable[[Any], Callable[[], object] | Prepared | SelfTimed]

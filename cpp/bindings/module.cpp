@@ -73,6 +73,7 @@ PYBIND11_MODULE(_core, module) {
   register_effects(module);
   register_robust(module);
   register_rows(module);
+  register_selection(module);
   register_state(module);
   register_validation(module);
 }

@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 
 import gramian as gm
-from effects.panels import assert_close, assert_same_model, crossed, few_movers, on_dummies
+from effects.panels import (
+    assert_close,
+    assert_same_model,
+    crossed,
+    few_movers,
+    on_dummies,
+    with_columns,
+)
 
 PANELS = {
     "firm": crossed(),
@@ -62,6 +69,23 @@ def test_residuals_of_a_long_chain_are_the_planted_ones():
     assert_close(fit.residuals, errors, 10)
     # With the diagonal alone it would take one for each of the 30,000 firms.
     assert fit.solver.iterations < 30
+
+
+def test_chain_between_the_two_smaller_factors():
+    rng, rows = np.random.default_rng(0), np.arange(16_000)
+    data = with_columns(rng, a=rows // 8, b=(rows + 4) // 8, c=rng.permutation(rows) // 7)
+    fit = gm.lm("y ~ x | a + b + c", data)
+    # A link of a chain has an effect to itself, so its residuals sum to zero.
+    steps = np.bincount(rows // 4, np.nan_to_num(fit.residuals))
+    assert np.abs(steps).max() < 1e-8
+    assert fit.solver.iterations < 200
+
+
+def test_iteration_that_cannot_converge_raises():
+    rng = np.random.default_rng(0)
+    data = with_columns(rng, **{name: rng.integers(300, size=1500) for name in "abc"})
+    with pytest.raises(gm.DataError, match="did not converge"):
+        gm.lm("y ~ x | a + b + c", data, weights=10.0 ** rng.uniform(-50, 50, 1500))
 
 
 def test_absorbed_predictor_is_aliased(effects, method, isa):

@@ -6,7 +6,17 @@ import gramian as gm
 from effects.panels import assert_close, assert_same_model, crossed, few_movers, on_dummies
 
 DATA = crossed()
-STATISTICS = "rank df_model df_resid sigma adj_r2 f_statistic f_pvalue aic bic".split()
+STATISTICS = [
+    "rank",
+    "df_model",
+    "df_resid",
+    "sigma",
+    "adj_r2",
+    "f_statistic",
+    "f_pvalue",
+    "aic",
+    "bic",
+]
 
 
 def assert_same_inference(fit, dummies):

@@ -44,22 +44,28 @@ def test_changed_data_is_noticed():
             read()
 
 
-def test_ctrl_c_stops_the_iteration(run_python):
-    # The chain runs between the two smaller factors, where no preconditioner sees it.
+def test_signals_are_handled_during_a_fit_and_can_stop_it(run_python):
+    # A core that never looked for signals would let the handler run once, on its return.
     script = """
-        import os, signal, threading, traceback
-        signal.signal(signal.SIGINT, signal.default_int_handler)
+        import signal
         rng, rows = np.random.default_rng(0), np.arange(400_000)
         data = {"y": rng.normal(size=len(rows)), "a": rows // 8, "b": (rows + 4) // 8}
         data["c"] = rng.permutation(rows) // 7
-        data["d"] = rng.permutation(rows) // 7
-        gm.lm("y ~ 1 | a", data)
+        calls = []
+
+        def handle(number, frame):
+            if frame.f_code.co_name == "<lambda>":
+                calls.append(number)
+                if len(calls) == 4:
+                    raise KeyboardInterrupt
+
+        signal.signal(signal.SIGALRM, handle)
+        signal.setitimer(signal.ITIMER_REAL, 0.02, 0.02)
         try:
-            threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
-            while True:
-                gm.lm("y ~ 1 | a + b + c + d", data)
+            gm.lm("y ~ 1 | a + b + c", data)
         except KeyboardInterrupt:
             print("stopped", gm.lm("y ~ 1 | a", data).nobs)
+        signal.setitimer(signal.ITIMER_REAL, 0)
     """
     assert run_python(script) == "stopped 400000"
 

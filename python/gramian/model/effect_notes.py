@@ -18,6 +18,8 @@ def effect_notes(fit: Fitted) -> list[str]:
             f"Dropped {counted(singletons, 'singleton')}: a row that is alone in a level of the "
             "fixed effects says nothing of the coefficients."
         )
+    if fit.robust and fit.specification.absorbed and fit.statistics.rank:
+        notes.append("The F test is of the coefficients alone, and not of the fixed effects.")
     if apart := disconnections(fit):
         notes += [*apart, "As in fixest, the degrees of freedom count the redundant effects too."]
     return notes

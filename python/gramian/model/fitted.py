@@ -55,6 +55,11 @@ class Fitted:
         return self.robust.core.degrees_of_freedom if self.robust else self.statistics.residual_df
 
     @property
+    def parameters(self) -> int:
+        """The kept coefficients and the absorbed effects."""
+        return self.statistics.rank + self.statistics.absorbed
+
+    @property
     def f_df(self) -> int:
         """What the overall F tests. Absorbed effects have no robust covariance to be tested by."""
         if self.robust and self.statistics.absorbed:

@@ -97,7 +97,7 @@ class LinearModel:
     @property
     def rank(self) -> int:
         """The number of coefficients that are not aliased, with any absorbed fixed effects."""
-        return self._fitted.statistics.rank + self._fitted.statistics.absorbed
+        return self._fitted.parameters
 
     @property
     def df_model(self) -> int:

@@ -82,9 +82,9 @@ def warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
     aliased = listing(repr(fit.names[column]) for column in fit.core.aliased())
     if fit.specification.absorbed:
         warn(
-            f"Not estimable, and so {outcome}: {counted(rows, 'row')}. Each has a level of the fixed "
-            f"effects ({listing(fit.specification.absorbed)}) that was not fitted, or levels that "
-            "the fitted rows do not connect"
+            f"Not estimable, and so {outcome}: {counted(rows, 'row')}. Each has a level of the "
+            f"fixed effects ({listing(fit.specification.absorbed)}) that was not fitted, or levels "
+            "that the fitted rows do not connect"
             + (f", or depends on an aliased coefficient ({aliased})." if aliased else ".")
         )
     else:
