@@ -98,6 +98,12 @@ def test_rows_on_a_few_vertical_lines_are_wide_enough_to_see(formula):
         assert (right - left) / image.get_array().shape[1] > axes.viewLim.width / 150
 
 
+def test_rows_piled_on_one_spot_get_a_dot():
+    row = np.arange(6000)
+    axes = gm.plot(gm.lm_fit(row % 2, row % 2 + (row % 4 < 2))).axes[0]
+    assert_allclose(line(axes, "piles"), [[0.5, 1.5, 0.5, 1.5], [-0.5, -0.5, 0.5, 0.5]])
+
+
 def test_huge_frequencies_are_not_expanded():
     x, y = np.random.default_rng(2).normal(size=(2, 6000))
     figure = gm.plot(gm.lm_fit(x, y, freq_weights=np.full(6000, 10**8)))

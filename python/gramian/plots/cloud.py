@@ -23,6 +23,9 @@ _ACROSS, _UP = 120, 90
 # A row keeps its dot if its cell and the eight around it hold no more rows than this.
 _SPARSE_ROWS = 12
 
+# A line of rows fills three of those nine cells; a pile fills fewer.
+_PILE_CELLS = 2
+
 _SHADES = ("#a9d0e8", BLUE, "#00223a")
 
 _Span = tuple[float, float]
@@ -66,8 +69,7 @@ def _draw_density(
 
     rows = sums(None)
     totals = rows if counts is None else sums(counts)
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(rows, 1), (3, 3)).sum(axis=(2, 3))
-    is_sparse = around <= _SPARSE_ROWS
+    is_sparse = _around(rows) <= _SPARSE_ROWS
     shaded = np.ma.masked_where(is_sparse | (rows == 0), totals)
     image = axes.imshow(
         shaded,
@@ -88,8 +90,19 @@ def _draw_density(
     axes.plot(x[dotted], y[dotted], "o", color=BLUE, markersize=2.5, alpha=0.6, mew=0, gid="rows")
 
     filled = rows > 0
-    mean_x, mean_y = (sums(v if counts is None else v * counts)[filled] for v in (x, y))
-    return mean_x / totals[filled], mean_y / totals[filled], totals[filled]
+    sum_x, sum_y = (sums(v if counts is None else v * counts)[filled] for v in (x, y))
+    centres_x, centres_y = sum_x / totals[filled], sum_y / totals[filled]
+
+    # Discrete data can pile thousands of rows into a cell that, by itself, would be a mere speck.
+    piles = (~is_sparse & (_around(filled.astype(np.float64)) <= _PILE_CELLS))[filled]
+    axes.plot(centres_x[piles], centres_y[piles], "o", color=_SHADES[-1], ms=4, gid="piles")
+    return centres_x, centres_y, totals[filled]
+
+
+def _around(grid: Floats) -> Floats:
+    """The sum over each cell and its eight neighbours."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(grid, 1), (3, 3))
+    return np.asarray(windows.sum(axis=(2, 3)))
 
 
 def _bins(values: Floats, span: _Span, count: int) -> tuple[NDArray[np.intp], _Span]:
