@@ -55,7 +55,7 @@ def draw_cloud(
 def _draw_density(
     axes: Axes, x: Floats, y: Floats, counts: Floats | None, xlim: _Span | None
 ) -> tuple[Floats, Floats, Floats]:
-    """Returns each cell's centre of mass and count, which the eye cannot tell from its rows."""
+    """Returns, for the smoother, each cell's count, its mean y and its column's mean x."""
     from matplotlib import colors
 
     outermost = left, right, bottom, top = [x.argmin(), x.argmax(), y.argmin(), y.argmax()]
@@ -90,11 +90,13 @@ def _draw_density(
     axes.plot(x[dotted], y[dotted], "o", color=BLUE, markersize=2.5, alpha=0.6, mew=0, gid="rows")
 
     filled = rows > 0
-    sum_x, sum_y = (sums(v if counts is None else v * counts)[filled] for v in (x, y))
-    centres_x, centres_y = sum_x / totals[filled], sum_y / totals[filled]
+    sum_x, sum_y = (sums(v if counts is None else v * counts) for v in (x, y))
+    columns = np.nonzero(filled)[1]
+    centres_x = sum_x.sum(axis=0)[columns] / totals.sum(axis=0)[columns]
+    centres_y = sum_y[filled] / totals[filled]
 
     # Discrete data can pile thousands of rows into a cell that, by itself, would be a mere speck.
-    piles = (~is_sparse & (_around(filled.astype(np.float64)) <= _PILE_CELLS))[filled]
+    piles = ((rows > _SPARSE_ROWS) & (_around(filled.astype(np.float64)) <= _PILE_CELLS))[filled]
     axes.plot(centres_x[piles], centres_y[piles], "o", color=_SHADES[-1], ms=4, gid="piles")
     return centres_x, centres_y, totals[filled]
 

@@ -17,22 +17,28 @@ def lowess(x: Floats, y: Floats, counts: Floats | None = None) -> tuple[Floats, 
     order = np.argsort(x, kind="stable")
     x, y = x[order], y[order]
     counts = np.ones(len(x)) if counts is None else counts[order]
-    unit = (x - x[0]) / (x[-1] - x[0] or 1)
+    # Tied points share a column of the kernel, which makes a grid of cells cheap to smooth.
+    distinct, starts = np.unique(x, return_index=True)
+    unit = (distinct - x[0]) / (x[-1] - x[0] or 1)
     corners = _corners(unit)
     offsets = unit - unit[corners, np.newaxis]
+    bandwidths = _bandwidths(unit, np.add.reduceat(counts, starts), unit[corners])
     with np.errstate(divide="ignore", invalid="ignore"):
-        distances = np.abs(offsets) / _bandwidths(unit, counts, unit[corners])[:, np.newaxis]
-    kernel = _tapered(np.where(offsets == 0, 0, distances), 3)
+        kernel = _tapered(np.where(offsets == 0, 0, np.abs(offsets) / bandwidths[:, np.newaxis]), 3)
     moments = (kernel, kernel * offsets, kernel * offsets * offsets)
 
-    curve = _local_lines(moments, y, counts, y[corners])
+    def curve_under(weights: Floats) -> Floats:
+        sums = np.add.reduceat([weights, weights * y], starts, axis=1)
+        return _local_lines(moments, sums, y[starts[corners]])
+
+    curve = curve_under(counts)
     for _ in range(_ROBUST_PASSES):
-        misses = np.abs(y - np.interp(unit, unit[corners], curve))
+        misses = np.abs(y - np.interp(x, distinct[corners], curve))
         limit = 6 * float(Ranked(misses, counts).quantiles(0.5))
         if limit <= 1e-7 * np.average(misses, weights=counts):
             break
-        curve = _local_lines(moments, y, counts * _tapered(misses / limit, 2), y[corners])
-    return x[corners], curve
+        curve = curve_under(counts * _tapered(misses / limit, 2))
+    return distinct[corners], curve
 
 
 def _corners(x: Floats) -> list[int]:
@@ -61,12 +67,15 @@ def _tapered(distances: Floats, power: int) -> Floats:
     return np.asarray(rest * rest * (rest if power == 3 else 1))
 
 
-def _local_lines(
-    moments: tuple[Floats, Floats, Floats], y: Floats, weights: Floats, otherwise: Floats
-) -> Floats:
-    """Each corner's weighted line, at the corner: level where its neighbours have no spread."""
-    columns = np.column_stack([weights, weights * y])
-    (total, sum_y), (sum_x, sum_xy), (sum_xx, _) = ((moment @ columns).T for moment in moments)
+def _local_lines(moments: tuple[Floats, Floats, Floats], sums: Floats, otherwise: Floats) -> Floats:
+    """Each corner's weighted line, at the corner: level where its neighbours have no spread.
+
+    `sums` has the weight, and the weighted y, at each x.
+    """
+    # Not a matrix product, whose threads stall on a busy machine.
+    (total, sum_y), (sum_x, sum_xy), (sum_xx, _) = (
+        np.vecdot(moment, sums[:, np.newaxis]) for moment in moments
+    )
     with np.errstate(divide="ignore", invalid="ignore"):
         mean_x, mean_y = sum_x / total, sum_y / total
         variance = sum_xx / total - mean_x**2
