@@ -81,12 +81,12 @@ def statsmodels_check(results: Any) -> object:
     )
 
 
-def statsmodels_fit(covariance: Callable[[Panel], dict[str, Any]]) -> Contender:
-    def prepare(panel: Panel) -> Callable[[], object]:
+def statsmodels_fit(covariance: Callable[[Panel], dict[str, Any]]) -> dict[str, Contender]:
+    def prepare(method: str, panel: Panel) -> Callable[[], object]:
         X, options = panel.with_ones, covariance(panel)
-        return lambda: sm.OLS(panel.y, X).fit(method="qr", **options).bse
+        return lambda: sm.OLS(panel.y, X).fit(method=method, **options).bse
 
-    return prepare
+    return {f"statsmodels, {method}": partial(prepare, method) for method in ("pinv", "qr")}
 
 
 def polars_ds_hc3(panel: Panel) -> Callable[[], object]:
@@ -130,7 +130,7 @@ RACES = [
     race(
         "Fit with HC3",
         {"C order": gramian("C", vcov="HC3"), "Fortran order": gramian("F", vcov="HC3")},
-        {"polars-ds": polars_ds_hc3, "statsmodels": statsmodels_fit(lambda _: {"cov_type": "HC3"})},
+        {"polars-ds": polars_ds_hc3, **statsmodels_fit(lambda _: {"cov_type": "HC3"})},
         target=4,
         passes=2,
     ),
@@ -139,7 +139,7 @@ RACES = [
         {"pandas": our_clusters},
         {
             "pyfixest": pyfixest_clusters,
-            "statsmodels": statsmodels_fit(
+            **statsmodels_fit(
                 lambda panel: {"cov_type": "cluster", "cov_kwds": {"groups": panel.firm}}
             ),
         },
