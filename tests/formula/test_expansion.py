@@ -64,7 +64,7 @@ def test_the_response_stays_in_an_interaction_as_in_r():
         ("y ~ 'x'", "'x'", "backquotes"),
         ("y ~ x*offset(z)", "offset(z)", "interaction"),
         ("y ~ x - offset(z)", "offset(z)", "cannot be removed"),
-        ("y ~ x | g", "|", "Fixed effects"),
+        ("y ~ (x | g)", "|", "Fixed effects"),
         ("y ~ x + (1 | g)", "|", "Fixed effects"),
     ],
 )
