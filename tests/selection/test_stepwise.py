@@ -31,7 +31,9 @@ def test_it_takes_rs_path_to_rs_model(case, isa):
         assert_allclose(ours, case[name], rtol=1e-10)
 
 
-@pytest.mark.parametrize("formula", [*AWKWARD, "y ~ z:g + h:k + g:k + x"])
+@pytest.mark.parametrize(
+    "formula", [*AWKWARD, "y ~ z:g + h:k + g:k + x", "y ~ x + x:h + g:h + g:k"]
+)
 def test_every_neighbour_on_a_random_walk_is_judged_as_its_own_fit(formula, isa):
     fit = quietly(formula)
     space, model, rng = Space(fit._fitted), set(), np.random.default_rng(0)

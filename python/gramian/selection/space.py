@@ -73,6 +73,7 @@ def _margins_and_codings(blueprint: Blueprint) -> tuple[list[list[int]], list[li
     factors = {position for position, _, _ in blueprint.factors}
     members = [frozenset([inputs[0] for inputs, _ in term]) for term in blueprint.terms]
     holders: dict[int, list[int]] = defaultdict(list)
+    incomplete: set[int] = set()
     margins, terms = [], list(map(list, blueprint.terms))
     for position, (term, own) in enumerate(zip(terms, members, strict=True)):
         related = sorted({earlier for variable in own for earlier in holders[variable]})
@@ -84,11 +85,13 @@ def _margins_and_codings(blueprint: Blueprint) -> tuple[list[list[int]], list[li
             covering = [earlier for earlier in related if margin <= members[earlier]]
             if any(members[earlier] == margin for earlier in covering):
                 continue
-            if not margin or all(members[earlier] - margin <= factors for earlier in covering):
+            spans = (members[t] - margin <= factors and t not in incomplete for t in covering)
+            if not margin or all(spans):
                 term[place] = (inputs, _core.Coding.full)
             else:
                 # R takes x:z for the margin x of x:g, though it does not span x. So it must stay.
                 needed.append(covering[0])
+                incomplete.add(position)
         margins.append(needed)
         for variable in own:
             holders[variable].append(position)
