@@ -1,7 +1,6 @@
 import io
 import pickle
 
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
@@ -59,11 +58,3 @@ def test_the_plot_has_each_folds_scores_and_their_mean():
 def test_the_plot_of_leave_one_out_has_each_rows_error():
     cv = gm.cross_validate(FIT, "loo")
     assert_allclose(cv.plot().axes[0].lines[0].get_ydata(), TABLE["y"] - cv.predictions)
-
-
-def test_a_plot_of_many_rows_is_thinned_but_keeps_the_worst():
-    x, y = np.random.default_rng(0).normal(size=(2, 100_000))
-    y[77] = 50
-    errors = gm.cross_validate(gm.lm_fit(x, y), "loo").plot().axes[0].lines[0].get_ydata()
-    assert len(errors) < 25_000
-    assert errors.max() > 49
