@@ -180,7 +180,7 @@ struct Kernels {
                            const double* by_high, const double* by_low, Index rows);
   /// |row * map|^2 for each row. Output k uses only the first depths[k] columns; these ascend.
   void (*squared_norms)(double* to, Columns block, const double* map, Index map_stride,
-                        const Index* depths, Index outputs);
+                        const Index* depths, Index outputs, Lookahead next);
   /// The same for the sum over t of values[t][row] * maps[t][cells[t][row]]; null cells are 0.
   void (*sparse_squared_norms)(double* to, const double* const* values, const int32_t* const* cells,
                                const double* const* maps, Index terms, Index map_stride,

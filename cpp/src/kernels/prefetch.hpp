@@ -13,12 +13,13 @@ GRAMIAN_INLINE void fetch_at(const void* from, Index ahead) {
                      Locality);
 }
 
+constexpr int into_l2 = 2;
+
 /// What one loop over a block's rows is to fetch.
 struct Fetch {
   const char *first, *second;
 
   GRAMIAN_INLINE void at(Index row) const {
-    constexpr int into_l2 = 2;
     fetch_at<into_l2>(first, row * Index{sizeof(double)});
     fetch_at<into_l2>(second, row * Index{sizeof(double)});
   }
@@ -47,6 +48,28 @@ class Prefetcher {
  private:
   Lookahead next_;
   Index loops_, credit_ = 0, taken_ = 0;
+};
+
+/// For loops that do not run along the rows: fetches an equal share of lines at each of `steps`.
+class SteadyPrefetcher {
+ public:
+  SteadyPrefetcher(Lookahead next, Index rows, Index steps)
+      : next_(next),
+        rows_(rows),
+        lines_per_step_(next.count * rows / max_lanes / (steps + 1) + 1) {}
+
+  GRAMIAN_INLINE void step() {
+    for (Index line = 0; line < lines_per_step_ && streak_ < next_.count; ++line) {
+      fetch_at<into_l2>(next_.streaks[streak_], row_ * Index{sizeof(double)});
+      if ((row_ += max_lanes) < rows_) continue;
+      row_ = 0;
+      ++streak_;
+    }
+  }
+
+ private:
+  Lookahead next_;
+  Index rows_, lines_per_step_, streak_ = 0, row_ = 0;
 };
 
 }  // namespace

@@ -146,9 +146,13 @@ void add_squares(ProductTile<Rows, Vectors> tile, double* to, const double* map,
 }
 
 void squared_norms(double* to, Columns block, const double* map, Index map_stride,
-                   const Index* depths, Index outputs) {
+                   const Index* depths, Index outputs, Lookahead next) {
+  const Index tiles =
+      (outputs + product_rows - 1) / product_rows * (block.rows / (product_vectors * lanes) + 1);
+  SteadyPrefetcher prefetcher(next, block.rows, tiles);
   for (Index row = 0; row < block.rows; row += lanes) store(to + row, Vec{});
   cover<product_rows, product_vectors>(outputs, block.rows, [&](auto tile, Index k, Index row) {
+    prefetcher.step();
     add_squares(tile, to + row, map + k, map_stride, block.data + row, block.stride,
                 depths[smaller(k + product_rows, outputs) - 1]);
   });

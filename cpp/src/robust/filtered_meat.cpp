@@ -98,7 +98,13 @@ class FilterStream {
 
   void apply_filter(double* to, const double* from, Index count) const {
     const Index reach = filter_.reach;
-    if (filter_.kind == Filter::moving_sum_of_scores) {
+    if (filter_.kind == Filter::moving_sum_of_scores && gram_.exact()) {
+      DoubleDouble sum = std::accumulate(from, from + reach, DoubleDouble());
+      for (Index i = 0; i < count; ++i) {
+        to[i] = (sum += from[i + reach]).high;
+        sum += -from[i];
+      }
+    } else if (filter_.kind == Filter::moving_sum_of_scores) {
       // The sum restarts at each flush, so its rounding cannot build up.
       double sum = std::accumulate(from, from + reach + 1, 0.0);
       to[0] = sum;

@@ -27,7 +27,8 @@ void Evaluator::evaluate(const Block& block, const RowModel& model) {
   offset_ = block.offset ? block.offset : work_[zeros];
   if (model.values) model.values->apply(kernels_, block, work_[high], work_[low]);
   if (model.leverage) {
-    model.leverage->apply(kernels_, block, work_[variance]);
+    model.leverage->apply(kernels_, block, work_[variance],
+                          model.values ? Lookahead{} : block.next);
     const double scale = model.factor.moments->scaling.weight_scale;
     const double *weights = block.precision_weights_or_keep(), *variances = work_[variance];
     double* __restrict leverages = work_[hat];

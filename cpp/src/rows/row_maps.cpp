@@ -97,11 +97,12 @@ SquaredNorm SquaredNorm::of_departure(const Factor& factor) {
   return map;
 }
 
-void SquaredNorm::apply(const Kernels& kernels, const Block& block, double* squares) const {
+void SquaredNorm::apply(const Kernels& kernels, const Block& block, double* squares,
+                        Lookahead next) const {
   const Layout& layout = *factor_.moments->layout;
   if (layout.groups.empty()) {
     return kernels.squared_norms(squares, block.packed, matrix_[0], matrix_.stride(),
-                                 depths_.data(), std::ssize(depths_));
+                                 depths_.data(), std::ssize(depths_), next);
   }
   std::vector<const double*> values, maps;
   std::vector<const std::int32_t*> cells(layout.first_response);

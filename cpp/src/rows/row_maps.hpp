@@ -34,7 +34,8 @@ class SquaredNorm {
   /// Of `map` + multiple * R^-1, where `map` has a row and a column for each kept column.
   static SquaredNorm of_map(const Factor& factor, const Matrix& map, double multiple);
 
-  void apply(const Kernels& kernels, const Block& block, double* squares) const;
+  void apply(const Kernels& kernels, const Block& block, double* squares,
+             Lookahead next = {}) const;
 
   /// M, with a row for each summary column.
   const Matrix& matrix() const { return matrix_; }

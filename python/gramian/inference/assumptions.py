@@ -147,8 +147,7 @@ class _Checker:
             "independence", "Durbin-Watson", test, size, _LARGE_AUTOCORRELATION, words
         )
         robust = self._fit.robust
-        allowed = robust and (robust.core.cluster_counts or robust.description.startswith("Newey"))
-        return _handled(finding) if allowed else finding
+        return _handled(finding) if robust and robust.allows_correlation else finding
 
     def _normality(self) -> Finding:
         shape = Shape.of(self._observations)

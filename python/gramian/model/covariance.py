@@ -1,5 +1,6 @@
 """Which covariance a fit's standard errors, tests and intervals rest on."""
 
+import re
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -82,6 +83,20 @@ class Request(NamedTuple):
 class Robust(NamedTuple):
     core: _core.RobustCovariance
     description: str
+    """What follows "Standard errors are"."""
+
+    request: Request | None = None
+    """For another model of the same rows. A stored fit has none."""
+
+    @property
+    def kind(self) -> str:
+        """In a word: HC0 to HC3, clustered or Newey-West."""
+        word = re.search(r"^clustered|^Newey-West|HC\d", self.description)
+        return word[0] if word else self.description
+
+    @property
+    def allows_correlation(self) -> bool:
+        return self.kind in ("clustered", "Newey-West")
 
 
 def check_vcov(vcov: object) -> None:
@@ -129,4 +144,4 @@ def compute(request: Request, fit: _core.Fit, source: "_core._Source", threads: 
         description = f"heteroskedasticity-consistent ({request.labels[0]})"
     else:
         description = f"Newey-West, with {lags} lag{'' if lags == 1 else 's'}"
-    return Robust(core, description)
+    return Robust(core, description, request)

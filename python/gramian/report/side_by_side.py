@@ -122,7 +122,7 @@ def _notes(fits: Sequence[LinearModel], names: Sequence[str], stars: Sequence[fl
     remarks: dict[str, list[str]] = {}
     for name, fit in zip(names, fits, strict=True):
         own = []
-        if covariance_kind(fit._fitted) in ("clustered", "Newey-West"):
+        if fit._fitted.robust and fit._fitted.robust.allows_correlation:
             own.append(covariance_description(fit._fitted))
         if not fit._fitted.specification.intercept:
             own.append("no intercept, so R-squared is uncentred")

@@ -1,7 +1,5 @@
 """The fit that a report or a plot is about."""
 
-import re
-
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
 
@@ -19,6 +17,4 @@ def covariance_description(fit: Fitted) -> str:
 
 def covariance_kind(fit: Fitted) -> str:
     """In a word: classical, HC0 to HC3, clustered or Newey-West."""
-    description = covariance_description(fit)
-    word = re.search(r"^clustered|^Newey-West|HC\d", description)
-    return word[0] if word else description
+    return fit.robust.kind if fit.robust else "classical"

@@ -41,7 +41,7 @@ def fit_of_terms(fit: Model, terms: Sequence[int]) -> Model:
     part = classical_fit(whole, terms)
     if whole.robust is None:
         return type(fit)(part)
-    request = getattr(whole.robust, "request", None)
+    request = whole.robust.request
     if request is None:
         warn(
             f"The standard errors were {whole.robust.description}, but the fit no longer has what "
