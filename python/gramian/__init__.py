@@ -3,6 +3,7 @@
 # ruff: noqa: F403, F405
 
 from gramian.data.split import train_test_split
+from gramian.effects import fixed_effects
 from gramian.errors import DataError, FormulaError, GramianWarning
 from gramian.fit import Fit
 from gramian.fits import Fits
@@ -38,6 +39,7 @@ __all__ = [
     "cross_validate",
     "dfbetas",
     "durbin_watson",
+    "fixed_effects",
     "influence",
     "jarque_bera",
     "kurtosis",

@@ -4,6 +4,10 @@ namespace gramian::detail {
 
 RowModel::RowModel(const Factor& solved, int response, Needs needs)
     : factor(solved), solution(factor, response), unit(std::ldexp(1, solution.exponent)) {
+  if (needs.leverage) {
+    refuse_effects(*factor.moments->layout,
+                   "leverage, which influence, HC2, HC3 and the intervals of predictions rest on,");
+  }
   const bool has_relations = needs.estimability && !factor.triangle.aliases.empty();
   if (needs.values) values.emplace(factor, solution);
   if (needs.leverage || has_relations) leverage.emplace(SquaredNorm::of_leverage(factor));
@@ -27,7 +31,8 @@ void Evaluator::evaluate(const Block& block, const RowModel& model) {
   offset_ = block.offset ? block.offset : work_[zeros];
   if (model.values) model.values->apply(kernels_, block, work_[high], work_[low]);
   if (model.leverage) {
-    model.leverage->apply(kernels_, block, work_[variance]);
+    model.leverage->apply(kernels_, block, work_[variance],
+                          model.values ? Lookahead{} : block.next);
     const double scale = model.factor.moments->scaling.weight_scale;
     const double *weights = block.precision_weights_or_keep(), *variances = work_[variance];
     double* __restrict leverages = work_[hat];

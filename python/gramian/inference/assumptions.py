@@ -73,6 +73,7 @@ def check(fit: LinearModel, alpha: float = 0.01) -> Check:
         alpha: The level of each of the five tests. The default raises a false alarm on about one
             sound model in twenty.
     """
+    fit._fitted.refuse_effects("gm.check")
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must be between 0 and 1, such as 0.01, not {alpha!r}.")
     return _Checker(fit._fitted, alpha).check()
@@ -147,8 +148,7 @@ class _Checker:
             "independence", "Durbin-Watson", test, size, _LARGE_AUTOCORRELATION, words
         )
         robust = self._fit.robust
-        allowed = robust and (robust.core.cluster_counts or robust.description.startswith("Newey"))
-        return _handled(finding) if allowed else finding
+        return _handled(finding) if robust and robust.allows_correlation else finding
 
     def _normality(self) -> Finding:
         shape = Shape.of(self._observations)

@@ -47,6 +47,7 @@ class SquaredResiduals:
 
 def breusch_pagan(fit: LinearModel) -> HypothesisTest:
     """Koenker's studentized form of the test: n R^2 of the squared residuals on the design."""
+    fit._fitted.refuse_effects("gm.breusch_pagan")
     observations = Observations(fit._fitted)
     squares, auxiliary = SquaredResiduals(observations), Auxiliary(observations)
     return squares.breusch_pagan(*auxiliary.fit(auxiliary.unscaled(squares.values)))
@@ -58,6 +59,7 @@ def white(fit: LinearModel, *, cross_products: bool = True) -> HypothesisTest:
     The regression always has a constant, and `df` counts its other columns that are not aliased.
     Its work grows as the fourth power of the predictors; `cross_products=False` takes only squares.
     """
+    fit._fitted.refuse_effects("gm.white")
     test = HypothesisTest("White test", _NULL, "LM")
     observations = Observations(fit._fitted)
     if why := why_untestable(fit._fitted):

@@ -29,7 +29,9 @@ class Observations:
         read = fit.read_rows(["weighted_residuals", *also])
         rows = fit.core.rows()
         self.used: NDArray[np.bool_] | slice = (
-            ~np.isnan(read[0]) if rows.incomplete or rows.zero_weight else slice(None)
+            ~np.isnan(read[0])
+            if rows.incomplete or rows.zero_weight or rows.singletons
+            else slice(None)
         )
         self.statistics = {name: row[self.used] for name, row in zip(also, read[1:], strict=True)}
 

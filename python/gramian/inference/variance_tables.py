@@ -9,7 +9,14 @@ import numpy as np
 from gramian.errors import warn
 from gramian.inference.columns import explained_from
 from gramian.inference.nesting import added_sum_of_squares
-from gramian.inference.sums_of_squares import Source, marginal, partial, residual_source, sequential
+from gramian.inference.sums_of_squares import (
+    Source,
+    absorbed_source,
+    marginal,
+    partial,
+    residual_source,
+    sequential,
+)
 from gramian.model.distributions import upper_f
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
@@ -86,6 +93,9 @@ def _by_term(sources: Sequence[Source], untested: int = 1) -> "pd.DataFrame":
 
 def _overall(fit: Fitted) -> "pd.DataFrame":
     regression = Source("Regression", *explained_from(fit.core, 0))
+    for effects in absorbed_source(fit):
+        total_explained = regression.sum_of_squares + effects.sum_of_squares
+        regression = Source("Regression", regression.df + effects.df, total_explained)
     residual = residual_source(fit.core)
     total = Source("Total", regression.df + residual.df, fit.statistics.tss)
     return _by_term([regression, residual, total], untested=2)
@@ -94,17 +104,17 @@ def _overall(fit: Fitted) -> "pd.DataFrame":
 def _by_model(fits: Sequence[Fitted]) -> "pd.DataFrame":
     import pandas as pd
 
-    by_size = sorted(range(len(fits)), key=lambda number: fits[number].statistics.rank)
+    by_size = sorted(range(len(fits)), key=lambda number: fits[number].parameters)
     steps = []
     for small, big in pairwise(by_size):
         pair = f"Models {min(small, big) + 1} and {max(small, big) + 1}"
         added = added_sum_of_squares(fits[small], fits[big], pair)
-        steps.append(added if fits[small].statistics.rank < fits[big].statistics.rank else 0.0)
+        steps.append(added if fits[small].parameters < fits[big].parameters else 0.0)
 
     changes = []
     for before, after in pairwise(range(len(fits))):
         start, stop = by_size.index(before), by_size.index(after)
-        df = fits[after].statistics.rank - fits[before].statistics.rank
+        df = fits[after].parameters - fits[before].parameters
         changes.append(Source("", df, sum(steps[start:stop], 0.0) - sum(steps[stop:start])))
     compared: dict[str, list[float]] = {
         "df": [change.df for change in changes],

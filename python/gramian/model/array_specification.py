@@ -34,6 +34,7 @@ class ArraySpecification(NamedTuple):
     intercept: bool
     weighting: Weighting
     offsets: tuple[str, ...] = ()
+    absorbed: tuple[str, ...] = ()
     selected: tuple[int, ...] | None = None
     """The predictors that are terms, if not all of them."""
 

@@ -20,6 +20,7 @@ def submodel(fit: Model, terms: Iterable[str]) -> Model:
     It has the same rows, intercept, offsets, weights and kind of covariance. Only a robust
     covariance reads the rows again.
     """
+    fit._fitted.refuse_effects("gm.submodel")
     return fit_of_terms(fit, positions_of(fit._fitted, terms))
 
 
@@ -41,7 +42,7 @@ def fit_of_terms(fit: Model, terms: Sequence[int]) -> Model:
     part = classical_fit(whole, terms)
     if whole.robust is None:
         return type(fit)(part)
-    request = getattr(whole.robust, "request", None)
+    request = whole.robust.request
     if request is None:
         warn(
             f"The standard errors were {whole.robust.description}, but the fit no longer has what "
