@@ -112,9 +112,9 @@ def spelling_of(
         return date
     if wanted == "date":
         return Spelling("date", dateformat=options.dateformat)
-    if max(map(len, cells), default=0) >= _LONG_INTEGER_DIGITS and _all_match(_INTEGER, cells):
-        if not wanted:
-            return Spelling("integer") if all(abs(int(c)) < 2**63 for c in cells) else TEXT
+    is_long = max(map(len, cells), default=0) >= _LONG_INTEGER_DIGITS
+    if is_long and not wanted and _all_match(_INTEGER, cells):
+        return Spelling("integer") if all(abs(int(c)) < 2**63 for c in cells) else TEXT
     return _number_spelling(cells, name, options, decimal_commas) or (
         Spelling("number", options.decimal_mark or ".") if wanted else TEXT
     )

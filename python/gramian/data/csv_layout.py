@@ -54,6 +54,7 @@ def find_layout(path: str, options: CsvOptions) -> Layout:
     if not os.stat(path).st_size:
         raise DataError(f"{path} is empty, or is not a regular file.")
     with connected(path) as connection:
+        _require_whole_zstd(path, options)
         dialect, width = _sniff(connection, path, options)
 
         def rows_from(line: int, count: int) -> list[Row]:
@@ -88,6 +89,16 @@ def find_layout(path: str, options: CsvOptions) -> Layout:
             raise DataError(f"{path} has {len(names)} columns, for {len(options.names)} names.")
         names = options.names
     return Layout(path, dialect | {"skip": line}, names, sample)
+
+
+def _require_whole_zstd(path: str, options: CsvOptions) -> None:
+    """DuckDB takes the end of a cut zstd file for the end of its rows. Arrow raises."""
+    if options.compression == "zstd" or (options.compression == "auto" and path.endswith(".zst")):
+        import pyarrow as pa
+
+        with pa.input_stream(path, compression="zstd") as stream:
+            while stream.read(1 << 20):
+                pass
 
 
 def _scan(query: Query, path: str, types: Sequence[str], arguments: dict[str, Any]) -> str:
@@ -128,10 +139,10 @@ def _header_place(path: str, rows: list[Row], options: CsvOptions) -> int:
             continue
         end = filled[place][-1]
         is_full_length = row[lengths[len(lengths) // 2] - 1] is not None
-        if not (options.skip is not None or end >= usual_end):
-            # A header may leave its last columns unnamed, where a title leaves nearly all.
-            if not (is_full_length and end > 1 and 2 * end > usual_end):
-                continue
+        # A header may leave its last columns unnamed, where a title leaves nearly all.
+        spans = end >= usual_end or (is_full_length and end > 1 and 2 * end > usual_end)
+        if not spans and options.skip is None:
+            continue
         numbers = [cell for cell in row if cell and is_number(cell.strip())]
         if numbers and any(filled[:place]):
             raise DataError(
