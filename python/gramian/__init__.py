@@ -5,7 +5,7 @@
 from gramian.data.split import train_test_split
 from gramian.effects import fixed_effects
 from gramian.errors import DataError, FormulaError, GramianWarning
-from gramian.fit import Fit
+from gramian.fit import Fit, load
 from gramian.fits import Fits
 from gramian.inference import *
 from gramian.model.covariance import Cluster, NeweyWest
@@ -46,6 +46,7 @@ __all__ = [
     "linear_hypothesis",
     "lm",
     "lm_fit",
+    "load",
     "omnibus",
     "outliers",
     "plot",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
 from gramian.inference.augment import augment
@@ -43,6 +44,23 @@ class Fit(LinearModel):
         """The fitted equation, to `digits` significant digits, without its aliased columns."""
         return tables.equation(self, digits)
 
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model, without its rows, to one JSON file that `gm.load` reads to the bit."""
+        from gramian.saving.model_file import write_model
+
+        write_model(self._fitted, path)
+
     def __repr__(self) -> str:
         text = self._fitted.specification.text
         return f"<gramian.Fit: {text}; {self.nobs:,} rows, R-squared {self.r2:.4g}>"
+
+
+def load(path: str | PathLike[str]) -> Fit:
+    """The fit that `Fit.save` wrote. It summarises and predicts. Loading runs no code.
+
+    Raises:
+        DataError: The file is damaged, is no saved model, or is of a newer format.
+    """
+    from gramian.saving.model_file import read_model
+
+    return Fit(read_model(path))

@@ -1,0 +1,1 @@
+"""Saved models: one versioned JSON file, with no rows and no code."""

@@ -1,0 +1,79 @@
+"""A formula's model with each variable stated once, and named by its place everywhere else."""
+
+from typing import NamedTuple
+
+from gramian.formula import ModelTerms, NumericVariable, Part, Variable
+from gramian.formula.absorbed import AbsorbedFactor
+from gramian.formula.terms import Term
+from gramian.model.formula_specification import FormulaSpecification
+from gramian.model.weights import Weighting
+from gramian.saving.codecs import require
+
+
+class PartOutline(NamedTuple):
+    variable: int
+    full_dummies: bool
+
+
+class TermOutline(NamedTuple):
+    label: str
+    parts: tuple[PartOutline, ...]
+
+
+class FormulaOutline(NamedTuple):
+    text: str
+    intercept: bool
+    variables: tuple[Variable, ...]
+    response: int
+    offsets: tuple[int, ...]
+    terms: tuple[TermOutline, ...]
+    effects: tuple[AbsorbedFactor, ...]
+    columns: tuple[str, ...]
+    weighting: Weighting
+
+    @staticmethod
+    def of(specification: FormulaSpecification) -> "FormulaOutline":
+        model = specification.terms
+        places = {label: place for place, label in enumerate(specification.variables)}
+
+        def outline(part: Part) -> PartOutline:
+            return PartOutline(places[part.variable.label], part.full_dummies)
+
+        return FormulaOutline(
+            model.text,
+            model.intercept,
+            tuple(specification.variables.values()),
+            places[model.response.label],
+            tuple(places[offset.label] for offset in model.offsets),
+            tuple(TermOutline(term.label, tuple(map(outline, term.parts))) for term in model.terms),
+            model.effects,
+            model.columns,
+            specification.weighting,
+        )
+
+    def specification(self) -> FormulaSpecification:
+        variables = self.variables
+        used = sorted({part.variable for term in self.terms for part in term.parts})
+        require(
+            max(self.response, *self.offsets, *used, 0) < len(variables), "a variable is absent"
+        )
+        require(len({v.label for v in variables}) == len(variables), "a variable is there twice")
+        chosen = [variables[place] for place in (self.response, *self.offsets)]
+        numbers = [v for v in chosen if isinstance(v, NumericVariable) and v.basis is None]
+        require(numbers == chosen, "the response or an offset is not one number")
+
+        def restored(part: PartOutline) -> Part:
+            return Part(variables[part.variable], part.full_dummies)
+
+        model = ModelTerms(
+            text=self.text,
+            intercept=self.intercept,
+            response=numbers[0],
+            offsets=tuple(numbers[1:]),
+            variables=variables,
+            predictors=tuple(variables[place] for place in used),
+            terms=tuple(Term(term.label, tuple(map(restored, term.parts))) for term in self.terms),
+            columns=self.columns,
+            effects=self.effects,
+        )
+        return FormulaSpecification(model, list(variables), self.weighting)

@@ -1,0 +1,147 @@
+"""Version 1 of the format: a whole model. See docs/saved-models.md.
+
+Each keyword is a name in the file, and never changes. The classes and attributes beside them may.
+"""
+
+from typing import NamedTuple
+
+from gramian.formula.frame import Floats
+from gramian.model.array_specification import ArraySpecification
+from gramian.model.fitted import Fitted
+from gramian.model.formula_specification import FormulaSpecification
+from gramian.model.specification import Specification
+from gramian.model.stored import StoredFit
+from gramian.model.weights import Weighting
+from gramian.saving.codecs import (
+    COUNT,
+    FLAG,
+    TEXT,
+    ListOf,
+    NamedArrays,
+    Nullable,
+    OneOf,
+    Reals,
+    Record,
+)
+from gramian.saving.formula_outline import FormulaOutline, PartOutline, TermOutline
+from gramian.saving.variable_schema import FIXED_EFFECT, TEXTS, VARIABLE
+
+
+class Estimates(NamedTuple):
+    """For people and other programs. Loading takes them from the solution."""
+
+    names: tuple[str, ...]
+    coefficients: Floats
+    standard_errors: Floats
+
+
+class Covariance(NamedTuple):
+    state: dict[str, Floats]
+    description: str
+
+
+class SavedModel(NamedTuple):
+    estimates: Estimates
+    design: FormulaOutline | Specification
+    solution: dict[str, Floats]
+    covariance: Covariance | None
+    residual_quartiles: Floats | None
+
+    @staticmethod
+    def of(fit: Fitted) -> "SavedModel":
+        stored = StoredFit.of(fit)
+        model = stored.specification
+        return SavedModel(
+            Estimates(fit.names, fit.core.coefficients(), fit.standard_errors()),
+            FormulaOutline.of(model) if isinstance(model, FormulaSpecification) else model,
+            stored.core,
+            None if stored.robust is None else Covariance(*stored.robust),
+            stored.residual_quartiles,
+        )
+
+    def restore(self) -> Fitted:
+        design = self.design
+        model = design.specification() if isinstance(design, FormulaOutline) else design
+        return StoredFit(model, self.solution, self.covariance, self.residual_quartiles).restore()
+
+
+_WEIGHTS = Record(
+    Weighting,
+    precision=("precision", Nullable(TEXT)),
+    precision_is_column=("precision_is_column", FLAG),
+    frequency=("frequency", Nullable(TEXT)),
+    also_required=("screens", TEXTS),
+)
+
+_PART = Record(PartOutline, variable=("variable", COUNT), all_levels=("full_dummies", FLAG))
+_TERM = Record(TermOutline, label=("label", TEXT), parts=("parts", ListOf(_PART)))
+
+
+def _is_array_model(model: ArraySpecification) -> bool:
+    width = len(model.predictors)
+    return (
+        (model.table_columns is None or len(model.table_columns) == width)
+        and all(place < width for place in model.selected or ())
+        and not model.offsets
+    )
+
+
+_DESIGN = OneOf(
+    formula=Record(
+        FormulaOutline,
+        formula=("text", TEXT),
+        intercept=("intercept", FLAG),
+        columns=("columns", TEXTS),
+        variables=("variables", ListOf(VARIABLE)),
+        response=("response", COUNT),
+        offsets=("offsets", ListOf(COUNT)),
+        terms=("terms", ListOf(_TERM)),
+        fixed_effects=("effects", ListOf(FIXED_EFFECT)),
+        weights=("weighting", _WEIGHTS),
+    ),
+    matrix=Record(
+        ArraySpecification,
+        predictors=("predictors", TEXTS),
+        columns=("table_columns", Nullable(TEXTS)),
+        selected=("selected", Nullable(ListOf(COUNT))),
+        response=("response", TEXT),
+        intercept=("intercept", FLAG),
+        weights=("weighting", _WEIGHTS),
+    ).where(_is_array_model),
+)
+
+# The core writes these, and checks their sizes and indexes as it reads them.
+_SOLUTION = NamedArrays(
+    {
+        *("rows", "observations", "missing_by_input", "log_weights", "precision", "level_used"),
+        *("checksum", "method", "threads", "isa", "estimated_error", "response"),
+        *("scales", "weight_scale", "shifts", "noise", "cross_products"),
+        *("kept", "factor", "inverse_factor", "inverse_squares", "projections"),
+        *("depends_on", "nearly_aliased"),
+        *("singletons", "live_levels", "whole_columns", "fixed_effects", "reference_levels"),
+        "iterations",
+    }
+)
+_SANDWICH = NamedArrays(
+    {
+        *("matrix", "standard_errors", "of_effects", "degrees_of_freedom", "cluster_counts"),
+        *("unit_leverage_rows", "undefined", "typical_variance", "row_maps"),
+    }
+)
+
+_ESTIMATES = Record(
+    Estimates,
+    terms=("names", TEXTS),
+    coefficients=("coefficients", Reals()),
+    standard_errors=("standard_errors", Reals()),
+)
+_COVARIANCE = Record(Covariance, description=("description", TEXT), sandwich=("state", _SANDWICH))
+
+MODEL = Record(
+    SavedModel,
+    estimates=("estimates", _ESTIMATES),
+    design=("design", _DESIGN),
+    residual_quartiles=("residual_quartiles", Nullable(Reals())),
+    solution=("solution", _SOLUTION),
+    robust_covariance=("covariance", Nullable(_COVARIANCE)),
+).where(lambda model: model.residual_quartiles is None or len(model.residual_quartiles) == 5)

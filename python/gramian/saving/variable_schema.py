@@ -1,0 +1,174 @@
+"""Version 1 of the format: expressions, bases and variables. See docs/saved-models.md.
+
+Each keyword is a name in the file, and never changes. The classes and attributes beside them may.
+"""
+
+from gramian.formula import expressions as ex
+from gramian.formula.absorbed import AbsorbedFactor, Grouping
+from gramian.formula.intervals import Intervals
+from gramian.formula.polynomials import OrthogonalPolynomial, RawPolynomial
+from gramian.formula.splines import Spline
+from gramian.formula.variables import FactorVariable, NumericVariable
+from gramian.saving.codecs import (
+    COUNT,
+    FLAG,
+    REAL,
+    TEXT,
+    Level,
+    ListOf,
+    Nullable,
+    OneOf,
+    Plain,
+    Record,
+)
+
+# R's names.
+UNARY_OPERATIONS = (
+    *("abs", "ceiling", "cos", "exp", "expm1", "floor", "log", "log10", "log1p", "log2", "round"),
+    *("sign", "sin", "sqrt", "tan", "+", "-", "!"),
+)
+BINARY_OPERATIONS = (
+    *("<", "<=", ">", ">=", "==", "!=", "+", "-", "*", "/", "^", "%%", "%/%", "&", "|"),
+    *("pmin", "pmax"),
+)
+
+TEXTS = ListOf(TEXT)
+_REALS = ListOf(REAL)
+# Each degree is a column, and no model has this many.
+_DEGREE = Plain(int, "a degree", range(1, 1 << 16))
+
+NUMERIC, CATEGORICAL, _EITHER = OneOf(), OneOf(), OneOf()
+
+_COLUMN = Record(
+    ex.Column,
+    name=("name", TEXT),
+    holds=("kind", Plain(str, "a kind of column", ("number", "logical", "factor"))),
+)
+
+NUMERIC.records.update(
+    column=_COLUMN,
+    constant=Record(ex.Constant, value=("value", REAL), logical=("logical", FLAG)),
+    function=Record(
+        ex.Unary,
+        name=("operation", Plain(str, "a known function", UNARY_OPERATIONS)),
+        of=("operand", NUMERIC),
+    ),
+    chain=Record(
+        ex.Fold,
+        operators=("operations", ListOf(Plain(str, "a known operator", BINARY_OPERATIONS))),
+        operands=("operands", ListOf(NUMERIC)),
+    ).where(lambda chain: len(chain.operands) - 1 == len(chain.operations) > 0),
+    number_if=Record(
+        ex.NumberChoice, test=("test", NUMERIC), yes=("yes", NUMERIC), no=("no", NUMERIC)
+    ),
+    in_numbers=Record(ex.AmongNumbers, of=("operand", NUMERIC), numbers=("values", _REALS)),
+    in_levels=Record(
+        ex.AmongLevels, of=("operand", CATEGORICAL), levels=("labels", ListOf(Nullable(TEXT)))
+    ),
+    same_level=Record(ex.SameLevel, left=("left", CATEGORICAL), right=("right", CATEGORICAL)),
+)
+
+_INTERVALS = Record(
+    Intervals,
+    breaks=("breaks", _REALS),
+    closed_right=("closed_right", FLAG),
+    closed_ends=("closed_ends", FLAG),
+).where(lambda intervals: list(intervals.breaks) == sorted(set(intervals.breaks)))
+
+CATEGORICAL.records.update(
+    column=_COLUMN,
+    level=Record(ex.Text, label=("label", Nullable(TEXT))),
+    as_levels=Record(ex.Distinct, of=("operand", NUMERIC)),
+    cut=Record(
+        ex.Cut,
+        of=("operand", NUMERIC),
+        intervals=("intervals", _INTERVALS),
+        labels=("labels", TEXTS),
+    ).where(lambda cut: len(cut.intervals.breaks) - 1 == len(cut.labels) > 0),
+    relabel=Record(
+        ex.Relabel,
+        of=("operand", CATEGORICAL),
+        old=("old", TEXTS),
+        new=("new", TEXTS),
+        others_missing=("drops_others", FLAG),
+    ).where(lambda relabel: len(relabel.old) == len(relabel.new)),
+    level_if=Record(
+        ex.LevelChoice, test=("test", NUMERIC), yes=("yes", CATEGORICAL), no=("no", CATEGORICAL)
+    ),
+    present=Record(ex.Presence, of=("operand", _EITHER)),
+)
+
+_EITHER.records.update(NUMERIC.records | CATEGORICAL.records)
+
+
+def _is_spline(spline: Spline) -> bool:
+    widths = set(map(len, spline.weights))
+    return (
+        len(spline.weights) == len(spline.knots) - spline.degree - 1 > spline.degree
+        and list(spline.knots) == sorted(spline.knots)
+        and len(widths) == 1
+        and 0 not in widths
+    )
+
+
+BASIS = OneOf(
+    powers=Record(RawPolynomial, degree=("width", _DEGREE)),
+    orthogonal_polynomial=Record(
+        OrthogonalPolynomial,
+        center=("center", REAL),
+        constant=("constant", REAL),
+        shifts=("shifts", _REALS),
+        norms=("norms", _REALS),
+    ).where(lambda basis: len(basis.shifts) == len(basis.norms) > 0),
+    spline=Record(
+        Spline,
+        degree=("degree", _DEGREE),
+        knots=("knots", _REALS),
+        weights=("weights", ListOf(_REALS)),
+        natural=("natural", FLAG),
+    ).where(_is_spline),
+)
+
+VARIABLE = OneOf(
+    numeric=Record(
+        NumericVariable,
+        label=("label", TEXT),
+        value=("expression", NUMERIC),
+        basis=("basis", Nullable(BASIS)),
+    ),
+    factor=Record(
+        FactorVariable,
+        label=("label", TEXT),
+        value=("expression", CATEGORICAL),
+        levels=("levels", TEXTS),
+        contrast=("contrast", Plain(str, "a contrast", ("treatment", "sum"))),
+        logical=("logical", FLAG),
+    ).where(lambda factor: len(set(factor.levels)) == len(factor.levels)),
+)
+
+
+def _is_crossing(factor: AbsorbedFactor) -> bool:
+    if len(factor.groupings) != len(factor.pairs) + 1:
+        return False
+    count = len(factor.groupings[0].levels)
+    for grouping, keys in zip(factor.groupings[1:], factor.pairs, strict=True):
+        limit = count * (len(grouping.levels) + 1)
+        if list(keys) != sorted(set(keys)) or max(keys, default=0) >= limit:
+            return False
+        count = len(keys)
+    return True
+
+
+_GROUPING = Record(
+    Grouping,
+    label=("label", TEXT),
+    value=("expression", CATEGORICAL),
+    levels=("levels", ListOf(Level())),
+)
+
+FIXED_EFFECT = Record(
+    AbsorbedFactor,
+    label=("label", TEXT),
+    factors=("groupings", ListOf(_GROUPING)),
+    combinations=("pairs", ListOf(ListOf(COUNT))),
+).where(_is_crossing)
