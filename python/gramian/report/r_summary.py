@@ -7,6 +7,7 @@ import numpy as np
 from gramian.errors import NoRowsError, StaleDataError
 from gramian.formula.frame import Floats
 from gramian.model.effect_notes import described_effects
+from gramian.model.distributions import two_sided_t
 from gramian.model.linear_model import LinearModel
 from gramian.model.residual_quantiles import residual_quartiles
 from gramian.report.document import Document, Grid, Section
@@ -65,12 +66,14 @@ def _coefficients(fit: LinearModel) -> Section:
     names, aliased = fit._fitted.names, set(fit._fitted.core.aliased())
     if not names:
         return ["No coefficients"]
-    p = fit.p.to_numpy()
-    estimates = _estimates(np.concatenate([fit.coef, fit.se]))
+    # Arrays, since importing pandas would be much of the command line's time.
+    fitted = fit._fitted
+    p = two_sided_t(fitted.t_values(), fitted.test_df)
+    estimates = _estimates(np.concatenate([fitted.core.coefficients(), fitted.standard_errors()]))
     columns = zip(
         estimates[: len(names)],
         estimates[len(names) :],
-        aligned([round(t, _DIGITS - 1) for t in fit.t], _DIGITS),
+        aligned([round(t, _DIGITS - 1) for t in fitted.t_values().tolist()], _DIGITS),
         p_values(p),
         strict=True,
     )

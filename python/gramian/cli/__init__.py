@@ -1,0 +1,1 @@
+"""The `gramian` command."""
