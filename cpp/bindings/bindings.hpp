@@ -21,6 +21,7 @@ void register_rows(py::module_& module);
 void register_robust(py::module_& module);
 void register_selection(py::module_& module);
 void register_state(py::module_& module);
+void register_summary(py::module_& module);
 void register_validation(py::module_& module);
 
 /// Columns of equal length, and the Python objects that keep their memory alive.
@@ -36,11 +37,12 @@ Columns import_arrow(const py::object& exporter);
 /// Rows from a list of Columns, or from a callable that yields such a list for each batch.
 class PythonSource final : public Source {
  public:
-  explicit PythonSource(py::object rows);
+  explicit PythonSource(py::object rows, std::int64_t first_row = 0);
   void read(const Visitor& visit) const override;
 
  private:
   py::object rows_;
+  std::int64_t first_row_;
   std::optional<Table> table_;
 };
 

@@ -81,17 +81,18 @@ std::pair<Table, std::int64_t> table_of(const py::handle& list, std::int64_t fir
 
 }  // namespace
 
-PythonSource::PythonSource(py::object rows) : rows_(std::move(rows)) {
+PythonSource::PythonSource(py::object rows, std::int64_t first_row)
+    : rows_(std::move(rows)), first_row_(first_row) {
   if (PyCallable_Check(rows_.ptr())) return;
   // Our own tuple keeps the memory alive whatever becomes of the caller's list.
   rows_ = py::tuple(rows_);
-  table_ = table_of(rows_, 0).first;
+  table_ = table_of(rows_, first_row).first;
 }
 
 void PythonSource::read(const Visitor& visit) const {
   if (table_) return table_->read(visit);
   const py::gil_scoped_acquire gil;
-  std::int64_t first_row = 0;
+  std::int64_t first_row = first_row_;
   for (const py::handle list : rows_()) {
     const py::tuple batch = py::reinterpret_borrow<py::object>(list);
     const auto table = table_of(batch, first_row);

@@ -16,6 +16,8 @@ void translate(std::exception_ptr thrown) {
     raise("InfiniteValueError", error.what(), error.input, error.row);
   } catch (const StaleDataError& error) {
     raise("StaleDataError", error.what());
+  } catch (const AccuracyError& error) {
+    raise("AccuracyError", error.what());
   } catch (const DataError& error) {
     raise("DataError", error.what());
   }
@@ -73,6 +75,7 @@ PYBIND11_MODULE(_core, module) {
   register_robust(module);
   register_rows(module);
   register_selection(module);
+  register_summary(module);
   register_state(module);
   register_validation(module);
 }

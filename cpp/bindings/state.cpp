@@ -26,6 +26,11 @@ py::dict to_python(const T& value) {
 void register_state(py::module_& module) {
   module.def("state_of", to_python<Fit>);
   module.def("state_of", to_python<RobustCovariance>);
+  module.def("state_of", to_python<Summary>);
+  module.def("restore_summary",
+             [](const Design& design, const std::map<std::string, Numbers>& state) {
+               return restore_summary(design, from_python(state));
+             });
   module.def("restore_fit", [](const Design& design, const std::map<std::string, Numbers>& state) {
     return restore_fit(design, from_python(state));
   });

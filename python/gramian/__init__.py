@@ -12,11 +12,13 @@ from gramian.plots import plot, plot_coefficients, plot_correlation
 from gramian.regress import lm, lm_fit
 from gramian.report.side_by_side import table
 from gramian.selection import *
+from gramian.sources import Accumulator
 from gramian.validation import *
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Accumulator",
     "Cluster",
     "CrossValidation",
     "DataError",

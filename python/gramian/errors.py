@@ -4,9 +4,13 @@ import importlib
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType, ModuleType
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
+_COLLECTED: ContextVar[list[str] | None] = ContextVar("collected_warnings", default=None)
 
 
 class DataError(ValueError):
@@ -22,15 +26,20 @@ class InfiniteValueError(DataError):
         self.row = row
 
 
+class AccuracyError(DataError):
+    """The "cholesky" method cannot promise ten digits on this data."""
+
+
 class StaleDataError(DataError):
     """The fitted columns were changed before a result that needs them was computed."""
 
 
 class NoRowsError(DataError):
-    """A result needs the fitted rows, which a restored fit does not have."""
+    """A result needs the fitted rows, which the fit does not have. The argument says why."""
 
     def __str__(self) -> str:
-        return "this needs the fitted rows, and a fit that was saved or pickled has none"
+        reason = self.args[0] if self.args else "a fit that was saved or pickled has none"
+        return f"this needs the fitted rows, and {reason}"
 
 
 class FormulaError(ValueError):
@@ -43,12 +52,26 @@ class GramianWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Issue a `GramianWarning` from the caller's own line, however deep in the package we are."""
+    if (collected := _COLLECTED.get()) is not None:
+        collected.append(message)
+        return
     level = 1
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame = frame.f_back
         level += 1
     warnings.warn(message, GramianWarning, stacklevel=level)
+
+
+@contextmanager
+def collecting_warnings() -> Iterator[list[str]]:
+    """Hold back this thread's `warn`s, which `warnings.catch_warnings` cannot safely do."""
+    collected: list[str] = []
+    token = _COLLECTED.set(collected)
+    try:
+        yield collected
+    finally:
+        _COLLECTED.reset(token)
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

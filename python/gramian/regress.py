@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from gramian.errors import warn
@@ -16,6 +16,8 @@ from gramian.model.options import MethodName, MissingName, Options
 from gramian.model.responses import Responses, fit_responses, read_responses
 from gramian.model.specification import Data, Specification
 from gramian.model.weights import Extras
+from gramian.sources.fitting import fit_source
+from gramian.sources.opening import open_source
 
 if TYPE_CHECKING:
     pass
@@ -31,13 +33,16 @@ def lm(
     missing: MissingName = "drop",
     method: MethodName = "auto",
     threads: int | None = None,
+    csv: Mapping[str, Any] | None = None,
 ) -> Fit | Any:
     """Fit a linear model given by one of R's formulas.
 
     Args:
         formula: Such as `"log(price) ~ area + district * garden"`. It never runs Python.
         data: A pandas, polars or Arrow table, or a dict of arrays. It is read in place, and only
-            in the model's columns.
+            in the model's columns. Or a source of any size, which is read a batch at a time: the
+            path or glob of Parquet or CSV files, a polars LazyFrame, a DuckDB relation, an Arrow
+            dataset or stream, an iterable of tables, or a Dask DataFrame.
         weights: Precision weights, as in R: a column's name or a vector. Weight 0 deletes the row.
         freq_weights: How many times each row was observed: a column's name or a vector.
         vcov: `"classical"`, `"HC0"` to `"HC3"`, a `Cluster` or a `NeweyWest`. Standard errors,
@@ -49,6 +54,7 @@ def lm(
             `"qr"` is Householder QR, with LAPACK's accuracy.
         threads: By default GRAMIAN_NUM_THREADS, or OMP_NUM_THREADS, or every CPU available. The
             result is the same, to the bit, on any number.
+        csv: For CSV files: explicit options of the reader, such as `{"sep": ";"}`.
 
     Returns:
         A `Fit`; or `Fits`, if the left side is `cbind(y1, y2, ...)`.
@@ -60,6 +66,8 @@ def lm(
     options = Options.of(method, missing, threads)
     check_vcov(vcov)
     extras = Extras(weights, freq_weights, vcov)
+    if (source := open_source(data, csv)) is not None:
+        return fit_source(formula, source, extras, options)
     specification, rows, request = specify_formula(formula, data, extras)
     listed = specification.terms.responses
     if not listed or rows.table is None:

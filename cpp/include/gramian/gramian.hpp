@@ -12,6 +12,7 @@
 #include "gramian/data.hpp"
 #include "gramian/design.hpp"
 #include "gramian/errors.hpp"
+#include "gramian/fingerprint.hpp"
 #include "gramian/fit.hpp"
 #include "gramian/options.hpp"
 #include "gramian/robust.hpp"

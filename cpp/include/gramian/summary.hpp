@@ -44,6 +44,15 @@ class Summary {
   /// any coding, in O(p^2). Throws std::invalid_argument for a term that the design lacks.
   Summary for_terms(std::vector<Term> terms) const;
 
+  /// The summary of the same rows under a design that differs in its factors' levels and codings,
+  /// in O(p^2). So rows can be reduced before all the levels are known. codes[input][old] is a
+  /// level's new code, and may be negative for one without rows. If no row was used, any design
+  /// with as many inputs will do. Throws std::invalid_argument otherwise.
+  ///
+  /// The checksum saw the old codes, and is dropped: row passes of the result's fits check only the
+  /// number of rows, and the caller must vouch for the rest, as a Fingerprint can.
+  Summary restated(Design design, const std::vector<std::vector<int>>& codes) const;
+
   const std::shared_ptr<const detail::Moments>& moments() const { return moments_; }
 
  private:

@@ -11,6 +11,9 @@ namespace gramian::detail {
 
 enum class Precision : char { float64, float32, float16 };
 
+/// In place of a checksum: the caller vouches that the rows have not changed.
+constexpr std::uint64_t unchecked_rows = 0;
+
 /// What the packer notices about the rows that it reads.
 struct Tally {
   RowCounts rows;

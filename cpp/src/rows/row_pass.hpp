@@ -24,7 +24,8 @@ void pass_over_fitted_rows(Team& team, const Factor& factor, const Source& sourc
   const Tally& fitted = factor.moments->tally;
   try {
     const Tally now = pass_over(team, source, rules, grain, make_consumer, merge, fitted.rows.read);
-    if (now.checksum == fitted.checksum && now.rows.read == fitted.rows.read) return;
+    const bool same_values = now.checksum == fitted.checksum || fitted.checksum == unchecked_rows;
+    if (same_values && now.rows.read == fitted.rows.read) return;
   } catch (const DataError&) {
     // These rows passed every check before.
   }

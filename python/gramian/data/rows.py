@@ -51,6 +51,11 @@ class Rows:
     least_batch_rows: int = _LEAST_BATCH_ROWS
 
     @property
+    def is_held(self) -> bool:
+        """Whether they are in memory, so that a value for each would be no great cost."""
+        return True
+
+    @property
     def source(self) -> "_core._Source":
         stored = [feed for feed in self.feeds if isinstance(feed, _core.Columns)]
         return stored if len(stored) == len(self.feeds) else self._batches

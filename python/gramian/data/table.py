@@ -14,6 +14,9 @@ from gramian.errors import DataError
 from gramian.formula.frame import Categories, Floats, Kind
 from gramian.text import did_you_mean
 
+# This is how pandas stores an unnamed index, which `.` must not take for a predictor.
+_UNNAMED_INDEX = "__index_level_"
+
 
 class Table:
     """Implements the formula layer's `Frame`. A column is looked at only when it is asked for."""
@@ -76,6 +79,8 @@ def as_table(data: Any, label: str) -> Table | None:
     """None if `data` is no kind of table. Adding or dropping its columns later changes nothing."""
     if type(data) is np.ndarray and data.dtype.names is None:
         return None
+    if type(data) is Table:
+        return data
     if is_instance(data, "pandas", "DataFrame"):
         return _pandas_table(data.copy(deep=False), label)
     if is_instance(data, "polars", "DataFrame"):
@@ -89,6 +94,16 @@ def as_table(data: Any, label: str) -> Table | None:
     if isinstance(data, Mapping):
         return _vector_table(list(map(str, data)), list(data.values()))
     return None
+
+
+def is_table(data: Any) -> bool:
+    """Whether it is one in memory, or an array. Quicker than `as_table`."""
+    return (
+        isinstance(data, np.ndarray | Mapping)
+        or is_instance(data, "pandas", "DataFrame")
+        or is_instance(data, "polars", "DataFrame")
+        or is_instance(data, "pyarrow", "Table", "RecordBatch")
+    )
 
 
 def require_table(data: Any, label: str) -> Table:
@@ -131,12 +146,16 @@ def _polars_table(frame: Any, label: str) -> Table:
     )
 
 
+def names_in(schema: Any) -> list[str]:
+    """The columns that a table of this Arrow schema would have."""
+    return [name for name in schema.names if not name.startswith(_UNNAMED_INDEX)]
+
+
 def _pyarrow_table(table: Any, label: str) -> Table:
     from gramian.data.arrow_columns import arrow_column
 
     every = table.schema.names
-    # This is how pandas stores an unnamed index, which `.` must not take for a predictor.
-    places = [i for i, name in enumerate(every) if not name.startswith("__index_level_")]
+    places = [i for i, name in enumerate(every) if not name.startswith(_UNNAMED_INDEX)]
     names = [every[place] for place in places]
     categoricals: set[str] | None = None
 

@@ -1,6 +1,6 @@
 """Bind a formula to a table."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -16,22 +16,23 @@ from gramian.formula.labels import expression_label
 from gramian.formula.parser import parse
 from gramian.formula.scope import Expanded, Factor, Scope
 from gramian.formula.terms import ModelTerms, Part, Term
-from gramian.formula.text_checks import refuse_numbers_as_text, warn_of_lookalike_levels
+from gramian.formula.text_checks import warn_of_lookalike_levels
 from gramian.formula.variables import FactorVariable, NumericVariable, Variable
 
 # Loops over folds, groups or resamples bind the same few formulas again and again.
 _CACHED_FORMULAS = 128
 
 
-def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelTerms:
+def bind(
+    formula: str, frame: Frame, *, exclude: Collection[str] = (), scope: Scope | None = None
+) -> ModelTerms:
     """Read `formula` against `frame`, and learn from it every level and constant it needs.
 
     `exclude` names the columns, such as the weights, that `.` leaves out.
     """
-    if not isinstance(formula, str):
-        raise FormulaError(f'A formula is a string such as "y ~ x", not {type(formula).__name__}.')
+    _require_text(formula)
     expansion = _expansion(formula, _dot_columns(formula, frame, exclude))
-    scope = Scope(formula, frame, FUNCTIONS)
+    scope = scope or Scope(formula, frame, FUNCTIONS)
     nodes, labels = expansion.variables, expansion.labels
     # Learning from extreme values may overflow. What was learnt is checked, there or in use.
     with np.errstate(all="ignore"):
@@ -49,7 +50,8 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
     for index in expansion.predictors if responses else ():
         if any(labels[index] == response.label for response in responses):
             raise scope.error(nodes[index], "This is one of the responses, so it cannot predict.")
-    _warn_of_lookalikes(scope, [nodes[i] for i in expansion.predictors])
+    if scope.is_whole:
+        _warn_of_lookalikes(scope, [nodes[i] for i in expansion.predictors])
     for message in expansion.warnings:
         warn(message)
     return ModelTerms(
@@ -63,6 +65,21 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
         columns=tuple(scope.columns),
         responses=responses,
     )
+
+
+def columns_read_by(formula: str, names: Sequence[str]) -> list[str]:
+    """Those of a table's `names` that `bind` may read: in the table's order if there is a `.`."""
+    _require_text(formula)
+    tree, has_dot = _parsed(formula)
+    if has_dot:
+        return list(names)
+    nodes = (node for root in (tree.response, tree.predictors) for node, _ in syntax.walk(root))
+    return sorted({node.name for node in nodes if isinstance(node, syntax.Name)} & set(names))
+
+
+def _require_text(formula: object) -> None:
+    if not isinstance(formula, str):
+        raise FormulaError(f'A formula is a string such as "y ~ x", not {type(formula).__name__}.')
 
 
 @lru_cache(_CACHED_FORMULAS)
@@ -133,7 +150,7 @@ def _predictor(scope: Scope, node: syntax.Node, label: str) -> Variable:
         variable = NumericVariable(label, value.expression, value.basis)
     elif isinstance(single := scope.single(node), Factor):
         if not single.requested and isinstance(single.expression, ex.Column):
-            refuse_numbers_as_text(scope.frame, single.expression.name, may_be_factor=True)
+            scope.check_text(single.expression.name)
         factor = scope.factor(node)
         variable = FactorVariable(label, factor.expression, factor.levels, factor.contrast)
     elif ex.is_logical(single):

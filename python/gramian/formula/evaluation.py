@@ -24,7 +24,7 @@ from gramian.text import did_you_mean, listing
 
 _Mask: TypeAlias = NDArray[np.bool_]
 
-_KIND_WORDS = {"number": "numeric", "logical": "logical", "factor": "text or categorical"}
+KIND_WORDS = {"number": "numeric", "logical": "logical", "factor": "text or categorical"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,8 +206,8 @@ class Batch:
             return False
         if not self._empty_cells(name).all():
             raise DataError(
-                f"The column {name_label(name)} was {_KIND_WORDS[column.kind]} when the model was "
-                f"fitted, and is {_KIND_WORDS[kind]} in this table."
+                f"The column {name_label(name)} was {KIND_WORDS[column.kind]} when the model was "
+                f"fitted, and is {KIND_WORDS[kind]} in this table."
             )
         return True
 

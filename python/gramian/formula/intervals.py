@@ -21,9 +21,8 @@ class Intervals:
     """Whether the one outer break that would be left out is included."""
 
 
-def equal_breaks(values: Floats, count: int) -> tuple[float, ...]:
-    """The breaks of `count` intervals of equal width that cover `values`."""
-    low, high = float(values.min()), float(values.max())
+def equal_breaks(low: float, high: float, count: int) -> tuple[float, ...]:
+    """The breaks of `count` intervals of equal width that cover `low` to `high`."""
     margin = (high - low or abs(low) or 1.0) / _MARGIN_DIVISOR
     ends = low - margin, high + margin
     inner = np.linspace(*(ends if low == high else (low, high)), count + 1)[1:-1]

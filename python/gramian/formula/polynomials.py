@@ -34,17 +34,20 @@ class OrthogonalPolynomial:
         return len(self.shifts)
 
 
-def learn_orthogonal(values: Floats, degree: int) -> OrthogonalPolynomial:
+def learn_orthogonal(
+    values: Floats, degree: int, counts: Floats | None = None
+) -> OrthogonalPolynomial:
     """Stieltjes' procedure, which holds two polynomials at a time.
 
-    `values` must have more than `degree` distinct values.
+    `values` must have more than `degree` distinct values. Each stands for `counts` rows.
     """
-    center, constant = float(values.mean()), 1 / math.sqrt(values.size)
+    center = float(np.average(values, weights=counts))
+    constant = 1 / math.sqrt(values.size if counts is None else counts.sum())
     centered = values - center
     shifts: list[float] = []
     norms: list[float] = []
     lower: Floats | float = 0.0
-    current = np.full(values.size, constant)
+    current = np.full(values.size, constant) if counts is None else constant * np.sqrt(counts)
     for _ in range(degree):
         # np.sum adds pairwise, in one order; a BLAS dot product's bits depend on its threads.
         shifts.append(float(np.sum(centered * current * current)))

@@ -1,7 +1,7 @@
 """Give a variable's syntax its meaning in a table: resolve names, check types, learn constants."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -12,11 +12,12 @@ from gramian.errors import DataError, FormulaError
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.evaluation import Batch
-from gramian.formula.frame import Floats, Frame
+from gramian.formula.frame import Categories, Floats, Frame
 from gramian.formula.labels import expression_label, level_label, level_labels, name_label
-from gramian.formula.levels import LOGICAL_LEVELS, level_counts
+from gramian.formula.levels import LOGICAL_LEVELS, level_counts, present_levels
 from gramian.formula.messages import formula_error, pointing_at
 from gramian.formula.operations import BINARY
+from gramian.formula.samples import HeldSample, Sample
 from gramian.formula.text_checks import refuse_numbers_as_text
 from gramian.formula.variables import Basis, Contrast
 from gramian.text import did_you_mean
@@ -71,6 +72,9 @@ Function: TypeAlias = Callable[["Scope", syntax.Call], Value]
 
 class Scope:
     """One formula and one table. Columns and functions are looked up separately."""
+
+    is_whole = True
+    """False if the table is one batch of many, so that other levels may yet come."""
 
     def __init__(self, text: str, frame: Frame, functions: Mapping[str, Function]) -> None:
         self.text = text
@@ -161,15 +165,38 @@ class Scope:
     def whole_table(self, node: syntax.Node) -> Batch:
         return Batch(self.frame, 0, self.frame.rows, expression_label(node))
 
-    def sample(self, expression: ex.Numeric, call: syntax.Call) -> Floats:
+    def sample(self, expression: ex.Numeric, call: syntax.Call) -> Sample:
         """What `call` learns from: `expression` in every row where it is present."""
         if not ex.columns_of(expression):
             raise self.error(call, f"{call.function.name}() needs a column to work on.")
+        return self.sample_of(expression, call)
+
+    def sample_of(self, expression: ex.Numeric, call: syntax.Call) -> Sample:
+        values = self.present_values(expression, call)
+        if not values.size:
+            raise self.nothing_to_learn(call)
+        return HeldSample(values)
+
+    def present_values(self, expression: ex.Numeric, call: syntax.Call) -> Floats:
         values = self.values_to_learn_from(expression, call)
         missing = np.isnan(values)
-        if missing.all():
-            raise self.data_error(call, f"{expression_label(call)} has no values to learn from.")
         return values[~missing] if missing.any() else values
+
+    def nothing_to_learn(self, call: syntax.Call) -> DataError:
+        return self.data_error(call, f"{expression_label(call)} has no values to learn from.")
+
+    def categories(self, expression: ex.Column | ex.Distinct, node: syntax.Node) -> Categories:
+        return self.whole_table(node).categories(expression)
+
+    def present_levels(self, expression: ex.Categorical, call: syntax.Call) -> Collection[str]:
+        return present_levels(self.whole_table(call).factor(expression))
+
+    def require_all_levels(self, call: syntax.Call) -> None:
+        """For a call that goes by the positions of levels. A whole table has them all."""
+
+    def check_text(self, name: str) -> None:
+        """Of a column that is about to become a factor unasked."""
+        refuse_numbers_as_text(self.frame, name, may_be_factor=True)
 
     def values_to_learn_from(self, expression: ex.Numeric, call: syntax.Call) -> Floats:
         return self.whole_table(call).numbers(expression)
@@ -206,7 +233,7 @@ class Scope:
         return column
 
     def _levels(self, expression: ex.Column | ex.Distinct, node: syntax.Node) -> tuple[str, ...]:
-        codes, levels, ordered = self.whole_table(node).categories(expression)
+        codes, levels, ordered = self.categories(expression, node)
         # The core would refuse these too, but only after seconds spent sorting and labelling them.
         if len(levels) > (most := _core.max_term_columns):
             count = np.count_nonzero(level_counts(codes, len(levels)))

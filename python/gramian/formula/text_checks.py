@@ -22,15 +22,20 @@ _IS_NUMBER = re.compile(
 ).fullmatch
 
 
-def refuse_numbers_as_text(frame: Frame, name: str, *, may_be_factor: bool) -> None:
-    """Raise if most cells of a text column are numbers, which were likely meant as such."""
+def refuse_numbers_as_text(
+    frame: Frame, name: str, *, may_be_factor: bool, counts: NDArray[np.intp] | None = None
+) -> None:
+    """Raise if most cells of a text column are numbers, which were likely meant as such.
+
+    `counts` has each level's rows, if `frame` does not.
+    """
     if not frame.is_text(name):
         return
     codes, levels, _ = frame.categories(name)
     numeric = _matches(_IS_NUMBER, levels)
     if not numeric.any():
         return
-    counts = level_counts(codes, len(levels))
+    counts = level_counts(codes, len(levels)) if counts is None else counts
     if 2 * counts[numeric].sum() <= counts.sum():
         return
     # The cell to show is the likeliest reason that the column was read as text.

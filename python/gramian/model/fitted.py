@@ -22,7 +22,7 @@ class Fitted:
         self,
         specification: Specification,
         core: _core.Fit,
-        data: Data | None,
+        data: Data | NoRowsError | None,
         threads: int,
         robust: Robust | None = None,
     ) -> None:
@@ -41,6 +41,8 @@ class Fitted:
     def data(self) -> Data:
         if self._data is None:
             raise NoRowsError
+        if isinstance(self._data, NoRowsError):
+            raise NoRowsError(*self._data.args)
         return self._data
 
     def with_covariance(self, robust: Robust | None) -> "Fitted":

@@ -27,7 +27,11 @@ def fit_model(
     specification: Specification, data: Data, request: Request | None, options: Options
 ) -> Fitted:
     (core,) = fit_each(specification.design(), data.rows, options)
-    fitted = Fitted(specification, core, data, options.threads)
+    return finished(Fitted(specification, core, data, options.threads), request)
+
+
+def finished(fitted: Fitted, request: Request | None) -> Fitted:
+    """With its warnings given, and the covariance that was asked for."""
     for message in fit_warnings(fitted):
         warn(message)
     return fitted if request is None else with_covariance(fitted, request)

@@ -118,7 +118,14 @@ def specify_formula(
     terms = bind(formula, table, exclude=extras.column_names)
     alignment = table.alignment()
     weighting, weight_feeds, request = extras.read(table, alignment)
+    specification, rows = specify_terms(terms, table, weighting, weight_feeds)
+    rows.index = alignment.index
+    return specification, Data(rows, table), request
 
+
+def specify_terms(
+    terms: ModelTerms, table: Table, weighting: Weighting, weight_feeds: list[Feed]
+) -> tuple[FormulaSpecification, Rows]:
     crowded: set[str] = set()
     width = 0
     for term in terms.terms:
@@ -135,8 +142,8 @@ def specify_formula(
     ]
     feeds = [feed_for(variable, table) for variable in variables] + weight_feeds
     # Each batch costs width^2 to merge, which its rows should outweigh.
-    rows = Rows(feeds, table.rows, alignment.index, least_batch_rows=width**2 // 4)
-    return FormulaSpecification(terms, variables, weighting), Data(rows, table), request
+    rows = Rows(feeds, table.rows, least_batch_rows=width**2 // 4)
+    return FormulaSpecification(terms, variables, weighting), rows
 
 
 def _coding(part: Part) -> _core.Coding:

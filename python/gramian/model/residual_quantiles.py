@@ -2,10 +2,14 @@
 
 import numpy as np
 
+from gramian.errors import NoRowsError
 from gramian.formula.frame import Floats
 from gramian.model.fitted import Fitted
 
 _QUARTILES = np.linspace(0, 1, 5)
+
+# Quartiles take a pass and about 20 bytes a row, which no summary of a large file should cost.
+_MOST_STREAMED_ROWS = 2_000_000
 
 
 def residual_quartiles(fit: Fitted) -> Floats:
@@ -16,6 +20,8 @@ def residual_quartiles(fit: Fitted) -> Floats:
 
 
 def _quartiles(fit: Fitted) -> Floats:
+    if not fit.data.rows.is_held and fit.data.rows.count > _MOST_STREAMED_ROWS:
+        raise NoRowsError("a summary does not read so large a source again; see fit.residuals")
     weighting = fit.specification.weighting
     values = fit.row_statistic("weighted_residuals" if weighting.precision else "residuals")
     used = ~np.isnan(values)

@@ -8,7 +8,7 @@ from gramian import _core
 from gramian.formula.frame import Floats
 from gramian.inference.collinearity import log_inflation
 from gramian.model.fitted import Fitted
-from gramian.selection.progress import progress
+from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Space
 from gramian.selection.submodels import Model, classical_fit, fit_of_terms, positions_of

@@ -11,7 +11,7 @@ from gramian import _core
 from gramian.errors import DataError, warn
 from gramian.formula.frame import Floats
 from gramian.model.options import choose
-from gramian.selection.progress import progress
+from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Outcome, Space
 from gramian.selection.submodels import Model, fit_of_terms, positions_of

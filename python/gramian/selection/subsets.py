@@ -6,7 +6,7 @@ import numpy as np
 
 from gramian import _core
 from gramian.model.linear_model import LinearModel
-from gramian.selection.progress import progress
+from gramian.progress import progress
 from gramian.selection.space import Space
 from gramian.validation.arguments import whole_number
 

@@ -6,7 +6,6 @@ from functools import partial
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.functions.arguments import Arguments, unnamed_arguments
-from gramian.formula.levels import present_levels
 from gramian.formula.operations import MATH_FUNCTIONS
 from gramian.formula.scope import Factor, Function, Scope, Value, Vector
 
@@ -51,7 +50,7 @@ def _if_else(scope: Scope, call: syntax.Call) -> Value:
     if not (isinstance(yes, Factor) or isinstance(no, Factor)):
         return ex.NumberChoice(test, yes, no)
     choice = ex.LevelChoice(test, *(_text_branch(scope, node) for node in nodes))
-    return Factor(choice, tuple(sorted(present_levels(scope.whole_table(call).factor(choice)))))
+    return Factor(choice, tuple(sorted(scope.present_levels(choice, call))))
 
 
 def _text_branch(scope: Scope, node: syntax.Node) -> ex.Categorical:

@@ -4,15 +4,13 @@ import math
 from collections.abc import Callable
 from functools import cache, partial
 
-import numpy as np
-
 from gramian.errors import warn
 from gramian.formula import syntax
 from gramian.formula.expressions import Numeric
-from gramian.formula.frame import Floats
 from gramian.formula.functions.arguments import Arguments
 from gramian.formula.labels import expression_label, level_label
-from gramian.formula.polynomials import RawPolynomial, learn_orthogonal
+from gramian.formula.polynomials import RawPolynomial
+from gramian.formula.samples import Sample
 from gramian.formula.scope import MAX_COUNT, Expanded, Function, Scope, Value
 from gramian.formula.splines import CUBIC, b_spline, natural_spline, quantile_knots
 
@@ -30,12 +28,11 @@ def _poly(scope: Scope, call: syntax.Call) -> Value:
     degree = arguments.count("degree", default=1)
     if arguments.flag("raw", default=False):
         return Expanded(operand, RawPolynomial(degree))
-    values = scope.sample(operand, call)
-    # The first rows nearly always settle it, which spares sorting the column.
-    if all(np.unique(rows).size <= degree for rows in (values[: 2 * MAX_COUNT], values)):
+    basis = scope.sample(operand, call).orthogonal(degree)
+    if basis is None:
         message = f"{expression_label(call)} needs more than {degree} distinct values."
         raise scope.data_error(call, message)
-    return Expanded(operand, learn_orthogonal(values, degree))
+    return Expanded(operand, basis)
 
 
 def _bs(scope: Scope, call: syntax.Call) -> Value:
@@ -79,7 +76,7 @@ def _knots(
         warn(f"{expression_label(call)}: df is too small, and was raised to {fewest_columns}.")
     if count <= 0:
         return [], boundary
-    values = sample()
+    values = sample().values()
     inside = values[(values >= low) & (values <= high)]
     if not inside.size:
         raise scope.data_error(call, "No value lies between the boundary knots.")
@@ -87,7 +84,7 @@ def _knots(
 
 
 def _boundary(
-    scope: Scope, call: syntax.Call, arguments: Arguments, sample: Callable[[], Floats]
+    scope: Scope, call: syntax.Call, arguments: Arguments, sample: Callable[[], Sample]
 ) -> tuple[float, float]:
     if "Boundary.knots" in arguments:
         node = arguments["Boundary.knots"]
@@ -95,7 +92,7 @@ def _boundary(
         if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
             raise scope.error(node, "Boundary.knots must be two different, finite numbers.")
         return ends[0], ends[1]
-    low, high = float(sample().min()), float(sample().max())
+    low, high = sample().extremes()
     if low == high:
         raise scope.data_error(call, f"{expression_label(call)} needs values that differ.")
     return low, high

@@ -7,7 +7,6 @@ from gramian.formula import syntax
 from gramian.formula.functions.arguments import Arguments
 from gramian.formula.intervals import Intervals, equal_breaks, interval_labels
 from gramian.formula.labels import expression_label
-from gramian.formula.levels import present_levels
 from gramian.formula.scope import Factor, Function, Scope, Value
 from gramian.formula.variables import Contrast
 from gramian.text import did_you_mean, listing
@@ -36,10 +35,12 @@ def _factor(scope: Scope, call: syntax.Call) -> Value:
         levels = scope.factor(node).levels
         if isinstance(value, Factor) or ex.is_logical(value):
             # As in R, only the levels that occur. Those of a number all do.
-            present = set(present_levels(scope.whole_table(call).factor(expression)))
+            present = set(scope.present_levels(expression, call))
             levels = tuple(level for level in levels if level in present)
     if "levels" not in arguments and "labels" not in arguments:
         return Factor(expression, levels)
+    if "levels" not in arguments:
+        scope.require_all_levels(call)
     labels = _new_labels(scope, arguments, levels)
     relabelled = ex.Relabel(expression, levels, labels, drops_others="levels" in arguments)
     return Factor(relabelled, tuple(dict.fromkeys(labels)))
@@ -58,6 +59,7 @@ def _relevel(scope: Scope, call: syntax.Call) -> Value:
     factor = scope.factor(node)
     if all(type(constant) is float for constant in scope.constants(reference)):
         position = arguments.number("ref")
+        scope.require_all_levels(call)
         if not (position.is_integer() and 1 <= position <= len(factor.levels)):
             message = (
                 f"A number as ref is a position, from 1 to {len(factor.levels)}. To name a level, "
@@ -93,7 +95,8 @@ def _cut(scope: Scope, call: syntax.Call) -> Value:
     operand = scope.numeric(arguments["x"])
     breaks = tuple(sorted(scope.numbers(arguments["breaks"])))
     if len(breaks) == 1:
-        breaks = equal_breaks(scope.sample(operand, call), arguments.count("breaks", least=2))
+        extremes = scope.sample(operand, call).extremes()
+        breaks = equal_breaks(*extremes, arguments.count("breaks", least=2))
     if len(set(breaks)) < len(breaks):
         raise scope.data_error(arguments["breaks"], "The breaks are not all different.")
     intervals = Intervals(
@@ -115,7 +118,7 @@ def _named_level(scope: Scope, factor: Factor, node: syntax.Node) -> str:
     level, *others = _given_labels(scope, node)
     if others:
         raise scope.error(node, "There is only one reference level.")
-    if level not in factor.levels:
+    if level not in factor.levels and scope.is_whole:
         hint = did_you_mean(level, factor.levels, repr) or (
             f" Its levels are {listing(map(repr, factor.levels))}."
         )

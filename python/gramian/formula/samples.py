@@ -1,0 +1,62 @@
+"""What a term learns its constants from."""
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from gramian.formula.frame import Floats
+from gramian.formula.polynomials import OrthogonalPolynomial, learn_orthogonal
+
+# The first rows nearly always show enough distinct values, which spares sorting the column.
+_FIRST_ROWS = 2_000
+
+
+class Sample(Protocol):
+    """One or more numbers, none missing. Only `values` needs them all to be held."""
+
+    def values(self) -> Floats: ...
+
+    def extremes(self) -> tuple[float, float]: ...
+
+    def mean(self) -> float: ...
+
+    def spread_about(self, center: float) -> float:
+        """The root mean square about `center`, on n - 1 degrees of freedom."""
+
+    def orthogonal(self, degree: int) -> OrthogonalPolynomial | None:
+        """None unless there are more than `degree` distinct values."""
+
+
+class HeldSample:
+    def __init__(self, values: Floats) -> None:
+        self._values = values
+
+    def values(self) -> Floats:
+        return self._values
+
+    def extremes(self) -> tuple[float, float]:
+        return float(self._values.min()), float(self._values.max())
+
+    def mean(self) -> float:
+        """With a second pass, which gives a constant column its exact value and so no spread."""
+        rough = np.mean(self._values)
+        return float(rough + np.mean(self._values - rough))
+
+    def spread_about(self, center: float) -> float:
+        if self._values.size < 2:
+            return math.nan
+        return math.sqrt(np.sum(np.square(self._values - center)) / (self._values.size - 1))
+
+    def orthogonal(self, degree: int) -> OrthogonalPolynomial | None:
+        if few_distinct(self._values, degree) is not None:
+            return None
+        return learn_orthogonal(self._values, degree)
+
+
+def few_distinct(values: Floats, most: int) -> Floats | None:
+    """The distinct values, sorted; None if there are more than `most`."""
+    if np.unique(values[:_FIRST_ROWS]).size > most:
+        return None
+    distinct = np.unique(values)
+    return distinct if distinct.size <= most else None

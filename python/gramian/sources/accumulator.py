@@ -1,0 +1,84 @@
+"""A fit of batches that the caller feeds."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+from gramian.data.table import require_table
+from gramian.errors import DataError
+from gramian.fit import Fit
+from gramian.formula.binding import columns_read_by
+from gramian.model.options import MethodName, MissingName, Options
+from gramian.model.weights import Extras
+from gramian.sources.fitting import fit_without_rows
+from gramian.sources.survey import Plan, Survey, check_named
+
+
+class Accumulator:
+    """A running fit, in memory that depends on the model and not on the rows.
+
+    It keeps no rows, and can be pickled, so shards can be reduced apart and merged. A call that
+    raises leaves it as it was. It is for one thread at a time.
+
+    The arguments are those of `lm`, with weights as columns' names. A term that learns from all the
+    rows, such as `scale(x)`, is refused. The first batch's columns say what `.` stands for.
+    """
+
+    def __init__(
+        self,
+        formula: str,
+        *,
+        weights: str | None = None,
+        freq_weights: str | None = None,
+        missing: MissingName = "drop",
+        method: MethodName = "auto",
+        threads: int | None = None,
+    ) -> None:
+        extras, options = Extras(weights, freq_weights), Options.of(method, missing, threads)
+        check_named(extras)
+        columns_read_by(formula, ())  # Bad syntax need not wait for a batch.
+        self._plan = Plan(formula, (), extras, options, can_read_again=False)
+        self._survey: Survey | None = None
+
+    @property
+    def rows(self) -> int:
+        """How many it has been given, incomplete ones included."""
+        return self._survey.rows if self._survey else 0
+
+    def update(self, batch: Any) -> Self:
+        """Add the rows of a table. An error numbers them on from those that came before."""
+        table = require_table(batch, "batch")
+        plan = self._plan if self._survey else replace(self._plan, names=table.names)
+        return self._add(plan, plan.survey(table, self.rows))
+
+    def merge(self, other: "Accumulator") -> Self:
+        """Add the rows of another accumulator of the same model, which is left as it is."""
+        if not isinstance(other, Accumulator):
+            raise TypeError(f"Only an Accumulator can be merged, not {type(other).__name__}.")
+        own, theirs = self._plan, other._plan
+        if (own.formula, own.extras) != (theirs.formula, theirs.extras):
+            raise ValueError("Only accumulators of the same formula and weights can be merged.")
+        if other._survey is None:
+            return self
+        if self._survey is None:
+            return self._add(replace(own, names=theirs.names), other._survey)
+        read = [columns_read_by(own.formula, plan.names) for plan in (own, theirs)]
+        if read[0] != read[1]:
+            raise DataError(
+                f"The formula reads the columns {read[0]} in one accumulator, and {read[1]} in the "
+                "other. Name the predictors, in place of '.'."
+            )
+        return self._add(own, other._survey)
+
+    def fit(self) -> Fit:
+        """The fit of the rows so far. More can be added afterwards."""
+        if self._survey is None:
+            raise DataError("There are no rows to fit: call update() first.")
+        reason = "an Accumulator keeps none"
+        return Fit(fit_without_rows(self._plan, self._survey, reason))
+
+    def __repr__(self) -> str:
+        return f"<gramian.Accumulator: {self._plan.formula}; {self.rows:,} rows>"
+
+    def _add(self, plan: Plan, survey: Survey) -> Self:
+        self._plan, self._survey = plan, self._survey.merged(survey) if self._survey else survey
+        return self

@@ -1,0 +1,96 @@
+"""What is noted of each batch beside its summary. Each kind merges with that of later rows."""
+
+import heapq
+from collections import Counter
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any, NamedTuple, TypeAlias
+
+from gramian import _core
+from gramian.errors import DataError
+from gramian.formula.evaluation import KIND_WORDS
+from gramian.formula.frame import Categories, Floats, Kind, Level
+from gramian.formula.levels import level_counts
+
+Topic: TypeAlias = tuple[str, str]
+"""A kind of finding, and the label of the expression that it is about."""
+
+Findings: TypeAlias = Mapping[Topic, Any]
+
+
+def merged_findings(earlier: Mapping[Any, Any], later: Mapping[Any, Any]) -> dict[Any, Any]:
+    both = {key: earlier[key].merged(later[key]) for key in earlier.keys() & later.keys()}
+    return {**earlier, **later, **both}
+
+
+class ColumnRecord(NamedTuple):
+    name: str
+    kind: Kind | None
+    """None while it has had no value, since a blank column's type is only its writer's guess."""
+
+    is_text: bool
+    fingerprint: tuple[int, int]
+
+    def merged(self, later: "ColumnRecord") -> "ColumnRecord":
+        if self.kind and later.kind and self.kind != later.kind:
+            raise DataError(
+                f"The column {self.name!r} is {KIND_WORDS[self.kind]} in earlier rows, and "
+                f"{KIND_WORDS[later.kind]} in later ones. Give it one type throughout."
+            )
+        fingerprint = _core.join_fingerprints(self.fingerprint, later.fingerprint)
+        is_text = self.is_text or later.is_text
+        return ColumnRecord(self.name, self.kind or later.kind, is_text, fingerprint)
+
+
+class Census(NamedTuple):
+    """A factor's levels, with the rows of each."""
+
+    counts: Mapping[Level, int]
+    declared: frozenset[tuple[Level, Level]] = frozenset()
+    """The pairs that some batch's declared order had next to each other."""
+
+    @staticmethod
+    def of(categories: Categories, *, is_declared: bool) -> "Census":
+        codes, levels, ordered = categories
+        counts = dict(zip(levels, level_counts(codes, len(levels)).tolist(), strict=True))
+        pairs = pairwise(levels) if is_declared and ordered else ()
+        return Census(counts, frozenset(pairs))
+
+    def merged(self, later: "Census") -> "Census":
+        counts = Counter(self.counts)
+        counts.update(later.counts)
+        return Census(counts, self.declared | later.declared)
+
+    def levels(self) -> tuple[Level, ...]:
+        """Sorted, as far as the declared orders allow; and wholly so if they conflict."""
+        ranked = sorted(self.counts, key=lambda level: (isinstance(level, str), level))
+        ranks = {level: rank for rank, level in enumerate(ranked)}
+        followers: dict[int, list[int]] = {}
+        for before, after in self.declared:
+            followers.setdefault(ranks[before], []).append(ranks[after])
+        waiting = Counter(ranks[after] for _, after in self.declared)
+        ready = [rank for rank in range(len(ranked)) if not waiting[rank]]
+        order = []
+        while ready:
+            order.append(heapq.heappop(ready))
+            for rank in followers.get(order[-1], ()):
+                waiting[rank] -= 1
+                if not waiting[rank]:
+                    heapq.heappush(ready, rank)
+        return tuple([ranked[rank] for rank in order] if len(order) == len(ranked) else ranked)
+
+
+class Labels(frozenset[str]):
+    """The levels that a computed factor has rows of."""
+
+    def merged(self, later: "Labels") -> "Labels":
+        return Labels(self | later)
+
+
+class Values(NamedTuple):
+    """All of a column, which quantiles need."""
+
+    pieces: tuple[Floats, ...]
+
+    def merged(self, later: "Values") -> "Values":
+        return Values(self.pieces + later.pieces)

@@ -1,0 +1,38 @@
+"""Which kind of source the caller gave."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from gramian.data.table import is_table
+from gramian.data.vectors import is_instance
+from gramian.sources import libraries
+from gramian.sources.dask import DaskSource
+from gramian.sources.files import open_files
+from gramian.sources.source import Source
+
+
+def open_source(data: Any, csv: Mapping[str, Any] | None = None) -> Source | None:
+    """None for a table in memory, and for what is neither."""
+    paths = data if isinstance(data, list | tuple) and data else [data]
+    if all(isinstance(path, str | os.PathLike) for path in paths):
+        return open_files(paths, csv)
+    if csv is not None:
+        raise TypeError("csv= is for the paths of CSV files.")
+    if is_table(data):
+        return None
+    if is_instance(data, "polars", "LazyFrame"):
+        return libraries.polars_source(data)
+    if is_instance(data, "duckdb", "DuckDBPyRelation"):
+        return libraries.duckdb_source(data)
+    if is_instance(data, "dask.dataframe", "DataFrame"):
+        return DaskSource(data)
+    if is_instance(data, "pyarrow.dataset", "Dataset"):
+        return libraries.dataset_source(data)
+    if is_instance(data, "pyarrow.dataset", "Scanner"):
+        return libraries.stream_source(data.to_reader())
+    if hasattr(data, "__array__") or isinstance(data, bytes):
+        return None
+    if hasattr(data, "__arrow_c_stream__"):
+        return libraries.stream_source(data)
+    return libraries.iterable_source(data) if isinstance(data, Iterable) else None

@@ -1,0 +1,208 @@
+"""A formula's meaning in one batch, and in all of them once they have been seen."""
+
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from gramian.errors import FormulaError
+from gramian.formula import expressions as ex
+from gramian.formula import syntax
+from gramian.formula.frame import Categories, Floats, Frame, Kind
+from gramian.formula.functions import FUNCTIONS
+from gramian.formula.labels import expression_label, name_label
+from gramian.formula.parser import parse
+from gramian.formula.polynomials import OrthogonalPolynomial
+from gramian.formula.samples import Sample
+from gramian.formula.scope import Factor, Scope, Value
+from gramian.formula.text_checks import refuse_numbers_as_text
+from gramian.sources.findings import Census, ColumnRecord, Findings, Labels, Topic, Values
+from gramian.sources.sketch import Sketch
+
+# Whether text is mostly numbers is for all the rows to say, unless one batch has so many distinct
+# values that summing over them as levels would take gigabytes.
+_MOST_UNCHECKED_LEVELS = 1000
+
+
+class Unlearnt(Exception):
+    """A call needs something of all the rows. The scope has noted this batch's share of it."""
+
+    def __init__(self, call: syntax.Call) -> None:
+        self.call = call
+
+
+class BatchScope(Scope):
+    """`lessons` are the findings of earlier passes. What they lack goes into `findings`."""
+
+    is_whole = False
+
+    def __init__(self, text: str, frame: Frame, blanks: Collection[str], lessons: Findings) -> None:
+        super().__init__(text, frame, FUNCTIONS)
+        self.findings: dict[Topic, Any] = {}
+        self._lessons = lessons
+        self._blanks = blanks
+        self._blanks_are_text = False
+
+    def study_every_call(self) -> None:
+        """So that one pass serves all the calls that do not wait on another."""
+        tree = parse(self.text)
+        for root in (tree.response, tree.predictors):
+            for node, _ in syntax.walk(root):
+                # Some calls, such as offset(), have no value of their own.
+                with suppress(Unlearnt, FormulaError), np.errstate(all="ignore"):
+                    self.value(node)
+
+    def lesson(self, kind: str, call: syntax.Call, study: Callable[[], object]) -> Any:
+        topic = kind, expression_label(call)
+        if topic in self._lessons:
+            return self._lessons[topic]
+        if topic not in self.findings:
+            self.findings[topic] = study()
+        raise Unlearnt(call)
+
+    def sample_of(self, expression: ex.Numeric, call: syntax.Call) -> Sample:
+        return _LearntSample(self, expression, call)
+
+    def require_all_levels(self, call: syntax.Call) -> None:
+        self.lesson("all levels", call, Labels)
+
+    def categories(self, expression: ex.Column | ex.Distinct, node: syntax.Node) -> Categories:
+        topic = "levels", expression_label(node)
+        if topic in self._lessons:
+            return _categories_of(self._lessons[topic])
+        categories = super().categories(expression, node)
+        is_declared = (
+            isinstance(expression, ex.Column)
+            and self.frame.kind(expression.name) == "factor"
+            and not self.frame.is_text(expression.name)
+        )
+        self.findings[topic] = Census.of(categories, is_declared=is_declared)
+        return categories
+
+    def present_levels(self, expression: ex.Categorical, call: syntax.Call) -> Collection[str]:
+        topic = "present", expression_label(call)
+        if topic not in self._lessons:
+            self.findings[topic] = Labels(super().present_levels(expression, call))
+        labels: Labels = self._lessons.get(topic, self.findings.get(topic))
+        return labels
+
+    def check_text(self, name: str) -> None:
+        if len(self.frame.categories(name).levels) > _MOST_UNCHECKED_LEVELS:
+            super().check_text(name)
+
+    def _resolve(self, node: syntax.Node) -> Value:
+        """A blank column counts as numbers, unless only text makes sense in its place."""
+        if not self._blanks:
+            return super()._resolve(node)
+        if self._blanks_are_text and isinstance(node, syntax.Name) and node.name in self._blanks:
+            return Factor(ex.Column(node.name, "factor"), (), requested=False)
+        try:
+            return super()._resolve(node)
+        except FormulaError:
+            if self._blanks_are_text:
+                raise
+            for part, _ in syntax.walk(node):
+                if isinstance(part, syntax.Name):
+                    self._values.pop(id(part), None)
+            self._blanks_are_text = True
+            try:
+                with suppress(FormulaError):
+                    return super()._resolve(node)
+            finally:
+                self._blanks_are_text = False
+            raise
+
+
+class WholeScope(BatchScope):
+    """Has no rows, and answers from the findings of all of them."""
+
+    is_whole = True
+
+    def __init__(self, text: str, frame: "RecordedFrame") -> None:
+        blanks = [name for name, record in frame.records.items() if record.kind is None]
+        super().__init__(text, frame, blanks, frame.findings)
+
+    def check_text(self, name: str) -> None:
+        census: Census = self._lessons["levels", name_label(name)]
+        counts = np.array([census.counts[level] for level in census.levels()], np.intp)
+        refuse_numbers_as_text(self.frame, name, may_be_factor=True, counts=counts)
+
+    def categories(self, expression: ex.Column | ex.Distinct, node: syntax.Node) -> Categories:
+        return _categories_of(self._lessons["levels", expression_label(node)])
+
+
+class RecordedFrame:
+    """A `Frame` of what is known of a source's columns. A factor has a row for each level."""
+
+    rows = 0
+
+    def __init__(
+        self, names: tuple[str, ...], records: Mapping[str, ColumnRecord], findings: Findings
+    ) -> None:
+        self.names = names
+        self.records = records
+        self.findings = findings
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.names
+
+    def kind(self, name: str) -> Kind:
+        return self.records[name].kind or "number"
+
+    def is_text(self, name: str) -> bool:
+        return self.records[name].is_text
+
+    def numbers(self, name: str, start: int, stop: int) -> Floats:
+        return np.empty(0)
+
+    def categories(self, name: str) -> Categories:
+        census = self.findings.get(("levels", name_label(name)))
+        return Categories(np.empty(0, np.intp), ()) if census is None else _categories_of(census)
+
+    def row_label(self, row: int) -> str:
+        return "one row"
+
+
+def _categories_of(census: Census) -> Categories:
+    levels = census.levels()
+    return Categories(np.flatnonzero([census.counts[level] for level in levels]), levels)
+
+
+class _LearntSample:
+    def __init__(self, scope: BatchScope, expression: ex.Numeric, call: syntax.Call) -> None:
+        self._scope, self._expression, self._call = scope, expression, call
+
+    def values(self) -> Floats:
+        # A copy, since the batch's memory may be used again.
+        found = self._scope.lesson("values", self._call, lambda: Values((self._own().copy(),)))
+        values: Floats = np.concatenate(found.pieces)
+        self._require(len(values))
+        return values
+
+    def extremes(self) -> tuple[float, float]:
+        sketch = self._sketch(2)
+        return sketch.low, sketch.high
+
+    def mean(self) -> float:
+        return self._sketch(2).mean()
+
+    def spread_about(self, center: float) -> float:
+        return self._sketch(2).spread_about(center)
+
+    def orthogonal(self, degree: int) -> OrthogonalPolynomial | None:
+        return self._sketch(degree + 1).orthogonal()
+
+    def _sketch(self, size: int) -> Sketch:
+        found: Sketch = self._scope.lesson(
+            "sketch", self._call, lambda: Sketch.of(self._own(), size)
+        )
+        self._require(found.count)
+        return found
+
+    def _own(self) -> Floats:
+        return self._scope.present_values(self._expression, self._call)
+
+    def _require(self, count: int) -> None:
+        if not count:
+            raise self._scope.nothing_to_learn(self._call)

@@ -1,0 +1,85 @@
+"""A column's low moments and its extremes, in a few numbers that merge."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gramian.formula.frame import Floats
+from gramian.formula.polynomials import OrthogonalPolynomial, learn_orthogonal
+from gramian.formula.samples import few_distinct
+
+# Rows are condensed this many at a time, which bounds the memory that Lanczos' vectors take.
+_BLOCK_ROWS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """A Gauss quadrature rule of the values: `size` weighted points that have the same sums of
+    powers up to 2 size - 1. Those sums would themselves be hopelessly ill-conditioned.
+    """
+
+    size: int
+    count: int
+    low: float
+    high: float
+    offsets: Floats
+    """The points less `low`, so that a distant origin costs them no digits."""
+
+    weights: Floats
+
+    @staticmethod
+    def of(values: Floats, size: int) -> "Sketch":
+        sketch = Sketch(size, 0, math.inf, -math.inf, np.empty(0), np.empty(0))
+        for start in range(0, len(values), _BLOCK_ROWS):
+            block = values[start : start + _BLOCK_ROWS]
+            low, high = float(block.min()), float(block.max())
+            rule = _condensed(block - low, np.ones(len(block)), size)
+            sketch = sketch.merged(Sketch(size, len(block), low, high, *rule))
+        return sketch
+
+    def merged(self, later: "Sketch") -> "Sketch":
+        if not (self.count and later.count):
+            return self if self.count else later
+        low, high = min(self.low, later.low), max(self.high, later.high)
+        offsets = np.concatenate([part.offsets + (part.low - low) for part in (self, later)])
+        rule = _condensed(offsets, np.concatenate([self.weights, later.weights]), self.size)
+        return Sketch(self.size, self.count + later.count, low, high, *rule)
+
+    def mean(self) -> float:
+        return self.low + float(np.average(self.offsets, weights=self.weights))
+
+    def spread_about(self, center: float) -> float:
+        if self.count < 2:
+            return math.nan
+        squares = np.square(self.offsets + (self.low - center))
+        return math.sqrt(np.sum(self.weights * squares) / (self.count - 1))
+
+    def orthogonal(self) -> OrthogonalPolynomial | None:
+        """Of degree `size - 1`."""
+        # Two copies of one value may have come to differ by the rounding of their offsets.
+        gaps = np.diff(np.sort(self.offsets))
+        if np.count_nonzero(gaps > 2.0**-44 * (self.high - self.low)) < self.size - 1:
+            return None
+        center = self.mean()
+        points = self.offsets + (self.low - center)
+        basis = learn_orthogonal(points, self.size - 1, self.weights)
+        return replace(basis, center=center, shifts=tuple(basis.center + s for s in basis.shifts))
+
+
+def _condensed(points: Floats, weights: Floats, size: int) -> tuple[Floats, Floats]:
+    """At most `size` points, by Lanczos' process and Golub and Welsch's eigenproblem."""
+    if (distinct := few_distinct(points, size)) is not None:
+        return distinct, np.bincount(distinct.searchsorted(points), weights).astype(np.float64)
+    total, span = weights.sum(), points.max()
+    center = np.sum(points * weights) / total
+    scaled = (points - center) / span
+    vectors = np.empty((size, len(points)))
+    vectors[0] = np.sqrt(weights / total)
+    for k in range(1, size):
+        following = scaled * vectors[k - 1]
+        for _ in range(2):  # Once is not enough beside an outlier.
+            following -= (vectors[:k] @ following) @ vectors[:k]
+        vectors[k] = following / np.linalg.norm(following)
+    nodes, directions = np.linalg.eigh((vectors * scaled) @ vectors.T)
+    return center + span * nodes, total * np.square(directions[0])
