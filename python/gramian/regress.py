@@ -67,7 +67,8 @@ def lm(
     check_vcov(vcov)
     extras = Extras(weights, freq_weights, vcov)
     if (source := open_source(data, csv)) is not None:
-        return fit_source(formula, source, extras, options)
+        result = fit_source(formula, source, extras, options)
+        return _fit_many(*result) if isinstance(result, tuple) else Fit(result)
     specification, rows, request = specify_formula(formula, data, extras)
     listed = specification.terms.responses
     if not listed or rows.table is None:

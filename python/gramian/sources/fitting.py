@@ -4,37 +4,39 @@ from dataclasses import replace
 
 from gramian import _core
 from gramian.errors import AccuracyError, DataError, NoRowsError
-from gramian.fit import Fit
-from gramian.fits import Fits, fit_many
-from gramian.model.covariance import request_for
+from gramian.model.covariance import Request, request_for
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import finished
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.options import Options
 from gramian.model.responses import Responses
+from gramian.model.specification import Data
 from gramian.model.weights import Extras
 from gramian.sources.passes import Passes, require_unchanged
 from gramian.sources.reduction import Reduction
 from gramian.sources.source import Source
 from gramian.sources.survey import Plan, Survey, check_named
 
+_Many = tuple[FormulaSpecification, Data, Request | None, Options, Responses]
+
 _ONE_SHOT = "a stream can be read only once; fit a file or a list of tables instead"
 
 
-def fit_source(formula: str, source: Source, extras: Extras, options: Options) -> Fit | Fits:
+def fit_source(formula: str, source: Source, extras: Extras, options: Options) -> Fitted | _Many:
+    """For `cbind`, what its responses are to be fitted from, now that the levels are known."""
     check_named(extras)
     if extras.vcov != "classical" and not source.can_read_again:
         raise DataError(f"vcov={extras.vcov!r} takes a second pass over the rows, and {_ONE_SHOT}.")
     plan = Plan(formula, source.names, extras, options, source.can_read_again)
     if not source.can_read_again:
-        return Fit(fit_without_rows(plan, source.survey(plan), _ONE_SHOT))
+        return fit_without_rows(plan, source.survey(plan), _ONE_SHOT)
     specification, core, passes = _reduce(plan, source)
     data = passes.data(specification)
     request = request_for(extras.vcov, data.table, data.alignment())
     if listed := specification.terms.responses:
         responses = Responses([y.label for y in listed], [passes.feed(y) for y in listed])
-        return fit_many(specification, data, request, options, responses)
-    return Fit(finished(Fitted(specification, core, data, options.threads), request))
+        return specification, data, request, options, responses
+    return finished(Fitted(specification, core, data, options.threads), request)
 
 
 def fit_without_rows(plan: Plan, survey: Survey, reason: str) -> Fitted:
