@@ -92,7 +92,6 @@ def test_a_worker_that_dies_mid_fit_loses_and_repeats_no_rows(client, tmp_path):
 
 def test_the_local_scheduler():
 
-
     with dask.config.set(scheduler="threads"):
         fit = gm.lm(FORMULA, dd.from_pandas(SALES, npartitions=9))
     assert_same_fit(fit, gm.lm(FORMULA, SALES))

@@ -172,7 +172,9 @@ def test_declared_orders_are_kept_and_joined():
             assert names == ["(Intercept)", "gwest", "gnorth", "gsouth"]
 
 
-@pytest.mark.parametrize("levels", [lambda g: sorted(g.dropna().unique()), lambda g: g.dropna().unique()])
+@pytest.mark.parametrize(
+    "levels", [lambda g: sorted(g.dropna().unique()), lambda g: g.dropna().unique()]
+)
 def test_categories_that_each_batch_made_up_are_sorted(levels):
     parts = [part.assign(g=pd.Categorical(part.g, levels(part.g))) for part in pieces(SALES, 40)]
     assert_same_fit(gm.lm("y ~ g", parts), gm.lm("y ~ g", SALES))

@@ -27,7 +27,9 @@ def gathered(name: str, tables: Iterable[BatchTable], rows: int) -> Column:
             blanks.append(share)
         elif isinstance(column, FactorColumn):
             own = column.categories
-            codes[share] = recode(own.codes, [places.setdefault(v, len(places)) for v in own.levels])
+            codes[share] = recode(
+                own.codes, [places.setdefault(v, len(places)) for v in own.levels]
+            )
             if not column.is_text:
                 declared |= Census.of(own, is_declared=True).declared
         else:
