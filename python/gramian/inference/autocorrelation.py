@@ -35,6 +35,7 @@ def durbin_watson(fit: LinearModel, alternative: Alternative = "greater") -> Hyp
     Below 100 observations the p-value is exact. From there on it is that of a normal distribution
     with the statistic's exact mean and variance for this design.
     """
+    fit._fitted.refuse_effects("gm.durbin_watson")
     choose("alternative", alternative, _AGAINST)
     return durbin_watson_of(Observations(fit._fitted), alternative)
 
@@ -47,6 +48,8 @@ def durbin_watson_of(observations: Observations, alternative: Alternative) -> Hy
     # The copies of a repeated row differ by nothing, and the residuals' mean square is 1.
     steps = np.diff(observations.residuals)
     test = replace(test, statistic=float(np.square(steps, out=steps).sum()) / observations.n)
+    if observations.fit.specification.absorbed:
+        return test._noting("Its distribution is not known with absorbed fixed effects.")
     if observations.fit.statistics.residual_df == 1:
         return test._noting("With one residual degree of freedom, the design fixes the statistic.")
     tails = _exact_tails if observations.n < _EXACT_BELOW else _normal_tails
@@ -85,6 +88,7 @@ def breusch_godfrey(fit: LinearModel, order: int = 1) -> HypothesisTest:
     The statistic is n R^2 of the residuals on the design and their own lags, which are 0 before
     the first row. Unlike `durbin_watson`, it holds when a predictor is a lagged response.
     """
+    fit._fitted.refuse_effects("gm.breusch_godfrey")
     if not (isinstance(order, Integral) and order >= 1):
         raise ValueError(f"order must be a whole number, 1 or more, not {order!r}.")
     order = int(order)

@@ -56,6 +56,9 @@ class Auxiliary:
         return self.fit_inputs([self.add_input("the residuals", values) for values in responses])
 
     def fit_inputs(self, responses: Sequence[int]) -> list[_core.Fit]:
+        if self.blueprint.absorbed and len(responses) > 1:
+            # Fixed effects take one response at a time.
+            return [self.fit_inputs([response])[0] for response in responses]
         return fit_auxiliary(self.blueprint._replace(responses=responses), self.rows, self._threads)
 
     def row_statistic(self, core: _core.Fit, name: "_core._RowStatistic") -> Floats:

@@ -24,6 +24,7 @@ def reset(fit: LinearModel, powers: Sequence[int] = DEFAULT_POWERS) -> Hypothesi
     As in lmtest, they are powers about the mean if there is an intercept. A power that the design
     already spans adds no degree of freedom.
     """
+    fit._fitted.refuse_effects("gm.reset")
     if not (np.ndim(powers) == 1 and len(powers) and all(map(_is_power, powers))):
         raise ValueError(f"powers must be whole numbers from 2, such as (2, 3), not {powers!r}.")
     observations = Observations(fit._fitted, ["fitted"])

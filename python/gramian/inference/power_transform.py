@@ -66,6 +66,7 @@ def box_cox(
     import pandas as pd
     from scipy import special
 
+    fit._fitted.refuse_effects("gm.box_cox")
     check_level(level)
     low, high = map(float, limits)
     if not -math.inf < low < high < math.inf:

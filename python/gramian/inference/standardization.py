@@ -23,6 +23,7 @@ def standardized(fit: LinearModel) -> "pd.Series[float]":
     Dummies, and other columns of zeros and ones, are not rescaled: theirs is the change from 0 to
     1. In a product of a number and a dummy, only the number is. The deviations are weighted.
     """
+    fit._fitted.refuse_effects("gm.standardized")
     fitted = fit._fitted
     blueprint = fitted.specification.blueprint()
     factors = {input for input, _, _ in blueprint.factors}

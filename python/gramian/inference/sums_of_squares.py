@@ -32,6 +32,15 @@ def residual_source(core: _core.Fit) -> Source:
     return Source("Residuals", statistics.residual_df, statistics.rss)
 
 
+def absorbed_source(fit: Fitted) -> list[Source]:
+    """The fixed effects, all together and before every term; or nothing if there are none."""
+    statistics = fit.statistics
+    if not statistics.absorbed:
+        return []
+    explained = statistics.tss - statistics.rss - explained_from(fit.core, 0)[1]
+    return [Source("(Fixed effects)", statistics.absorbed - 1, max(explained, 0))]
+
+
 def sequential(fit: Fitted) -> list[Source]:
     """Each term after those before it. As in R, one that is wholly aliased has no row."""
     labels = fit.specification.term_labels
@@ -39,7 +48,7 @@ def sequential(fit: Fitted) -> list[Source]:
     df = np.bincount(places, minlength=len(labels) + 1)[1:]
     with np.errstate(over="ignore"):
         sums = np.bincount(places, np.square(fit.core.effects()), len(labels) + 1)[1:]
-    sources = map(Source, labels, df.tolist(), sums.tolist())
+    sources = [*absorbed_source(fit), *map(Source, labels, df.tolist(), sums.tolist())]
     return [*(source for source in sources if source.df), residual_source(fit.core)]
 
 

@@ -29,6 +29,7 @@ _DARK = 0.6
 def plot_correlation(fit: LinearModel) -> Figure:
     """A heatmap of `gm.correlation(fit)`, on a scale that is always -1 to 1."""
     fitted = fitted_of(fit, "gm.plot_correlation")
+    fitted.refuse_effects("gm.plot_correlation")
     matrix = correlation(fit)
     count = len(matrix)
     step = math.ceil(count / _MOST_NAMES) or 1

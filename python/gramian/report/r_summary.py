@@ -6,6 +6,7 @@ import numpy as np
 
 from gramian.errors import NoRowsError, StaleDataError
 from gramian.formula.frame import Floats
+from gramian.model.effect_notes import described_effects
 from gramian.model.linear_model import LinearModel
 from gramian.model.residual_quantiles import residual_quartiles
 from gramian.report.document import Document, Grid, Section
@@ -92,11 +93,14 @@ def _goodness_of_fit(fit: LinearModel) -> Section:
     ]
     if dropped := fit._fitted.core.rows().incomplete:
         lines.append(f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)")
+    if fit._fitted.specification.absorbed:
+        lines.append(f"Fixed effects: {described_effects(fit._fitted)}")
+        lines.append(f"Within R-squared:  {general(fit.within_r2)}")
     if fit.df_model:
-        kind = "R-squared" if fit._fitted.specification.intercept else "R-squared (uncentred)"
+        kind = "R-squared" if fit._fitted.has_constant else "R-squared (uncentred)"
         lines += [
             f"Multiple {kind}:  {general(fit.r2)},  Adjusted {kind}:  {general(fit.adj_r2)}",
-            f"F-statistic: {general(fit.f_statistic)} on {fit.df_model} and {fit._fitted.test_df} "
-            f"DF,  p-value: {p_values([fit.f_pvalue], _DIGITS)[0]}",
+            f"F-statistic: {general(fit.f_statistic)} on {fit._fitted.f_df} and "
+            f"{fit._fitted.test_df} DF,  p-value: {p_values([fit.f_pvalue], _DIGITS)[0]}",
         ]
     return lines

@@ -9,6 +9,7 @@ from gramian.errors import NoRowsError, StaleDataError
 from gramian.inference.autocorrelation import durbin_watson_of
 from gramian.inference.normality import Shape
 from gramian.inference.observations import Observations
+from gramian.model.effect_notes import described_effects
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
 from gramian.report.document import Document, Grid, Ruled
@@ -30,6 +31,7 @@ def statsmodels_summary(fit: LinearModel) -> Document:
     condition = _condition_number(fitted)
     diagnostics, notes = _diagnostics(fitted, condition)
     notes = [
+        *_effects(fit),
         *fit.notes,
         *([] if fitted.robust else ["Standard errors are classical."]),
         "AIC and BIC are statsmodels' values. fit.aic and fit.bic also count sigma, as R does.",
@@ -41,10 +43,19 @@ def statsmodels_summary(fit: LinearModel) -> Document:
     return Document([[Ruled(grids, f"{model} Regression Results")], ["Notes:", *numbered]])
 
 
+def _effects(fit: LinearModel) -> list[str]:
+    if not fit._fitted.specification.absorbed:
+        return []
+    return [
+        f"Fixed effects: {described_effects(fit._fitted)}. The within R-squared is "
+        f"{fit.within_r2:.3f}, and the condition number is of what they leave of the columns."
+    ]
+
+
 def _overview(fit: LinearModel, model: str) -> Grid:
     specification = fit._fitted.specification
     kind = covariance_kind(fit._fitted)
-    r_squared = "R-squared" if specification.intercept else "R-squared (uncentered)"
+    r_squared = "R-squared" if fit._fitted.has_constant else "R-squared (uncentered)"
     left = [
         ("Dep. Variable", specification.response),
         ("Model", model),
@@ -136,7 +147,9 @@ def _condition_notes(fit: LinearModel, condition: float) -> list[str]:
     if standardised > _COLLINEAR_CONDITION:
         return [
             f"The predictors are strongly collinear: {how}, their condition number is "
-            f"{standardised:.3g}. gm.vif(fit) shows which."
+            f"{standardised:.3g}."
+            + " gm.vif(fit) shows which."
+            * (not fit._fitted.statistics.absorbed)
         ]
     if condition > _LARGE_CONDITION:
         return [

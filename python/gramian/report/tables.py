@@ -39,7 +39,7 @@ def model_statistics(fit: LinearModel) -> dict[str, float]:
         "adj_r_squared": fit.adj_r2,
         "sigma": fit.sigma,
         "statistic": fit.f_statistic,
-        "df": fit.df_model,
+        "df": fit._fitted.f_df,
         "log_lik": fit.loglik,
         "aic": fit.aic,
         "bic": fit.bic,
@@ -66,5 +66,6 @@ def equation(fit: LinearModel, digits: int) -> str:
             factor = "" if specification.intercept and column == 0 else f" * {name}"
             right += f" {'-' if value < 0 else '+'} {abs(value):.{digits}g}{factor}"
     right += "".join(f" + {offset}" for offset in specification.offsets)
+    right += "".join(f" + effect({label})" for label in specification.absorbed)
     first_sign = "-" if right.startswith(" -") else ""
     return f"{specification.response} = {first_sign}{right[3:] or 0}"

@@ -27,6 +27,7 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
 
     Pruning ignores the response: `.path` shows what each step cost in R-squared.
     """
+    fit._fitted.refuse_effects("gm.prune_vif")
     if not threshold >= 1:
         raise ValueError(f"threshold must be at least 1, the least VIF, not {threshold!r}.")
     fitted = fit._fitted

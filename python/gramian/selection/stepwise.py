@@ -53,6 +53,7 @@ def step(
         keep: Terms that every model must have.
         max_steps: Stop after this many steps.
     """
+    fit._fitted.refuse_effects("gm.step")
     title = choose("direction", direction, _DIRECTIONS)
     measure = choose("criterion", criterion, {"aic": "AIC", "bic": "BIC", "p": f"p < {alpha}"})
     if not 0 < alpha < 1:

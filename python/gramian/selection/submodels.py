@@ -20,6 +20,7 @@ def submodel(fit: Model, terms: Iterable[str]) -> Model:
     It has the same rows, intercept, offsets, weights and kind of covariance. Only a robust
     covariance reads the rows again.
     """
+    fit._fitted.refuse_effects("gm.submodel")
     return fit_of_terms(fit, positions_of(fit._fitted, terms))
 
 

@@ -34,6 +34,7 @@ def best_subsets(
 
     from gramian.selection.subset_table import SubsetTable
 
+    fit._fitted.refuse_effects("gm.best_subsets")
     if not effort > 0:
         raise ValueError(f"effort must be a positive number, not {effort!r}.")
     space = Space(fit._fitted)

@@ -44,6 +44,7 @@ def compare_knn(
     """
     import pandas as pd
 
+    fit._fitted.refuse_effects("gm.compare_knn")
     given: Iterable[Any] = [neighbors] if isinstance(neighbors, Integral) else neighbors  # type: ignore[assignment]
     counts = list(dict.fromkeys(whole_number("neighbors", count, least=1) for count in given))
     fitted = fit._fitted
