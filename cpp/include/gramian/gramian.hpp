@@ -13,6 +13,7 @@
 #include "gramian/design.hpp"
 #include "gramian/effects.hpp"
 #include "gramian/errors.hpp"
+#include "gramian/fingerprint.hpp"
 #include "gramian/fit.hpp"
 #include "gramian/options.hpp"
 #include "gramian/robust.hpp"
