@@ -13,7 +13,8 @@
 //
 // Residuals, predictions, scores, and the hc0, hc1, cluster and newey_west covariances work as for
 // any fit. Whatever needs the effects' leverage or another fit of them throws DataError: leverage,
-// influence, hc2, hc3, the errors of predictions, cross-validation, and all work on summaries.
+// influence, hc2, hc3, the errors of predictions, cross-validation, selection, and work on
+// summaries.
 #pragma once
 
 #include <cstdint>

@@ -32,6 +32,7 @@ void clear_below_diagonal(Matrix& cells, Index rows, Index columns, Index j) {
 
 Rotated::Rotated(const Fit& scope) {
   const Factor& factor = scope.factor();
+  refuse_effects(*factor.moments->layout, "a search among models");
   const Solution solution(factor, scope.response());
   const auto kept = std::span(factor.triangle.kept).subspan(factor.intercept());
   may_be_aliased = !factor.structure.aliases.empty();
