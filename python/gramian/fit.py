@@ -35,7 +35,7 @@ class Fit(LinearModel):
         """The rows that were used: the model's columns, and then each row's results.
 
         Those are `.fitted`, `.resid`, `.hat`, `.sigma` (without the row), `.cooksd` and
-        `.std_resid`. The index is the input's. With fixed effects there are only the first two.
+        `.std_resid`. The index is the input's. With several absorbed factors there are two.
         """
         return augment(self)
 

@@ -1,6 +1,7 @@
 """Every public function is right about a fit with fixed effects, or refuses it."""
 
 import inspect
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -46,6 +47,31 @@ def test_function_refuses(name):
 def test_what_needs_leverage_is_refused(call):
     with pytest.raises(gm.DataError, match="with absorbed fixed effects"):
         call()
+
+
+@pytest.mark.parametrize("weights", [{}, {"weights": "w", "freq_weights": "copies"}])
+def test_one_factor_has_its_leverage(weights):
+    formula = "y ~ x * g | firm"
+    fit, dummies = gm.lm(formula, DATA, **weights), on_dummies(formula, DATA, **weights)
+    names = fit.coef.index
+    pd.testing.assert_frame_equal(gm.influence(fit), gm.influence(dummies), rtol=1e-8)
+    assert_close(fit.augment().iloc[:, -6:], dummies.augment().iloc[:, -6:])
+    assert_close(gm.dfbetas(fit), gm.dfbetas(dummies)[names])
+    assert_close(gm.outliers(fit, 1), gm.outliers(dummies, 1))
+    for vcov in ("HC2", "HC3"):
+        assert_close(fit.with_vcov(vcov).se, dummies.with_vcov(vcov).se[names])
+    expected = dummies.predict(DATA.assign(f0=DATA.firm), "prediction")
+    assert_close(pickle.loads(pickle.dumps(fit)).predict(DATA, "prediction"), expected)
+    with pytest.raises(gm.DataError, match="robust errors of predictions"):
+        fit.with_vcov("HC1").predict(DATA, "confidence")
+
+
+def test_one_factor_is_plotted_as_its_dummies_are():
+    def curves(fit):
+        return np.vstack([line.get_xydata() for axes in gm.plot(fit).axes for line in axes.lines])
+
+    few = DATA[:30]
+    assert_close(curves(gm.lm("y ~ x | shift", few)), curves(on_dummies("y ~ x | shift", few)), 6)
 
 
 def test_fit_without_effects_has_none_to_give():

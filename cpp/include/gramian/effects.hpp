@@ -12,9 +12,9 @@
 // less one for each factor after the first, as in fixest, even if more of them are redundant.
 //
 // Residuals, predictions, scores, and the hc0, hc1, cluster and newey_west covariances work as for
-// any fit. Whatever needs the effects' leverage or another fit of them throws DataError: leverage,
-// influence, hc2, hc3, the errors of predictions, cross-validation, selection, and work on
-// summaries.
+// any fit. Leverage, influence, hc2, hc3 and the classical errors of predictions work with one
+// factor. With more they throw DataError, as with any do the robust errors of predictions, the
+// Durbin-Watson moments, cross-validation, selection, and all work on summaries.
 #pragma once
 
 #include <cstdint>

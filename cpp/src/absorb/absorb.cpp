@@ -133,6 +133,11 @@ std::shared_ptr<const Layout> absorb(Team& team, const Source& source, const Lay
     sum_under(survey_scaling(team, source, *layout, missing, Centring::mean));
   }
   links->scale_weights(absorption->scaling.weight_scale);
+  if (nodes.factors() == 1) {
+    for (const LinkGroup& group : links->fitted_groups()) {
+      absorption->variances[group.level] = group.inverse_weight;
+    }
+  }
   EffectSolver solver(team, *links);
   // Two more rounds reach the rounding of any column.
   for (int round = 0; !improve(solver, sums, *absorption) && round < 2; ++round) {

@@ -12,7 +12,8 @@ Absorption::Absorption(const Layout& layout)
       scaling(layout),
       columns(layout.packed()),
       live(nodes.count()),
-      effects(nodes.count(), layout.packed()) {
+      effects(nodes.count(), layout.packed()),
+      variances(nodes.factors() == 1 ? nodes.count() : 0) {
   for (Index f = 1; f < nodes.factors(); ++f) {
     references.emplace_back(nodes.levels(f) + nodes.levels(0));
   }

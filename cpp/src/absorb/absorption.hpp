@@ -66,6 +66,10 @@ struct Absorption {
   /// that rows connect them to.
   std::vector<std::vector<std::int32_t>> references;
 
+  /// Of a single factor, 1 over each level's weight: what its effect adds to x'(X'WX)^-1 x. Several
+  /// factors would need the diagonal of an inverse, and leave this empty.
+  std::vector<double> variances;
+
   Index iterations = 0;
 
   Index live_levels(Index factor) const;

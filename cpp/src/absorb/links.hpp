@@ -44,6 +44,7 @@ class Links {
   /// The nodes that are groups. The unknowns of S are the others, in order.
   Index first_group() const { return first_group_; }
   Index groups() const { return group_count_; }
+  std::span<const LinkGroup> fitted_groups() const { return all_.groups; }
   Index unknowns() const { return unknowns_; }
   Index arity() const { return arity_; }
 

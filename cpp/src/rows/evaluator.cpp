@@ -4,9 +4,9 @@ namespace gramian::detail {
 
 RowModel::RowModel(const Factor& solved, int response, Needs needs)
     : factor(solved), solution(factor, response), unit(std::ldexp(1, solution.exponent)) {
-  if (needs.leverage) {
+  if (needs.leverage && factor.absorption() && factor.absorption()->variances.empty()) {
     refuse_effects(*factor.moments->layout,
-                   "leverage, which influence, HC2, HC3 and the intervals of predictions rest on,");
+                   "the leverage of several factors, on which HC2 and HC3 also rest,");
   }
   const bool has_relations = needs.estimability && !factor.triangle.aliases.empty();
   if (needs.values) values.emplace(factor, solution);

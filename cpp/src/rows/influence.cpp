@@ -46,7 +46,8 @@ class Deletions {
       powers[i] = 1;
       squares[i] = variance(i) / model_.solution.variance;
     }
-    for (std::size_t rest = model_.factor.triangle.kept.size(); rest > 0; rest /= 2) {
+    for (std::size_t rest = model_.factor.triangle.kept.size() + model_.factor.absorbed(); rest > 0;
+         rest /= 2) {
       for (Index i = 0; rest % 2 == 1 && i < count; ++i) powers[i] *= squares[i];
       for (Index i = 0; i < count; ++i) squares[i] *= squares[i];
     }
@@ -71,7 +72,8 @@ void influence(const Fit& fit, const Source& fitted_rows, const Influence& out,
   Team team(execution);
   const RowModel model(fit, {.leverage = true});
   const double per_sigma = 1 / std::sqrt(model.solution.variance);
-  const double per_rank = 1 / static_cast<double>(fit.statistics().rank);
+  const double per_rank =
+      1 / static_cast<double>(fit.statistics().rank + fit.statistics().absorbed);
   const double sigma_unit =
       std::ldexp(1, model.solution.exponent + model.factor.weight_exponent() / 2);
   write_fitted_rows(team, model.factor, fitted_rows, packed_as_fitted(model.factor), [&] {

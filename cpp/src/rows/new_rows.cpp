@@ -79,6 +79,7 @@ std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& 
     if (!out.covariance->meat || out.covariance->meat->factor != &model.factor) {
       throw std::invalid_argument("the covariance is not that of this fit");
     }
+    refuse_effects(*model.factor.moments->layout, "the robust errors of predictions");
     robust.emplace(model.factor, *out.covariance->meat);
   }
   Index unpredictable = 0;

@@ -69,6 +69,7 @@ void transfer_absorption(auto& io, auto& absorption) {
   for (Index f = 1; f < absorption.nodes.factors(); ++f) {
     counts(io, "reference_levels", absorption.references[f - 1], absorption.nodes.levels(f) - 1);
   }
+  numbers(io, "effect_variances", absorption.variances);
   io.count("iterations", absorption.iterations, any_count);
 }
 

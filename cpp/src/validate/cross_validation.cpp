@@ -149,6 +149,7 @@ Score leave_one_out(const Fit& fit, const Source& fitted_rows, std::span<double>
                     const Execution& execution) {
   using namespace detail;
   Team team(execution);
+  refuse_effects(*fit.factor().moments->layout, "cross-validation");
   const RowModel model(fit, {.leverage = true});
   Errors errors;
   std::vector<Index> refitted;

@@ -27,7 +27,7 @@ def augment(fit: LinearModel) -> "pd.DataFrame":
 
     The model's response, variables and weights come first, as the fit saw them: `log(x)`, and not
     `x`. Then come `.fitted`, `.resid`, `.hat`, `.sigma` (without the row), `.cooksd`, `.std_resid`.
-    The last four need leverage, so a fit with fixed effects lacks them.
+    The last four need leverage, so a fit that absorbs several factors lacks them.
     """
     import pandas as pd
 
@@ -50,7 +50,7 @@ def augment(fit: LinearModel) -> "pd.DataFrame":
         ".fitted": observations.statistics["fitted"],
         ".resid": observations.statistics["residuals"],
     }
-    if not specification.absorbed:
+    if fitted.has_leverage:
         measures = zip(_MEASURES, deletion_measures(fitted, list(_MEASURES.values())), strict=True)
         results |= {name: row[observations.used] for name, row in measures}
     # A table that was itself augmented has these names already.

@@ -35,7 +35,7 @@ def influence(fit: LinearModel) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fit._fitted.refuse_effects("gm.influence")
+    fit._fitted.require_leverage("gm.influence")
     values = deletion_measures(fit._fitted, _MEASURES)
     return pd.DataFrame(values.T, input_index(fit._fitted), _MEASURES, copy=False)
 
@@ -47,7 +47,7 @@ def dfbetas(fit: LinearModel) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fit._fitted.refuse_effects("gm.dfbetas")
+    fit._fitted.require_leverage("gm.dfbetas")
     fitted = fit._fitted
     values = _core.dfbetas(fitted.core, fitted.data.rows.source, fitted.threads)
     if fitted.statistics.perfect_fit:
@@ -64,7 +64,7 @@ def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fit._fitted.refuse_effects("gm.outliers")
+    fit._fitted.require_leverage("gm.outliers")
     if not 0 < alpha <= 1:
         raise ValueError(f"alpha must be above 0 and at most 1, such as 0.05, not {alpha!r}.")
     observations = Observations(fit._fitted)

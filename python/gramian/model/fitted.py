@@ -71,8 +71,17 @@ class Fitted:
         """Whether sums of squares are about the mean."""
         return self.specification.intercept or bool(self.specification.absorbed)
 
+    @property
+    def has_leverage(self) -> bool:
+        """That of one absorbed factor is known, and that of several is not."""
+        return len(self.specification.absorbed) < 2
+
+    def require_leverage(self, what: str) -> None:
+        if not self.has_leverage:
+            self.refuse_effects(f"{what} needs leverage, which for several factors")
+
     def refuse_effects(self, what: str) -> None:
-        """For what would need the leverage of absorbed effects, or to fit them again."""
+        """For what would need to fit absorbed effects again, or their covariance."""
         if self.specification.absorbed:
             raise DataError(
                 f"{what} cannot be computed with absorbed fixed effects. If their levels are few, "

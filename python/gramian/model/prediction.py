@@ -41,7 +41,7 @@ def predict_interval(
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    fit.refuse_effects("The intervals of predictions")
+    fit.require_leverage("An interval")
     of_new_value = choose("interval", interval, {"confidence": False, "prediction": True})
     critical = t_critical(level, fit.test_df)
     data = fit.specification.new_data(fit.core, new)

@@ -47,7 +47,7 @@ def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
             and otherwise by position, from 0.
     """
     fitted = fitted_of(fit, "gm.plot")
-    fitted.refuse_effects("The leverage that gm.plot shows")
+    fitted.require_leverage("gm.plot")
     if not isinstance(labels, Integral) or labels < 0:
         raise ValueError(f"labels must be a number of rows, 0 or more, not {labels!r}.")
     figure = new_figure(9, 7.2, fitted.specification.text)

@@ -39,10 +39,10 @@ def draw_leverage(axes: Axes, rows: Residuals, labelled: int, fit: Fitted) -> No
         right = (2 if is_constant else 1.05) * x.max() or 1
         # Left of 0, so that the axis line hides no rows.
         draw_cloud(axes, x, rows.standardized, rows.counts, (-0.02 * right, right))
-        _draw_cook_contours(axes, fit.statistics.rank)
+        _draw_cook_contours(axes, fit.parameters)
     axes.axhline(0, color=GREY, linestyle=":", linewidth=1)
     # A model with no coefficients has no Cook's distances.
-    extreme = largest(rows.cooks_d if fit.statistics.rank else np.abs(rows.standardized), labelled)
+    extreme = largest(rows.cooks_d if fit.parameters else np.abs(rows.standardized), labelled)
     label_rows(axes, x[extreme], rows.standardized[extreme], rows.names(extreme))
 
 
