@@ -33,6 +33,11 @@ void Evaluator::evaluate(const Block& block, const RowModel& model) {
   if (model.leverage) {
     model.leverage->apply(kernels_, block, work_[variance],
                           model.values ? Lookahead{} : block.next);
+    if (const Absorption* absorption = model.factor.absorption()) {
+      for (Index row = 0; !absorption->variances.empty() && row < block.rows; ++row) {
+        work_[variance][row] += absorption->variances[block.levels[0][row]];
+      }
+    }
     const double scale = model.factor.moments->scaling.weight_scale;
     const double *weights = block.precision_weights_or_keep(), *variances = work_[variance];
     double* __restrict leverages = work_[hat];
