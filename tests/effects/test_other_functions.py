@@ -60,7 +60,7 @@ def test_one_factor_has_its_leverage(weights):
     assert_close(gm.outliers(fit, 1), gm.outliers(dummies, 1))
     for vcov in ("HC2", "HC3"):
         assert_close(fit.with_vcov(vcov).se, dummies.with_vcov(vcov).se[names])
-    expected = dummies.predict(DATA.assign(f0=DATA.firm), "prediction")
+    expected = dummies.predict(DATA.assign(f0=pd.Categorical(DATA.firm)), "prediction")
     assert_close(pickle.loads(pickle.dumps(fit)).predict(DATA, "prediction"), expected)
     with pytest.raises(gm.DataError, match="robust errors of predictions"):
         fit.with_vcov("HC1").predict(DATA, "confidence")
