@@ -4,9 +4,9 @@ namespace gramian::detail {
 
 RowModel::RowModel(const Factor& solved, int response, Needs needs)
     : factor(solved), solution(factor, response), unit(std::ldexp(1, solution.exponent)) {
-  if (needs.leverage) {
+  if (needs.leverage && factor.absorption() && factor.absorption()->variances.empty()) {
     refuse_effects(*factor.moments->layout,
-                   "leverage, which influence, HC2, HC3 and the intervals of predictions rest on,");
+                   "the leverage of several factors, on which HC2 and HC3 also rest,");
   }
   const bool has_relations = needs.estimability && !factor.triangle.aliases.empty();
   if (needs.values) values.emplace(factor, solution);
@@ -33,6 +33,11 @@ void Evaluator::evaluate(const Block& block, const RowModel& model) {
   if (model.leverage) {
     model.leverage->apply(kernels_, block, work_[variance],
                           model.values ? Lookahead{} : block.next);
+    if (const Absorption* absorption = model.factor.absorption()) {
+      for (Index row = 0; !absorption->variances.empty() && row < block.rows; ++row) {
+        work_[variance][row] += absorption->variances[block.levels[0][row]];
+      }
+    }
     const double scale = model.factor.moments->scaling.weight_scale;
     const double *weights = block.precision_weights_or_keep(), *variances = work_[variance];
     double* __restrict leverages = work_[hat];
