@@ -91,6 +91,19 @@ def test_quotes_that_first_come_late(path):
     assert read(path)["g"][-2:] == ["a", 'b,"c"\nd']
 
 
+def test_cells_that_span_lines_beside_a_missing_value(path):
+    write(path, ["y,g", '1,"a\nb"', "#N/A,c", ",", "3,d"])
+    assert read(path) == {"y": [1, None, 3], "g": ["a\nb", "c", "d"]}
+
+
+@pytest.mark.parametrize("first", ["1,a", "#N/A,a", '#N/A,"a\nb"'])
+@pytest.mark.parametrize("after", [0, 3, 10**6])
+def test_an_open_quote_does_not_swallow_the_rows_after_it(path, first, after):
+    write(path, ["y,g", first, *["1,a"] * 5000, '2,"b', *["3,c"] * after])
+    with pytest.raises(gm.DataError, match="stray quote"):
+        read(path)
+
+
 def test_a_row_is_empty_only_if_the_columns_not_read_are_too(path):
     write(path, ["y,x", "1,2", ",3", ",", "4,5"])
     assert read(path, columns=["y"]) == {"y": [1, None, 4]}

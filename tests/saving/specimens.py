@@ -61,6 +61,7 @@ def make_fits(table):
         "effects": lambda: gm.lm(
             "y ~ x + h + poly(z, 7) | firm + g^flag + dose", table, vcov=gm.Cluster("firm")
         ),
+        "one_effect": lambda: gm.lm("y ~ x | firm", table, weights="w"),
         "matrix": lambda: gm.lm_fit(
             complete[["x", "z"]].to_numpy(np.float32), complete.y, names=["x", "z"], intercept=False
         ),
@@ -80,7 +81,7 @@ def stored_numbers(fit):
 def derived_numbers(fit, table):
     with warnings.catch_warnings(action="ignore", category=gm.GramianWarning):
         predictions = fit.predict(table.head(12))
-        has_errors = not fit._fitted.specification.absorbed
+        has_errors = len(fit._fitted.specification.absorbed) < 2
         intervals = fit.predict(table.head(12), "prediction") if has_errors else []
     return {
         "p": fit.p.to_numpy(),

@@ -1,21 +1,21 @@
 """The files that a command reads, and those that it may write."""
 
 import errno
-import glob
 import os
 import shutil
-import stat
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import BinaryIO
 
 from gramian.cli.arguments import UsageError
+from gramian.sources.files import files_in
 
 
 @contextmanager
-def input_files(patterns: Sequence[str]) -> Iterator[list[str]]:
-    """Globs are expanded. A pipe is copied to a temporary file, as it may be read many times."""
+def input_files(given: Sequence[str]) -> Iterator[list[str]]:
+    """A pipe is copied to a temporary file, as it may be read many times."""
     with ExitStack() as stack:
 
         def copy_of(stream: BinaryIO) -> str:
@@ -26,18 +26,12 @@ def input_files(patterns: Sequence[str]) -> Iterator[list[str]]:
                 shutil.copyfileobj(stream, copy)
             return copy.name
 
-        paths = []
-        for pattern in patterns:
-            if pattern == "-":
-                paths.append(copy_of(sys.stdin.buffer))
-            elif not os.path.exists(pattern):
-                if not (matches := sorted(glob.glob(pattern, recursive=True))):
-                    raise FileNotFoundError(errno.ENOENT, "No such file", pattern)
-                paths += matches
-            elif stat.S_ISFIFO(os.stat(pattern).st_mode):
-                paths.append(copy_of(stack.enter_context(open(pattern, "rb"))))
-            else:
-                paths.append(pattern)
+        paths = list(given)
+        for place, path in enumerate(given):
+            if path == "-":
+                paths[place] = copy_of(sys.stdin.buffer)
+            elif Path(path).is_fifo():
+                paths[place] = copy_of(stack.enter_context(open(path, "rb")))
         yield paths
 
 
@@ -52,16 +46,17 @@ def check_outputs(outputs: Iterable[str | None], inputs: Sequence[str]) -> None:
         if os.path.isdir(target):
             raise UsageError(f"{output!r} is a folder, where a file's name is needed.")
         if os.path.exists(output):
-            if any(_holds(source, target) for source in inputs):
+            if _is_input(output, inputs):
                 raise UsageError(f"{output} is an input, and will not be overwritten.")
         elif not os.path.isdir(os.path.dirname(target)):
             raise FileNotFoundError(errno.ENOENT, "Its folder does not exist", output)
 
 
-def _holds(source: str, target: str) -> bool:
-    if os.path.isdir(source):
-        return target.startswith(os.path.join(os.path.realpath(source), ""))
-    return os.path.exists(target) and os.path.samefile(source, target)
+def _is_input(path: str, inputs: Sequence[str]) -> bool:
+    sources = list(map(os.stat, files_in(inputs)))
+    with suppress(OSError):
+        sources.append(os.fstat(0))
+    return os.path.isfile(path) and any(os.path.samestat(os.stat(path), each) for each in sources)
 
 
 def extension_of(path: str) -> str:

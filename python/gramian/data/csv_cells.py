@@ -27,11 +27,13 @@ _INTEGER = r"[-+]?[0-9]+"
 _LOGICAL = "(?i:true|false)"
 _TIME = r"[0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?"
 _ISO_DATE = rf"[0-9]{{4}}[-/][0-9]{{1,2}}[-/][0-9]{{1,2}}([ T]{_TIME}(Z|[-+][0-9:]{{2,5}})?)?"
-_LOCAL_DATE = rf"[0-9]{{1,2}}([-/.])([0-9]{{1,2}}|[A-Za-z]{{3}})\1([0-9]{{2}}){{1,2}}( {_TIME}.*)?"
+_MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAY_AND_MONTH = rf"\d\d?([-/.])\d\d?\1|\d\d?[-/. ]{_MONTH}[-/. ]|{_MONTH} \d\d?, "
+_LOCAL_DATE = rf"(?:{_DAY_AND_MONTH})(\d\d|\d{{4}})( {_TIME}.*)?"
 _LOCAL_FORMATS = [
     day.replace("/", mark) + time
-    for day in ("%d/%m/%Y", "%m/%d/%Y", "%d/%b/%Y")
-    for mark in "/.-"
+    for day in ("%d/%m/%Y", "%m/%d/%Y", "%d/%b/%Y", "%d/%B/%Y", "%b %d, %Y", "%B %d, %Y")
+    for mark in "/.- "
     for time in ("", " %H:%M", " %H:%M:%S")
 ]
 
@@ -178,7 +180,8 @@ def _date_spelling(cells: Sequence[str], name: str, options: CsvOptions) -> Spel
     if not _all_match(_LOCAL_DATE, cells):
         return None
     formats = [form for form in _LOCAL_FORMATS if _are_dates(cells, form)]
-    if len(formats) != 1:
+    # Formats that spell out the month may fit alike, but they agree.
+    if not formats or (len(formats) > 1 and "%m" in formats[0]):
         raise DataError(
             f"The column {name!r} is ambiguous: {cells[0]!r} looks like a date, but its day, month "
             "and year are not certain. Set the CSV option dateformat, such as '%d/%m/%Y' or "

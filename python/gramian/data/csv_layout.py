@@ -45,9 +45,11 @@ class Layout:
         return _scan(query, self.path, types, self.dialect | arguments)
 
 
-def as_written() -> dict[str, Any]:
-    """Arguments under which only a cell beyond its row's end is NULL."""
-    return {"null_padding": True, "parallel": False, "nullstr": "\n", "allow_quoted_nulls": False}
+AS_WRITTEN = {"nullstr": "\n", "allow_quoted_nulls": False}
+"""Arguments under which only a cell beyond its row's end is NULL."""
+
+FOR_SAMPLES = AS_WRITTEN | {"null_padding": True, "parallel": False, "strict_mode": False}
+"""These get past any row, and so may lose some. Without `parallel`, an open quote ends the file."""
 
 
 def find_layout(path: str, options: CsvOptions) -> Layout:
@@ -59,7 +61,7 @@ def find_layout(path: str, options: CsvOptions) -> Layout:
 
         def rows_from(line: int, count: int) -> list[Row]:
             query = Query()
-            arguments = dialect | as_written() | {"skip": line, "strict_mode": False}
+            arguments = dialect | FOR_SAMPLES | {"skip": line}
             scan = _scan(query, path, ["VARCHAR"] * (width + _SPARE_COLUMNS), arguments)
             return list(connection.execute(f"FROM {scan} LIMIT {count}", query.values).fetchall())
 

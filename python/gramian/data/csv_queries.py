@@ -32,6 +32,10 @@ class UnreadableError(DataError):
     """DuckDB refused the file, as it was asked to read it."""
 
 
+class PaddingError(UnreadableError):
+    """Short rows cannot be padded in a file whose cells span lines."""
+
+
 @contextmanager
 def connected(path: str) -> Iterator[Any]:
     """A connection of its own, whose complaints become one line about `path`."""
@@ -44,7 +48,8 @@ def connected(path: str) -> Iterator[Any]:
         except (duckdb.Error, OSError, RuntimeError, UnicodeError) as error:
             if "interrupted" in str(error).partition("\n")[0].lower():
                 raise KeyboardInterrupt from None
-            raise UnreadableError(f"{path} cannot be read as CSV. {_reason(str(error))}") from None
+            kind = PaddingError if "support null_padding" in str(error) else UnreadableError
+            raise kind(f"{path} cannot be read as CSV. {_reason(str(error))}") from None
 
 
 def _reason(message: str) -> str:
@@ -58,13 +63,16 @@ def _reason(message: str) -> str:
             "'latin-1' or 'utf-16'."
         )
     where += f" ({text[1].strip()[:_LONGEST_LINE_SHOWN]!r})" if text else ""
-    if cells := re.search(r"Expected Number of Columns: (\d+)", message):
+    if cells := re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", message):
+        comparison = "more" if int(cells[2]) > int(cells[1]) else "fewer"
         return (
-            f"{where} has more cells than the header's {cells[1]}. Put quotes around a cell that "
-            "holds the delimiter, or set the CSV options delim and skip."
+            f"{where} has {comparison} cells than the header's {cells[1]}. Mend it, with quotes "
+            "around a cell that holds the delimiter, or set the CSV options delim and skip."
         )
-    if "unterminated quote" in message:
-        return f"{where} has a stray quote. Mend it, or set the CSV option quote or escape."
+    if "unterminated quote" in message or "Maximum line size" in message:
+        return (
+            f"{where} has a stray quote, or no end. Mend it, or set the CSV option quote or escape."
+        )
     if re.search("not possible to automatically detect|invalid state", message):
         return (
             "It may not be text, or may have a stray quote or mixed line endings. If it is CSV, "

@@ -1,13 +1,14 @@
 """The rows of one CSV file, with every cell held to its column's spelling."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from gramian.data.csv_cells import PLAIN_NUMBER, Spelling, missing_words, trimmed
-from gramian.data.csv_layout import SAMPLE_ROWS, Layout, as_written
+from gramian.data.csv_layout import AS_WRITTEN, FOR_SAMPLES, SAMPLE_ROWS, Layout
 from gramian.data.csv_options import CsvOptions
-from gramian.data.csv_queries import Query, UnreadableError, connected
+from gramian.data.csv_queries import PaddingError, Query, UnreadableError, connected
 from gramian.errors import DataError
 
 # A batch is about 8 MB, but no shorter than one of DuckDB's vectors.
@@ -40,7 +41,7 @@ class Scan:
         self._rows_read = 0
 
     def batches(self) -> Iterator[Any]:
-        with suppress(UnreadableError), closing(self._read(thorough=False)) as batches:
+        with suppress(UnreadableError), closing(self._read(self._quick_query)) as batches:
             for batch in batches:
                 if batch.column("irregular").null_count < batch.num_rows:
                     break
@@ -48,7 +49,14 @@ class Scan:
                 yield self._values(batch)
             else:
                 return
-        for batch in self._read(thorough=True):
+        try:
+            yield from self._thorough_batches(padded=True)
+        except PaddingError:
+            yield from self._thorough_batches(padded=False)
+
+    def _thorough_batches(self, *, padded: bool) -> Iterator[Any]:
+        """Padding lets a line of spaces through, but DuckDB cannot pad if cells span lines."""
+        for batch in self._read(partial(self._thorough_query, padded=padded)):
             if batch.column("irregular").null_count < batch.num_rows:
                 raise self._refusal(batch.column("irregular").to_pylist())
             self._rows_read += batch.num_rows
@@ -58,9 +66,9 @@ class Scan:
         names = [field.name for field in self._fields]
         return batch.select(range(len(names))).rename_columns(names)
 
-    def _read(self, *, thorough: bool) -> Generator[Any, None, None]:
+    def _read(self, compose: Callable[[Query], str]) -> Generator[Any, None, None]:
         query = Query()
-        text = self._thorough_query(query) if thorough else self._quick_query(query)
+        text = compose(query)
         rows = _BATCH_CELLS // max(len(self._fields), 1)
         rows = min(max(rows, _FEWEST_BATCH_ROWS), _MOST_BATCH_ROWS)
         with connected(self._layout.path) as connection:
@@ -85,7 +93,7 @@ class Scan:
         irregular = f"CASE WHEN {' OR '.join(faults) or 'false'} THEN true END AS irregular"
         return f"SELECT {', '.join([*values, irregular])} FROM {scan}"
 
-    def _thorough_query(self, query: Query) -> str:
+    def _thorough_query(self, query: Query, *, padded: bool) -> str:
         every_cell = ", ".join(f"c{place}" for place in range(self._width))
         is_filled = trimmed(query, f"concat({every_cell})") + " <> ''"
         last_named = max(
@@ -100,7 +108,9 @@ class Scan:
             cases.append(f"WHEN {is_stray} THEN ({number}, c{field.place})")
         values.append(f"CASE {' '.join(cases)} END::STRUCT(field INT, cell TEXT) AS irregular")
         values.append(f"{is_filled if self._skips_empty_rows else 'true'} AS kept")
-        scan = self._layout.scan(query, ["VARCHAR"] * self._width, **as_written())
+        scan = self._layout.scan(
+            query, ["VARCHAR"] * self._width, null_padding=padded, **AS_WRITTEN
+        )
         return f"SELECT {', '.join(values)} FROM {scan} OFFSET {self._rows_read}"
 
     def _conversion(self, query: Query, field: Field) -> tuple[str, str]:
@@ -134,7 +144,7 @@ def first_values(layout: Layout, place: int, missing: list[str]) -> list[str]:
         return cells
     query = Query()
     cell = _present_cell(query, place, missing)
-    scan = layout.scan(query, ["VARCHAR"] * len(layout.names), **as_written())
+    scan = layout.scan(query, ["VARCHAR"] * len(layout.names), **FOR_SAMPLES)
     text = f"SELECT {cell} AS cell FROM {scan} WHERE cell IS NOT NULL LIMIT {SAMPLE_ROWS}"
     with connected(layout.path) as connection:
         return list(dict.fromkeys(c for (c,) in connection.execute(text, query.values).fetchall()))

@@ -79,7 +79,7 @@ def as_table(data: Any, label: str) -> Table | None:
     """None if `data` is no kind of table. Adding or dropping its columns later changes nothing."""
     if type(data) is np.ndarray and data.dtype.names is None:
         return None
-    if type(data) is Table:
+    if isinstance(data, Table):
         return data
     if is_instance(data, "pandas", "DataFrame"):
         return _pandas_table(data.copy(deep=False), label)

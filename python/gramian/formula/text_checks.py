@@ -15,10 +15,10 @@ from gramian.text import folded, listing
 
 _PLAIN_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _IS_PLAIN_NUMBER = re.compile(rf"[-+]?{_PLAIN_NUMBER}").fullmatch
-# Also as people write them: 1,5 and 1.234,50 and 1 234 and $12 and 5%.
+# Also as people write them: 1,5 and 1.234,50 and 1 234 and $12 and 5% and (3) and 3-.
 _GROUPED_NUMBER = r"\d{1,3}(?:[,.'\s]\d{3})+(?:[,.]\d+)?|\d+,\d+"
 _IS_NUMBER = re.compile(
-    rf"\s*[-+\u2212]?[$€£¥]?(?:{_PLAIN_NUMBER}|{_GROUPED_NUMBER})(?:\s?[%$€£¥])?\s*"
+    rf"\s*[-+\u2212(]?[$€£¥]?(?:{_PLAIN_NUMBER}|{_GROUPED_NUMBER})(?:\s?[%$€£¥])?[-)]?\s*"
 ).fullmatch
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from gramian.errors import NoRowsError, StaleDataError
 from gramian.formula.frame import Floats
-from gramian.model.effect_notes import described_effects
 from gramian.model.distributions import two_sided_t
+from gramian.model.effect_notes import described_effects
 from gramian.model.linear_model import LinearModel
 from gramian.model.residual_quantiles import residual_quartiles
 from gramian.report.document import Document, Grid, Section

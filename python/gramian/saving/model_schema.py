@@ -119,7 +119,7 @@ _SOLUTION = NamedArrays(
         *("kept", "factor", "inverse_factor", "inverse_squares", "projections"),
         *("depends_on", "nearly_aliased"),
         *("singletons", "live_levels", "whole_columns", "fixed_effects", "reference_levels"),
-        "iterations",
+        *("effect_variances", "iterations"),
     }
 )
 _SANDWICH = NamedArrays(

@@ -23,9 +23,9 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 def open_files(given: Sequence[Any], csv: Mapping[str, Any] | None) -> Source:
-    found = [pair for each in given for pair in _expanded(os.path.expanduser(os.fsdecode(each)))]
+    found = _found(given)
     paths = [path for path, _ in found]
-    parquet = [path for path in paths if _is_parquet(path)]
+    parquet = [path for path in paths if is_parquet(path)]
     if not parquet:
         files = read_csv(paths, csv)
         return Source(files.names, files.batches)
@@ -35,6 +35,15 @@ def open_files(given: Sequence[Any], csv: Mapping[str, Any] | None) -> Source:
     if csv is not None:
         raise TypeError(f"csv= is for CSV files, and {parquet[0]!r} is a Parquet file.")
     return _parquet_source(paths, _partition_values([keys for _, keys in found]))
+
+
+def files_in(given: Sequence[Any]) -> list[str]:
+    """The files that these paths, globs and folders stand for."""
+    return [path for path, _ in _found(given)]
+
+
+def _found(given: Sequence[Any]) -> list[tuple[str, dict[str, str]]]:
+    return [pair for each in given for pair in _expanded(os.path.expanduser(os.fsdecode(each)))]
 
 
 def _expanded(pattern: str) -> list[tuple[str, dict[str, str]]]:
@@ -76,7 +85,7 @@ def _partition_values(keys: list[dict[str, str]]) -> list[dict[str, Any]]:
     ]
 
 
-def _is_parquet(path: str) -> bool:
+def is_parquet(path: str) -> bool:
     if path.lower().endswith(_PARQUET_SUFFIXES):
         return True
     with _reading(path), open(path, "rb") as file:

@@ -1,0 +1,115 @@
+"""`gramian predict`."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+import gramian as gm
+from gramian.cli.arguments import UsageError
+from gramian.cli.files import check_outputs, extension_of, input_files
+from gramian.errors import import_extra
+from gramian.formula import expressions as ex
+from gramian.formula.frame import Floats, Kind
+from gramian.model.array_specification import ArraySpecification
+from gramian.model.formula_specification import FormulaSpecification
+from gramian.saving.atomic import written_whole
+from gramian.sources import tables_of
+from gramian.sources.batch import BatchTable
+from gramian.sources.files import files_in, is_parquet
+
+_INTERVAL_COLUMNS = ("fit", "lower", "upper", "se_fit")
+_FORMATS = {"csv": "csv", "": "csv", "parquet": "parquet", "pq": "parquet"}
+
+
+def run(arguments: Namespace) -> None:
+    _check_usage(arguments)
+    import_extra("pyarrow", "files")
+    from gramian.cli.table_writers import write_csv, write_parquet
+
+    output = arguments.output
+    to_csv = _FORMATS[extension_of(output or "")] == "csv"
+    fit = gm.load(arguments.model)
+    kinds = _columns_needed(fit, arguments)
+    with input_files(arguments.data) as paths:
+        check_outputs([output], [arguments.model, *paths])
+        csv = arguments.csv or None
+        if not is_parquet(files_in(paths)[0]):
+            # A factor's levels may all look like numbers in this file, and a key may be 007.
+            text = [name for name, kind in kinds.items() if kind == "factor"]
+            text += [name for name in arguments.keep if to_csv and name not in kinds]
+            types = dict.fromkeys(text, "text") | arguments.csv.get("types", {})
+            csv = {"keep_empty_rows": True} | arguments.csv | {"types": types}
+        batches = tables_of(paths, [*kinds, *arguments.keep], csv)
+        with nullcontext(sys.stdout.buffer) if output is None else written_whole(output) as file:
+            tables = _predicted(fit, batches, list(kinds), arguments, to_csv)
+            (write_csv if to_csv else write_parquet)(tables, file)
+
+
+def _check_usage(arguments: Namespace) -> None:
+    if extension_of(arguments.output or "") not in _FORMATS:
+        raise UsageError("--output needs a name that ends in .csv or .parquet.")
+    if arguments.level is not None and arguments.interval is None:
+        raise UsageError("--level needs --interval.")
+    if arguments.weights is not None and arguments.interval != "prediction":
+        raise UsageError("--weights needs --interval prediction.")
+    for name in set(arguments.keep).intersection(_result_names(arguments)):
+        raise UsageError(f"--keep cannot copy {name!r}, which is the name of a result.")
+
+
+def _result_names(arguments: Namespace) -> tuple[str, ...]:
+    return _INTERVAL_COLUMNS if arguments.interval else _INTERVAL_COLUMNS[:1]
+
+
+def _columns_needed(fit: gm.Fit, arguments: Namespace) -> dict[str, Kind]:
+    """Each with the kind that it had at the fit."""
+    model = fit._fitted.specification
+    kinds: dict[str, Kind] = {}
+    if isinstance(model, ArraySpecification):
+        names = model.table_columns or model.predictors
+        kinds = {names[model.predictors.index(term)]: "number" for term in model.term_labels}
+    elif isinstance(model, FormulaSpecification):
+        terms = model.terms
+        waiting: list[ex.Expression] = [v.expression for v in (*terms.predictors, *terms.offsets)]
+        waiting += [each.expression for factor in terms.effects for each in factor.groupings]
+        for expression in waiting:
+            waiting += ex.operands_of(expression)
+            if isinstance(expression, ex.Column):
+                kinds[expression.name] = expression.kind
+    weights = arguments.weights or model.weighting.precision
+    if arguments.interval == "prediction" and weights:
+        if arguments.weights is None and not model.weighting.precision_is_column:
+            raise UsageError("After a weighted fit, a prediction interval needs --weights COLUMN.")
+        kinds.setdefault(weights, "number")
+    return kinds
+
+
+def _predicted(
+    fit: gm.Fit, batches: Iterable[Any], columns: list[str], arguments: Namespace, to_csv: bool
+) -> Iterator[Any]:
+    """An Arrow table for each batch, and an empty one if there are none."""
+    import pyarrow as pa
+
+    names = _result_names(arguments)
+    rows = 0
+    for batch in (batch for batch in batches if batch.num_rows):
+        results = _results(fit, BatchTable(batch, columns, columns, rows), arguments)
+        rows += batch.num_rows
+        # In CSV a null would be a blank line, which most readers skip.
+        arrays = [pa.array(values, from_pandas=not to_csv) for values in results]
+        kept = {name: batch.column(name) for name in arguments.keep}
+        yield pa.table(kept | dict(zip(names, arrays, strict=True)))
+    if not rows:
+        kept = {name: pa.array([], pa.string()) for name in arguments.keep}
+        yield pa.table(kept | {name: np.empty(0) for name in names})
+
+
+def _results(fit: gm.Fit, table: BatchTable, arguments: Namespace) -> list[Floats]:
+    if arguments.interval is None:
+        return [fit.predict(table)]
+    level = arguments.level or 0.95
+    frame = fit.predict(table, arguments.interval, level, weights=arguments.weights)
+    return [frame[name].to_numpy() for name in _INTERVAL_COLUMNS]
