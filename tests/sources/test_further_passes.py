@@ -158,6 +158,19 @@ def test_each_response_of_cbind_drops_its_own_rows():
         gm.lm(formula, iter(pieces(SALES, 250)))
 
 
+@pytest.mark.parametrize("formula", ["y ~ x + g | firm + k", "y ~ scale(z) | firm^flag"])
+def test_fixed_effects(formula):
+    fit, expected = (
+        gm.lm(formula, data, weights="w", vcov=gm.Cluster("firm"))
+        for data in (pieces(SALES, 250), SALES)
+    )
+    assert_same_fit(fit, expected)
+    assert_close(fit.residuals, expected.residuals)
+    assert_close(fit.predict(SALES), expected.predict(SALES))
+    with pytest.raises(gm.FormulaError, match="Fixed effects take several passes"):
+        gm.lm(formula, iter(pieces(SALES, 250)))
+
+
 CHANGES = {
     "a value": lambda part: part.assign(y=part.y.mask(part.index == 400, 1.0)),
     "every sign": lambda part: part.assign(z=-part.z),

@@ -51,22 +51,22 @@ def bind(
         absorbed = _parsed(formula)[2]
         if absorbed and responses:
             raise scope.error(absorbed, "Fixed effects take one response. Fit each on its own.")
-        effects = bind_effects(scope, absorbed) if absorbed else ()
+        effects = bind_effects(scope, absorbed) if absorbed and scope.has_all_rows else ()
     for index in expansion.predictors if responses else ():
         if any(labels[index] == response.label for response in responses):
             raise scope.error(nodes[index], "This is one of the responses, so it cannot predict.")
-    if scope.is_whole:
+    if scope.has_all_levels:
         _warn_of_lookalikes(scope, [nodes[i] for i in expansion.predictors])
     for message in expansion.warnings:
         warn(message)
     return ModelTerms(
         text=formula,
-        intercept=expansion.intercept and not effects,
+        intercept=expansion.intercept and not absorbed,
         response=response,
         offsets=tuple(offsets.values()),
         variables=variables,
         predictors=tuple([variables[index] for index in expansion.predictors]),
-        terms=coded_terms(expansion.terms, variables, expansion.intercept or bool(effects)),
+        terms=coded_terms(expansion.terms, variables, expansion.intercept or bool(absorbed)),
         columns=tuple(scope.columns),
         responses=responses,
         effects=effects,
@@ -76,11 +76,21 @@ def bind(
 def columns_read_by(formula: str, names: Sequence[str]) -> list[str]:
     """Those of a table's `names` that `bind` may read: in the table's order if there is a `.`."""
     _require_text(formula)
-    tree, has_dot = _parsed(formula)
+    tree, has_dot, effects = _parsed(formula)
     if has_dot:
         return list(names)
-    nodes = (node for root in (tree.response, tree.predictors) for node, _ in syntax.walk(root))
-    return sorted({node.name for node in nodes if isinstance(node, syntax.Name)} & set(names))
+    return sorted(_names_under(tree.response, tree.predictors, effects).intersection(names))
+
+
+def effects_of(formula: str) -> syntax.Node | None:
+    """What follows `|`, which `bind` leaves out unless its scope has all the rows."""
+    _require_text(formula)
+    return _parsed(formula)[2]
+
+
+def _names_under(*roots: syntax.Node | None) -> set[str]:
+    nodes = (node for root in roots if root for node, _ in syntax.walk(root))
+    return {node.name for node in nodes if isinstance(node, syntax.Name)}
 
 
 def _require_text(formula: object) -> None:
@@ -105,9 +115,7 @@ def _dot_columns(formula: str, frame: Frame, exclude: Collection[str]) -> tuple[
     tree, has_dot, effects = _parsed(formula)
     if not has_dot:
         return ()
-    roots = (tree.response, effects) if effects else (tree.response,)
-    nodes = (node for root in roots for node, _ in syntax.walk(root))
-    taken = {node.name for node in nodes if isinstance(node, syntax.Name)}
+    taken = _names_under(tree.response, effects)
     taken.update(exclude)
     return tuple([name for name in frame.names if name not in taken])
 

@@ -73,8 +73,8 @@ Function: TypeAlias = Callable[["Scope", syntax.Call], Value]
 class Scope:
     """One formula and one table. Columns and functions are looked up separately."""
 
-    is_whole = True
-    """False if the table is one batch of many, so that other levels may yet come."""
+    # A batch has neither, and what was noted of all of a source's batches has only the levels.
+    has_all_rows = has_all_levels = True
 
     def __init__(self, text: str, frame: Frame, functions: Mapping[str, Function]) -> None:
         self.text = text

@@ -106,7 +106,7 @@ class FormulaSpecification:
         for name in columns or (table.names[:1] if table.alignment().rows is None else ()):
             table.column(name)
 
-        effects = _effect_feeds(self.terms, table)
+        effects = effect_feeds(self.terms, table)
         feeds: list[Feed] = []
         for label, variable in self.variables.items():
             if label not in needed:
@@ -150,13 +150,13 @@ def specify_terms(
         for variable in terms.variables
     ]
     feeds = [feed_for(variable, table) for variable in variables]
-    feeds += _effect_feeds(terms, table) + weight_feeds
+    feeds += effect_feeds(terms, table) + weight_feeds
     # Each batch costs width^2 to merge, which its rows should outweigh.
     rows = Rows(feeds, table.rows, least_batch_rows=width**2 // 4)
     return FormulaSpecification(terms, variables, weighting), rows
 
 
-def _effect_feeds(terms: ModelTerms, table: Table) -> list[Feed]:
+def effect_feeds(terms: ModelTerms, table: Table) -> list[Feed]:
     return [_core.Columns.from_array(factor.codes(table)) for factor in terms.effects]
 
 

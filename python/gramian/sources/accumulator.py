@@ -10,7 +10,7 @@ from gramian.formula.binding import columns_read_by
 from gramian.model.options import MethodName, MissingName, Options
 from gramian.model.weights import Extras
 from gramian.sources.fitting import fit_without_rows
-from gramian.sources.survey import Plan, Survey, check_named
+from gramian.sources.survey import Plan, Survey, check_model
 
 
 class Accumulator:
@@ -34,8 +34,7 @@ class Accumulator:
         threads: int | None = None,
     ) -> None:
         extras, options = Extras(weights, freq_weights), Options.of(method, missing, threads)
-        check_named(extras)
-        columns_read_by(formula, ())  # Bad syntax need not wait for a batch.
+        check_model(formula, extras, can_read_again=False)
         self._plan = Plan(formula, (), extras, options, can_read_again=False)
         self._survey: Survey | None = None
 

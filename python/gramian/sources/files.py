@@ -118,8 +118,8 @@ def _parquet_source(paths: list[str], constants: list[dict[str, Any]]) -> Source
 
 
 @contextmanager
-def _reading(path: str, *errors: type[Exception]) -> Iterator[None]:
+def _reading(path: str, fault: type[Exception] = OSError) -> Iterator[None]:
     try:
         yield
-    except (OSError, *errors) as error:
+    except (OSError, fault) as error:
         raise DataError(f"{path!r} cannot be read: {error}") from error

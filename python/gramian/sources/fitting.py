@@ -4,9 +4,13 @@ from dataclasses import replace
 
 from gramian import _core
 from gramian.errors import AccuracyError, DataError, NoRowsError
+from gramian.formula.absorbed import bind_effects
+from gramian.formula.binding import effects_of
+from gramian.formula.functions import FUNCTIONS
+from gramian.formula.scope import Scope
 from gramian.model.covariance import Request, request_for
 from gramian.model.fitted import Fitted
-from gramian.model.fitting import finished
+from gramian.model.fitting import finished, fit_model
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.options import Options
 from gramian.model.responses import Responses
@@ -15,7 +19,7 @@ from gramian.model.weights import Extras
 from gramian.sources.passes import Passes, require_unchanged
 from gramian.sources.reduction import Reduction
 from gramian.sources.source import Source
-from gramian.sources.survey import Plan, Survey, check_named
+from gramian.sources.survey import Plan, Survey, check_model
 
 _Many = tuple[FormulaSpecification, Data, Request | None, Options, Responses]
 
@@ -24,44 +28,63 @@ _ONE_SHOT = "a stream can be read only once; fit a file or a list of tables inst
 
 def fit_source(formula: str, source: Source, extras: Extras, options: Options) -> Fitted | _Many:
     """For `cbind`, what its responses are to be fitted from, now that the levels are known."""
-    check_named(extras)
-    if extras.vcov != "classical" and not source.can_read_again:
-        raise DataError(f"vcov={extras.vcov!r} takes a second pass over the rows, and {_ONE_SHOT}.")
+    check_model(formula, extras, can_read_again=source.can_read_again)
     plan = Plan(formula, source.names, extras, options, source.can_read_again)
     if not source.can_read_again:
+        if extras.vcov != "classical":
+            raise DataError(f"vcov={extras.vcov!r} takes a second pass, and {_ONE_SHOT}.")
         return fit_without_rows(plan, source.survey(plan), _ONE_SHOT)
-    specification, core, passes = _reduce(plan, source)
-    data = passes.data(specification)
-    request = request_for(extras.vcov, data.table, data.alignment())
+
+    learnt, survey = _learn(plan, source)
+    specification = learnt.specify(survey)
+    # Not `learnt`, whose lessons may hold a whole column.
+    passes = Passes(source, plan, survey)
+    table = passes.whole_table()
+    if absorbed := effects_of(formula):
+        effects = bind_effects(Scope(formula, table, FUNCTIONS), absorbed)
+        terms, variables = specification.terms, list(specification.variables.values())
+        specification = FormulaSpecification(
+            replace(terms, effects=effects), variables, plan.weighting
+        )
+    data = Data(passes.rows(specification, table), table)
+    request = request_for(extras.vcov, table, data.alignment())
+    if absorbed:
+        return fit_model(specification, data, request, options)
     if listed := specification.terms.responses:
         responses = Responses([y.label for y in listed], [passes.feed(y) for y in listed])
         return specification, data, request, options, responses
+    core = _solve(learnt, source, specification, survey)
     return finished(Fitted(specification, core, data, options.threads), request)
 
 
 def fit_without_rows(plan: Plan, survey: Survey, reason: str) -> Fitted:
-    fitted = Fitted(*plan.solve(survey), NoRowsError(reason), plan.options.threads)
-    return finished(fitted, None)
+    specification = plan.specify(survey)
+    core = plan.solve(specification, survey)
+    return finished(Fitted(specification, core, NoRowsError(reason), plan.options.threads), None)
 
 
-def _reduce(plan: Plan, source: Source) -> tuple[FormulaSpecification, _core.Fit, Passes]:
-    """One pass, with more before it if terms learn, and one after it if float64 falls short."""
-    first = survey = source.survey(plan)
-
-    def again() -> Survey:
-        later = source.survey(plan)
-        require_unchanged(first.records, later.records)
-        return later
-
+def _learn(plan: Plan, source: Source) -> tuple[Plan, Survey]:
+    """Passes until one has learnt enough to reduce the rows, which is most often the first."""
+    survey = source.survey(plan)
     while not isinstance(survey.outcome, Reduction):
         plan = replace(plan, lessons={**plan.lessons, **survey.findings})
-        survey = again()
+        survey = _survey_again(plan, source, survey)
+    return plan, survey
+
+
+def _solve(
+    plan: Plan, source: Source, specification: FormulaSpecification, survey: Survey
+) -> _core.Fit:
     try:
-        specification, core = plan.solve(survey)
+        return plan.solve(specification, survey)
     except AccuracyError:
         if plan.options.method != _core.Method.auto:
             raise
-        plan = replace(plan, options=plan.options._replace(method=_core.Method.precise))
-        specification, core = plan.solve(again())
-    # The lessons may hold a whole column, and the fit has all it needs of them.
-    return specification, core, Passes(source, replace(plan, lessons={}), survey)
+    plan = replace(plan, options=plan.options._replace(method=_core.Method.precise))
+    return plan.solve(specification, _survey_again(plan, source, survey))
+
+
+def _survey_again(plan: Plan, source: Source, before: Survey) -> Survey:
+    survey = source.survey(plan)
+    require_unchanged(before.records, survey.records)
+    return survey

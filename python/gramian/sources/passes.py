@@ -14,8 +14,7 @@ from gramian.data.vectors import Alignment
 from gramian.errors import DataError, StaleDataError
 from gramian.formula import NumericVariable, Variable
 from gramian.formula.frame import Floats
-from gramian.model.formula_specification import FormulaSpecification, feed_for
-from gramian.model.specification import Data
+from gramian.model.formula_specification import FormulaSpecification, effect_feeds, feed_for
 from gramian.sources.batch import BatchTable
 from gramian.sources.findings import ColumnRecord, merged_findings
 from gramian.sources.gathering import gathered
@@ -65,14 +64,18 @@ class Passes:
             raise _changed("it has fewer rows")
         require_unchanged(self._records, records)
 
-    def data(self, specification: FormulaSpecification) -> Data:
-        feeds: list[Feed] = [self.feed(variable) for variable in specification.variables.values()]
-        for place, name in enumerate(specification.weighting.names):
-            feeds.append(self._streamed(1, [name], partial(self._plan.side_input, place)))
+    def whole_table(self) -> Table:
+        """Each column that is asked for takes a pass, and is then held."""
         alignment = Alignment()
         alignment.add("the source", self._rows)
-        table = Table(self._plan.names, self._whole_column, alignment)
-        return Data(SourceRows(feeds, self._rows, tables=self.tables), table)
+        return Table(self._plan.names, self._whole_column, alignment)
+
+    def rows(self, specification: FormulaSpecification, whole: Table) -> Rows:
+        feeds: list[Feed] = [self.feed(variable) for variable in specification.variables.values()]
+        feeds += effect_feeds(specification.terms, whole)
+        for place, name in enumerate(specification.weighting.names):
+            feeds.append(self._streamed(1, [name], partial(self._plan.side_input, place)))
+        return SourceRows(feeds, self._rows, tables=self.tables)
 
     def feed(self, variable: Variable) -> Feed:
         count = len(variable.suffixes) if isinstance(variable, NumericVariable) else 1

@@ -35,7 +35,7 @@ class Unlearnt(Exception):
 class BatchScope(Scope):
     """`lessons` are the findings of earlier passes. What they lack goes into `findings`."""
 
-    is_whole = False
+    has_all_rows = has_all_levels = False
 
     def __init__(self, text: str, frame: Frame, blanks: Collection[str], lessons: Findings) -> None:
         super().__init__(text, frame, FUNCTIONS)
@@ -117,7 +117,7 @@ class BatchScope(Scope):
 class WholeScope(BatchScope):
     """Has no rows, and answers from the findings of all of them."""
 
-    is_whole = True
+    has_all_levels = True
 
     def __init__(self, text: str, frame: "RecordedFrame") -> None:
         blanks = [name for name, record in frame.records.items() if record.kind is None]

@@ -11,7 +11,7 @@ from gramian import _core
 from gramian.data.rows import Feed, Rows
 from gramian.errors import FormulaError, InfiniteValueError, collecting_warnings, warn
 from gramian.formula import FactorVariable, bind, syntax
-from gramian.formula.binding import columns_read_by
+from gramian.formula.binding import columns_read_by, effects_of
 from gramian.formula.messages import formula_error
 from gramian.model.covariance import columns_named_by
 from gramian.model.formula_specification import FormulaSpecification, specify_terms
@@ -95,7 +95,8 @@ class Plan:
                 scope.study_every_call()
         return Survey(table.rows, table.records(columns), scope.findings, tuple(warnings), outcome)
 
-    def solve(self, survey: Survey) -> tuple[FormulaSpecification, _core.Fit]:
+    def specify(self, survey: Survey) -> FormulaSpecification:
+        """The model of all the surveyed rows, but for its fixed effects."""
         reduction = survey.outcome
         assert isinstance(reduction, Reduction)
         frame = RecordedFrame(self.names, survey.records, {**self.lessons, **survey.findings})
@@ -110,12 +111,14 @@ class Plan:
                 seen = set(reduction.levels.get(input, ()))
                 kept = [code for code, level in enumerate(variable.levels) if level in seen]
                 variables[place] = variable.keeping(kept)
-        specification = FormulaSpecification(terms, variables, self.weighting)
-        summary = reduction.under(specification.blueprint(), levels_of(specification))
-        (core,) = summary.solve(self.options.threads)
         for message in dict.fromkeys([*warnings, *survey.warnings]):
             warn(message)
-        return specification, core
+        return FormulaSpecification(terms, variables, self.weighting)
+
+    def solve(self, specification: FormulaSpecification, survey: Survey) -> _core.Fit:
+        assert isinstance(survey.outcome, Reduction)
+        summary = survey.outcome.under(specification.blueprint(), levels_of(specification))
+        return summary.solve(self.options.threads)[0]
 
     def _reduce(self, table: BatchTable, scope: BatchScope) -> Reduction:
         terms = bind(self.formula, table, exclude=self.extras.column_names, scope=scope)
@@ -153,7 +156,14 @@ class Plan:
         return formula_error(self.formula, call, message)
 
 
-def check_named(extras: Extras) -> None:
+def check_model(formula: str, extras: Extras, *, can_read_again: bool) -> None:
+    """What can be refused before any row is read."""
+    if (effects := effects_of(formula)) and not can_read_again:
+        message = (
+            "Fixed effects take several passes, and these rows can be read only once. If their "
+            "levels are few, fit them as ordinary factors, as in y ~ x + factor(firm)."
+        )
+        raise formula_error(formula, effects, message)
     for argument, given in (("weights", extras.precision), ("freq_weights", extras.frequency)):
         if not (given is None or isinstance(given, str)):
             raise TypeError(f"For rows that come in batches, {argument} must be a column's name.")

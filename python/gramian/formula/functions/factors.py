@@ -118,7 +118,7 @@ def _named_level(scope: Scope, factor: Factor, node: syntax.Node) -> str:
     level, *others = _given_labels(scope, node)
     if others:
         raise scope.error(node, "There is only one reference level.")
-    if level not in factor.levels and scope.is_whole:
+    if level not in factor.levels and scope.has_all_levels:
         hint = did_you_mean(level, factor.levels, repr) or (
             f" Its levels are {listing(map(repr, factor.levels))}."
         )
