@@ -34,7 +34,10 @@ class CsvFile:
 
 def process(*words: str) -> Contender:
     return lambda file: partial(
-        subprocess.run, [sys.executable, *words, FORMULA, file.path], check=True, capture_output=True
+        subprocess.run,
+        [sys.executable, *words, FORMULA, file.path],
+        check=True,
+        capture_output=True,
     )
 
 

@@ -22,7 +22,7 @@ def test_it_prints_the_summary_and_what_else_is_asked(gramian, stores):
     [
         ("y ~ x + g", ["--vcov", "hc3", "--weights", "w"], {"vcov": "HC3", "weights": "w"}),
         ("y ~ .", ["--freq-weights", "w"], {"freq_weights": "w"}),
-        ("y ~ x", ["--vcov", "cluster:firm,year"], {"vcov": gm.Cluster("firm", "year")}),
+        ("y ~ w", ["--vcov", "cluster:firm,year"], {"vcov": gm.Cluster("firm", "year")}),
         ("y ~ poly(x, 2)", ["--vcov", "newey-west:3"], {"vcov": gm.NeweyWest(3)}),
         ("y ~ x | firm + g", ["--vcov", "cluster:firm"], {"vcov": gm.Cluster("firm")}),
     ],
@@ -35,6 +35,7 @@ def test_its_json_and_its_saved_model_are_the_fit_in_memory(
     assert (status, err) == (0, "")
     report = json.loads(out)
     for row, expected in zip(report["coefficients"], fit.tidy().to_dict("records"), strict=True):
+        assert row.pop("term") == expected.pop("term")
         assert row == pytest.approx(expected, rel=1e-10)
     assert report["statistics"] == pytest.approx(fit.glance().iloc[0].to_dict(), rel=1e-10)
     assert report["notes"] == fit.notes

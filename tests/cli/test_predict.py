@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from pyarrow import csv
 
 import gramian as gm
 
@@ -20,7 +21,7 @@ def fit(stores):
 
 def frame_of(outcome):
     assert (outcome.status, outcome.err) == (0, "")
-    return pd.read_csv(io.StringIO(outcome.out), float_precision="round_trip")
+    return csv.read_csv(io.BytesIO(outcome.out.encode())).to_pandas()
 
 
 @pytest.mark.parametrize("formula", ["y ~ 1", "y ~ bs(x, df=4) + offset(w)", "y ~ x | firm^g"])

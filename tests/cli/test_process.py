@@ -24,7 +24,7 @@ def test_it_fits_standard_input_without_the_heavy_libraries(stores):
     )
     assert done.stdout == f"{gm.lm('y ~ x + g', stores).summary()}\n"
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "duckdb" in imported
+    assert "scipy" in imported
     assert not imported & {"pandas", "matplotlib", "scipy.stats", "tqdm"}
 
 
