@@ -17,6 +17,7 @@ namespace py = pybind11;
 void register_columns(py::module_& module);
 void register_design(py::module_& module);
 void register_fit(py::module_& module);
+void register_panels(py::module_& module);
 void register_rows(py::module_& module);
 void register_robust(py::module_& module);
 void register_state(py::module_& module);

@@ -71,6 +71,7 @@ PYBIND11_MODULE(_core, module) {
   register_design(module);
   register_fit(module);
   register_robust(module);
+  register_panels(module);
   register_rows(module);
   register_state(module);
   register_validation(module);

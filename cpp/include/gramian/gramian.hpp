@@ -14,6 +14,7 @@
 #include "gramian/errors.hpp"
 #include "gramian/fit.hpp"
 #include "gramian/options.hpp"
+#include "gramian/panels.hpp"
 #include "gramian/robust.hpp"
 #include "gramian/rows.hpp"
 #include "gramian/state.hpp"

@@ -8,6 +8,7 @@
 #include "kernels/columns.hpp"
 #include "kernels/gram.hpp"
 #include "kernels/householder.hpp"
+#include "kernels/lane_solve.hpp"
 #include "kernels/load.hpp"
 #include "kernels/products.hpp"
 #if defined(__AVX512F__)
@@ -47,6 +48,9 @@ constinit const Kernels GRAMIAN_KERNEL_SET = {
     .to_row_major = to_row_major,
     .add_rows_by_cell = add_rows_by_cell,
     .add_by_cell_pair = add_by_cell_pair,
+    .add_lane_rows = add_lane_rows,
+    .merge_lanes = merge_lanes,
+    .solve_lanes = solve_lanes,
     .subtract_product = subtract_product,
     .scale_row = scale_row,
     .add_combination = add_combination,

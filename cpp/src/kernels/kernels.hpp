@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "gramian/type.hpp"
+#include "kernels/lane_fits.hpp"
 
 namespace gramian::detail {
 
@@ -167,6 +168,16 @@ struct Kernels {
   /// `other`, which must then be whole numbers. The cell is cells * spread + other_cells.
   void (*add_by_cell_pair)(double* sums, CellValues values, Index spread,
                            const int32_t* other_cells, const double* other, Index rows);
+
+  // lane_summaries.hpp and lane_solve.hpp
+  /// to = from and one more record in each lane. `to` may be `from`.
+  void (*add_lane_rows)(double* to, const double* from, const double* const* records,
+                        const RecordShape& shape, double* scratch);
+  /// `to` may be `a`.
+  void (*merge_lanes)(double* to, const double* a, const double* b, Index variables,
+                      double* scratch);
+  void (*solve_lanes)(const double* summary, const LaneRules& rules, double* results,
+                      double* scratch);
 
   // products.hpp
   /// c -= a' b, where c is rows x width and a is depth x rows. `a` needs no alignment or padding.

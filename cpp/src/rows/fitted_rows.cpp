@@ -1,5 +1,6 @@
 #include "gramian/rows.hpp"
 #include "rows/evaluator.hpp"
+#include "rows/model_column.hpp"
 
 namespace gramian {
 
@@ -36,18 +37,8 @@ void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> o
   }
   const auto write_block = [&](const Block& block) {
     for (Index j = 0; j < factor.predictors(); ++j) {
-      const Index lead = factor.map.lead(j);
-      const double* values = block.column(layout.packed_column(lead));
-      if (lead < layout.dense) {
-        write_rows(out.subspan(j * rows, rows), block, [&](Index i) { return values[i]; });
-        continue;
-      }
-      const Index g = layout.group_of(lead), first = layout.groups[g].first;
-      write_rows(out.subspan(j * rows, rows), block, [&](Index i) {
-        for (const auto [column, sign] : factor.map[j]) {
-          if (column == first + block.cells[g][i]) return sign * values[i];
-        }
-        return 0.0;
+      detail::with_model_column(factor, block, j, [&](auto value) {
+        write_rows(out.subspan(j * rows, rows), block, value);
       });
     }
   };

@@ -13,9 +13,6 @@ constexpr Index strip_rows = 24, patch_columns = 48;
 // Multiplications that are worth waking the other threads for.
 constexpr Index least_parallel_work = Index{1} << 19;
 
-// R's lm drops a column that has less than this share of its norm left.
-constexpr double r_tolerance = 1e-7;
-
 class Eliminator {
  public:
   Eliminator(Team& team, NormalEquations& equations)

@@ -14,6 +14,9 @@
 
 namespace gramian::detail {
 
+// R's lm drops a column that has less than this share of its norm left.
+constexpr double r_tolerance = 1e-7;
+
 /// What is known of a column besides its cross-products, in packed units.
 struct ColumnFacts {
   double shift;

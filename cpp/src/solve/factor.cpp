@@ -48,12 +48,8 @@ ColumnFacts facts_of(const Factor& factor, Index j, bool wide) {
     const DoubleDouble sum = factor.map.product(0, j, cross), weight = moments.cross(0, 0);
     spread = std::max((squares * weight - sum * sum).high / weight.high, 0.0);
   }
-  double rounding = factor.intercept() && j == 0 ? 0 : float64_rounding, noise = 0;
-  const Index packed = moments.layout->packed_column(factor.map.lead(j));
-  for (const int input : moments.layout->products[packed]) {
-    if (moments.tally.precision[input] == Precision::float32) rounding += float32_rounding;
-    if (moments.tally.precision[input] == Precision::float16) rounding += float16_rounding;
-  }
+  const double rounding = factor.rounding_share(j);
+  double noise = 0;
   for (const Addend& addend : factor.map[j]) noise += moments.noise[addend.column];
   if (!wide) noise = std::max(noise, rounded_sum_error * squares.high);
   return {moments.shift(factor.map.lead(j)), norm, spread, rounding * norm, std::sqrt(noise)};
@@ -134,6 +130,16 @@ Factor::Factor(Team& team, std::shared_ptr<const Moments> summary) : Factor(std:
     structure.aliases.push_back({static_cast<int>(alias.column), std::move(alias.depends_on)});
   }
   if (!exact) report.estimated_error = estimate_error(team, *this, wide);
+}
+
+double Factor::rounding_share(Index j) const {
+  double rounding = intercept() && j == 0 ? 0 : float64_rounding;
+  const Index packed = moments->layout->packed_column(map.lead(j));
+  for (const int input : moments->layout->products[packed]) {
+    if (moments->tally.precision[input] == Precision::float32) rounding += float32_rounding;
+    if (moments->tally.precision[input] == Precision::float16) rounding += float16_rounding;
+  }
+  return rounding;
 }
 
 bool Factor::delivers() const {

@@ -28,6 +28,9 @@ struct Factor {
   Index predictors() const { return std::ssize(structure.columns); }
   bool intercept() const { return moments->layout->design.intercept; }
 
+  /// The share of column j's norm by which storing its values may have moved it.
+  double rounding_share(Index j) const;
+
   /// Whether the results are as accurate as their method promises.
   bool delivers() const;
 

@@ -3,9 +3,9 @@
 
 #include "gramian/fit.hpp"
 
-#include <numbers>
 #include <stdexcept>
 
+#include "gramian/panels.hpp"
 #include "solve/solution.hpp"
 
 namespace gramian {
@@ -31,38 +31,23 @@ Estimates estimates_of(const Factor& factor, const Solution& solution) {
   return estimates;
 }
 
-Statistics statistics_of(const Factor& factor, const Solution& solution) {
-  Statistics s;
-  s.observations = solution.observations;
-  s.rank = std::ssize(factor.triangle.kept);
-  s.model_df = s.rank - factor.intercept();
-  s.residual_df = solution.residual_df;
-  s.perfect_fit = solution.perfect && s.residual_df > 0;
-  const auto n = static_cast<double>(s.observations), model_df = static_cast<double>(s.model_df);
-
+Statistics summed_up(const Factor& factor, const Solution& solution) {
+  const Index rank = std::ssize(factor.triangle.kept);
   // Summed from the effects, not as tss - rss, so that a tiny R^2 keeps its digits.
   double explained = 0;
-  for (Index i = factor.intercept(); i < s.rank; ++i) {
+  for (Index i = factor.intercept(); i < rank; ++i) {
     explained += std::pow(factor.triangle.upper[factor.triangle.kept[i]][solution.column], 2);
   }
-  const double total = factor.facts[solution.column].spread;
   const int root_exponent = solution.exponent + factor.weight_exponent() / 2;
-  s.rss = std::ldexp(solution.rss, 2 * root_exponent);
-  s.tss = std::ldexp(total, 2 * root_exponent);
-  s.sigma = std::ldexp(std::sqrt(solution.variance), root_exponent);
-  s.rmse = std::ldexp(std::sqrt(solution.rss / n), root_exponent);
-  s.r2 = total > 0 ? explained / (explained + solution.rss) : not_a_number;
-  s.adjusted_r2 = s.r2 - solution.variance / total * model_df;
-  s.f = total > 0 ? explained / model_df / solution.variance : not_a_number;
-
-  const double log_variance = std::log(solution.rss / n) + 2 * root_exponent * std::numbers::ln2;
-  s.log_likelihood = (factor.moments->tally.log_weights.rounded() -
-                      n * (std::log(2 * std::numbers::pi) + 1 + log_variance)) /
-                     2;
-  const auto parameters = static_cast<double>(s.rank + 1);
-  s.aic = 2 * parameters - 2 * s.log_likelihood;
-  s.bic = std::log(n) * parameters - 2 * s.log_likelihood;
-  return s;
+  return statistics_of({.rss = solution.rss,
+                        .explained = explained,
+                        .total = factor.facts[solution.column].spread,
+                        .log_weights = factor.moments->tally.log_weights.rounded(),
+                        .observations = solution.observations,
+                        .rank = static_cast<std::int32_t>(rank),
+                        .root_exponent = static_cast<std::int16_t>(root_exponent),
+                        .perfect = solution.perfect},
+                       factor.intercept());
 }
 
 /// (X'WX)^-1 in packed units, times factor * 2^exponent, with the columns' scales undone.
@@ -106,7 +91,7 @@ Fit::Fit(std::shared_ptr<const Factor> factor, int response)
     : factor_(std::move(factor)), response_(response) {
   const Solution solution(*factor_, response);
   estimates_ = estimates_of(*factor_, solution);
-  statistics_ = statistics_of(*factor_, solution);
+  statistics_ = summed_up(*factor_, solution);
 }
 
 const Structure& Fit::structure() const { return factor_->structure; }

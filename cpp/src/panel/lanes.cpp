@@ -1,0 +1,110 @@
+#include "panel/lanes.hpp"
+
+#include <stdexcept>
+
+#include "solve/solution.hpp"
+
+namespace gramian::detail {
+
+Lanes::Lanes(const Kernels& kernels, const Factor& pooled, const Slab& slab, const PanelFits& out)
+    : kernels_(kernels),
+      slab_(slab),
+      shape_(slab.shape()),
+      out_(out),
+      p_(pooled.predictors()),
+      roundings_(p_ + 1),
+      rules_{shape_.variables, pooled.intercept(),        roundings_.data(),
+             exact_sum_error,  r_tolerance * r_tolerance, residual_noise_share},
+      first_(size()),
+      second_(size()),
+      results_((estimates_slot + 3 * p_) * count()),
+      scratch_(lane_scratch_slots(shape_.variables) * count()) {
+  for (Index j = 0; j <= p_; ++j) roundings_[j] = pooled.rounding_share(j);
+}
+
+const double* Lanes::summarize(std::span<const Positions> stretches) {
+  Index longest = 0;
+  for (const Positions& rows : stretches) longest = std::max(longest, rows.size());
+  clear(first_.data());
+  LaneRecords records;
+  records.fill(slab_.blank());
+  for (Index step = 0; step < longest; ++step) {
+    for (std::size_t lane = 0; lane < stretches.size(); ++lane) {
+      const Positions rows = stretches[lane];
+      records[lane] = step < rows.size() ? slab_[rows.begin + step] : slab_.blank();
+    }
+    add(first_.data(), first_.data(), records);
+  }
+  return first_.data();
+}
+
+KeptSummary Lanes::take(const double* summary, Index lane) const {
+  KeptSummary kept(summary_slots(shape_.variables));
+  for (Index slot = 0; slot < std::ssize(kept); ++slot) kept[slot] = summary[slot * count() + lane];
+  return kept;
+}
+
+void Lanes::put(double* summary, Index lane, const KeptSummary& kept) const {
+  for (Index slot = 0; slot < summary_slots(shape_.variables); ++slot) {
+    summary[slot * count() + lane] = kept.empty() ? 0 : kept[slot];
+  }
+}
+
+KeptSummary Lanes::merged(const KeptSummary& a, const KeptSummary& b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  put(first_.data(), 0, a);
+  put(second_.data(), 0, b);
+  merge(first_.data(), first_.data(), second_.data());
+  return take(first_.data(), 0);
+}
+
+void Lanes::solve(const double* summary) {
+  kernels_.solve_lanes(solved_ = summary, rules_, results_.data(), scratch_.data());
+}
+
+void Lanes::solve(const KeptSummary& kept) {
+  put(first_.data(), 0, kept);
+  solve(first_.data());
+}
+
+void Lanes::write(Index lane, Index fit, Index least_observations) const {
+  const Index lanes = count();
+  const auto observations = static_cast<Index>(solved_[observations_slot * lanes + lane]);
+  if (observations < least_observations) return write_unfitted(out_, fit, p_, observations);
+  const auto result = [&](Index slot) { return results_[slot * lanes + lane]; };
+  const auto rank = static_cast<std::int32_t>(result(rank_slot));
+  out_.sums[fit] = {.rss = result(rss_slot),
+                    .explained = result(explained_slot),
+                    .total = result(total_slot),
+                    .log_weights = solved_[log_weights_slot * lanes + lane],
+                    .intercept_correction = result(correction_slot),
+                    .observations = observations,
+                    .rank = rank,
+                    .root_exponent = static_cast<std::int16_t>(result(root_exponent_slot)),
+                    .perfect = result(perfect_slot) != 0,
+                    .nearly_aliased = result(nearly_aliased_slot) != 0};
+  for (Index k = 0; k < p_; ++k) {
+    out_.coefficients[fit * p_ + k] = result(estimates_slot + k);
+    out_.standard_errors[fit * p_ + k] = result(estimates_slot + p_ + k);
+  }
+  for (Index k = 0; rank < p_ && k < p_; ++k) {
+    out_.constraints[fit * p_ + k] = result(estimates_slot + 2 * p_ + k);
+  }
+}
+
+void require_room(const PanelFits& out, Index fits, Index predictors) {
+  bool suits = std::ssize(out.sums) == fits;
+  for (const auto& matrix : {out.coefficients, out.standard_errors, out.constraints}) {
+    suits &= std::ssize(matrix) == fits * predictors;
+  }
+  if (!suits) throw std::invalid_argument("the results need a row for each fit");
+}
+
+void write_unfitted(const PanelFits& out, Index fit, Index predictors, Index observations) {
+  constexpr double none = not_a_number;
+  out.sums[fit] = {none, none, none, none, none, observations, FitSums::not_fitted, 0};
+  std::fill_n(out.coefficients.data() + fit * predictors, predictors, none);
+  std::fill_n(out.standard_errors.data() + fit * predictors, predictors, none);
+}
+
+}  // namespace gramian::detail

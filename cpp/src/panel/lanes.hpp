@@ -1,0 +1,69 @@
+// The lane kernels, with their memory.
+#pragma once
+
+#include <array>
+
+#include "panel/slab.hpp"
+
+namespace gramian::detail {
+
+/// The record that each lane takes next.
+using LaneRecords = std::array<const double*, max_lanes>;
+
+/// One lane's summary, put by.
+using KeptSummary = std::vector<double>;
+
+/// One thread's workbench. A summary is `size()` doubles, and has a fit's rows in each lane.
+class Lanes {
+ public:
+  Lanes(const Kernels& kernels, const Factor& pooled, const Slab& slab, const PanelFits& out);
+
+  Index count() const { return kernels_.lanes; }
+  Index size() const { return summary_slots(shape_.variables) * count(); }
+  void clear(double* summary) const { std::fill_n(summary, size(), 0); }
+
+  /// `to` may be `from`.
+  void add(double* to, const double* from, const LaneRecords& records) {
+    kernels_.add_lane_rows(to, from, records.data(), shape_, scratch_.data());
+  }
+
+  /// `to` may be `a`.
+  void merge(double* to, const double* a, const double* b) {
+    kernels_.merge_lanes(to, a, b, shape_.variables, scratch_.data());
+  }
+
+  /// Of one stretch of the slab for each of the first lanes. It stands until the next call.
+  const double* summarize(std::span<const Positions> stretches);
+
+  KeptSummary take(const double* summary, Index lane) const;
+
+  /// An empty one is of no rows.
+  void put(double* summary, Index lane, const KeptSummary& kept) const;
+
+  KeptSummary merged(const KeptSummary& a, const KeptSummary& b);
+
+  /// `summary` must stand until its lanes are written.
+  void solve(const double* summary);
+  void solve(const KeptSummary& kept);
+
+  /// Writes a lane of the last solve as a fit, or as none if it has too few observations.
+  void write(Index lane, Index fit, Index least_observations = 1) const;
+
+ private:
+  const Kernels& kernels_;
+  const Slab& slab_;
+  const RecordShape& shape_;
+  const PanelFits& out_;
+  Index p_;
+  std::vector<double> roundings_;
+  LaneRules rules_;
+  Buffer<double> first_, second_, results_, scratch_;
+  const double* solved_ = nullptr;
+};
+
+/// Throws std::invalid_argument unless there is room for exactly this many fits.
+void require_room(const PanelFits& out, Index fits, Index predictors);
+
+void write_unfitted(const PanelFits& out, Index fit, Index predictors, Index observations);
+
+}  // namespace gramian::detail

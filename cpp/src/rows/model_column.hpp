@@ -1,0 +1,25 @@
+#pragma once
+
+#include "pack/packer.hpp"
+#include "solve/factor.hpp"
+
+namespace gramian::detail {
+
+/// Calls use(value), where value(i) is row i of the block in the model's column j, or past the
+/// predictors in a response.
+template <class Use>
+void with_model_column(const Factor& factor, const Block& block, Index j, Use use) {
+  const Layout& layout = *factor.moments->layout;
+  const Index lead = factor.map.lead(j);
+  const double* values = block.column(layout.packed_column(lead));
+  if (lead < layout.dense) return use([&](Index i) { return values[i]; });
+  const Index g = layout.group_of(lead), first = layout.groups[g].first;
+  use([&](Index i) {
+    for (const auto [column, sign] : factor.map[j]) {
+      if (column == first + block.cells[g][i]) return sign * values[i];
+    }
+    return 0.0;
+  });
+}
+
+}  // namespace gramian::detail

@@ -1,0 +1,41 @@
+// A fit's statistics from its sums of squares, which are scaled last.
+
+#include <numbers>
+
+#include "gramian/panels.hpp"
+#include "numeric/matrix.hpp"
+
+namespace gramian {
+
+Statistics statistics_of(const FitSums& sums, bool intercept) {
+  using detail::not_a_number;
+  Statistics s;
+  s.observations = sums.observations;
+  if (sums.rank != FitSums::not_fitted) {
+    s.rank = sums.rank;
+    s.model_df = s.rank - intercept;
+    s.residual_df = s.observations - s.rank;
+  }
+  s.perfect_fit = sums.perfect && s.residual_df > 0;
+  const auto n = static_cast<double>(s.observations), model_df = static_cast<double>(s.model_df);
+  const double variance =
+      s.residual_df > 0 ? sums.rss / static_cast<double>(s.residual_df) : not_a_number;
+
+  s.rss = std::ldexp(sums.rss, 2 * sums.root_exponent);
+  s.tss = std::ldexp(sums.total, 2 * sums.root_exponent);
+  s.sigma = std::ldexp(std::sqrt(variance), sums.root_exponent);
+  s.rmse = std::ldexp(std::sqrt(sums.rss / n), sums.root_exponent);
+  s.r2 = sums.total > 0 ? sums.explained / (sums.explained + sums.rss) : not_a_number;
+  s.adjusted_r2 = s.r2 - variance / sums.total * model_df;
+  s.f = sums.total > 0 ? sums.explained / model_df / variance : not_a_number;
+
+  const double log_variance = std::log(sums.rss / n) + 2 * sums.root_exponent * std::numbers::ln2;
+  s.log_likelihood =
+      (sums.log_weights - n * (std::log(2 * std::numbers::pi) + 1 + log_variance)) / 2;
+  const auto parameters = static_cast<double>(s.rank + 1);
+  s.aic = 2 * parameters - 2 * s.log_likelihood;
+  s.bic = std::log(n) * parameters - 2 * s.log_likelihood;
+  return s;
+}
+
+}  // namespace gramian
