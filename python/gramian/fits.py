@@ -2,145 +2,111 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from gramian.formula.frame import Floats
 from gramian.model.distributions import t_critical, two_sided_t
-from gramian.model.fitted import Fitted
-from gramian.model.linear_model import LinearModel
-from gramian.model.notes import covariance_warnings, fit_warnings, general_notes
+from gramian.model.fit_columns import FitColumns
 from gramian.report import tables
-from gramian.text import counted, listing
+from gramian.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class RowPasses(Protocol):
-    """Each result has a column for each fit."""
-
-    def row_values(self, *, residuals: bool) -> Floats: ...
-
-    def predict(self, new: Any) -> Floats: ...
-
-
 class Fits:
-    """One model fitted to many responses. Each table has a row for each response.
+    """One model fitted to many responses, groups or windows. Each table has a row for each fit.
 
-    Pickled, it keeps no rows: it still has its tables, and predicts.
+    Pickled, it keeps no rows of the data: it still has its tables, and predicts.
     """
 
-    def __init__(self, labels: Sequence[Any], fits: Sequence[Fitted], passes: RowPasses) -> None:
-        self._labels = list(labels)
-        self._passes = passes
-        self._text = fits[0].specification.text.partition("~")[2].strip()
-        # A level may have no rows in some fits, so their columns can differ.
-        widest_first = sorted({fit.names for fit in fits}, key=lambda names: (-len(names), names))
-        self._names = list(dict.fromkeys(name for names in widest_first for name in names))
-        self._coef = self._stacked(fits, lambda fit: fit.core.coefficients())
-        self._se = self._stacked(fits, Fitted.standard_errors)
-        self._test_df = np.array([[fit.test_df] for fit in fits])
-        self._models = [tables.model_statistics(LinearModel(fit)) for fit in fits]
-        self._warnings = self._gathered([fit_warnings(f) + covariance_warnings(f) for f in fits])
-        self._notes = self._gathered([general_notes(fit) for fit in fits])
-        if len(widest_first) > 1:
-            self._warnings.append(
-                "A factor's level has no rows for some responses. Their coefficients for it are "
-                "NaN, and if it was the reference level, the next one takes its place."
-            )
-        if len({fit.core.rows().incomplete for fit in fits}) > 1:
-            self._notes.append("A response's missing values drop rows from its own fit alone.")
-
-    def _stacked(self, fits: Sequence[Fitted], values_of: Callable[[Fitted], Floats]) -> Floats:
-        places = {name: place for place, name in enumerate(self._names)}
-        by_names = {names: [places[n] for n in names] for names in {fit.names for fit in fits}}
-        stacked = np.full((len(fits), len(places)), np.nan)
-        for row, fit in zip(stacked, fits, strict=True):
-            row[by_names[fit.names]] = values_of(fit)
-        return stacked
-
-    def _gathered(self, messages: list[list[str]]) -> list[str]:
-        """Each message once, after the fits that it is about, unless that is all of them."""
-        subjects: dict[str, list[str]] = {}
-        for label, own in zip(self._labels, messages, strict=True):
-            for message in own:
-                subjects.setdefault(message, []).append(str(label))
-        return [
-            message if len(labels) == len(self._labels) else f"{listing(labels)}: {message}"
-            for message, labels in subjects.items()
-        ]
+    def __init__(self, columns: FitColumns) -> None:
+        self._columns = columns
 
     def _table(self, values: Floats) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(values, index=self._index(), columns=self._names, copy=True)
+        return pd.DataFrame(values, self._columns.index.view(), self._columns.names, copy=False)
 
-    def _index(self) -> pd.Index[Any]:
-        import pandas as pd
+    def _t(self) -> Floats:
+        with np.errstate(all="ignore"):
+            return self._columns.coef / self._columns.se
 
-        index: pd.Index[Any] = pd.Index(self._labels, name="response")
-        return index
+    def _p(self) -> Floats:
+        return two_sided_t(self._t(), self._columns.test_df[:, np.newaxis])
 
     def __len__(self) -> int:
-        return len(self._labels)
+        return len(self._columns.coef)
 
     def __repr__(self) -> str:
-        return f"<gramian.Fits: {counted(len(self), 'response')} ~ {self._text}>"
+        return f"<gramian.Fits: {counted(len(self), self._columns.noun)}{self._columns.model}>"
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
 
     @property
     def coef(self) -> pd.DataFrame:
-        """The coefficients; NaN for an aliased column."""
-        return self._table(self._coef)
+        """The coefficients; NaN for an aliased column, and for a fit with too few rows."""
+        return self._table(self._columns.coef.copy())
 
     @property
     def se(self) -> pd.DataFrame:
         """Their standard errors."""
-        return self._table(self._se)
+        return self._table(self._columns.se.copy())
 
     @property
     def t(self) -> pd.DataFrame:
         """Each coefficient over its standard error."""
-        with np.errstate(all="ignore"):
-            return self._table(self._coef / self._se)
+        return self._table(self._t())
 
     @property
     def p(self) -> pd.DataFrame:
         """Two-sided p-values."""
-        return self._table(two_sided_t(self.t.to_numpy(), self._test_df))
+        return self._table(self._p())
 
     @property
     def notes(self) -> list[str]:
         """Everything that the user should know of these fits."""
-        return self._notes + self._warnings
+        return [*self._columns.notes, *self._columns.warnings]
 
     def glance(self) -> pd.DataFrame:
         """The columns of `Fit.glance`, with a row for each fit."""
-        return tables.glance_of(self._models, self._test_df[:, 0]).set_index(self._index())
+        table = tables.glance_of(self._columns.statistics(), self._columns.test_df)
+        table.index = self._columns.index.view()
+        return table
 
     def tidy(self, level: float = 0.95) -> pd.DataFrame:
-        """The columns of `Fit.tidy` after `response`, for each coefficient of each fit."""
-        margins = t_critical(level, self._test_df) * self._se
-        terms = self._names * len(self)
-        table = tables.tidy_of(terms, self._coef, self._se, self.t, self.p, margins)
-        table.insert(0, "response", self._index().repeat(len(self._names)))
+        """For each coefficient of each fit: the fit's label, and the columns of `Fit.tidy`."""
+        columns = self._columns
+        distinct_df, which = np.unique(columns.test_df, return_inverse=True)
+        margins = t_critical(level, distinct_df)[which, np.newaxis] * columns.se
+        terms = [*columns.names] * len(self)
+        table = tables.tidy_of(terms, columns.coef, columns.se, self._t(), self._p(), margins)
+        labels = columns.index.repeat(len(columns.names))
+        for place, name in enumerate(labels.names):
+            values = labels.get_level_values(place)
+            table.insert(place, "row" if name is None else name, values, allow_duplicates=True)
         return table
 
     @property
     def residuals(self) -> Floats:
-        """A row for each input row and a column for each fit; NaN where a fit left the row out."""
-        return self._passes.row_values(residuals=True)
+        """One for each input row, under its own group's fit or the window that ends at it.
+
+        Many responses have a column each. A row that was left out is NaN.
+        """
+        return self._columns.row_values(residuals=True)
 
     @property
     def fitted(self) -> Floats:
         """Laid out like `residuals`."""
-        return self._passes.row_values(residuals=False)
+        return self._columns.row_values(residuals=False)
 
     def predict(self, new: Any) -> Floats:
-        """A row for each row of `new`, and a column for each fit."""
-        return self._passes.predict(new)
+        """One for each row of `new`; for many responses, a column each.
+
+        After `lm_by`, each row takes the fit of the group that its keys name. After `lm_rolling`,
+        `new` has a row for each window, and row i takes the window that ends at row i.
+        """
+        return self._columns.predict(new)

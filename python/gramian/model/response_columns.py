@@ -1,0 +1,85 @@
+"""The fits of many responses, gathered into columns."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gramian.formula.frame import Floats
+from gramian.model.fit_columns import StatisticColumns
+from gramian.model.fitted import Fitted
+from gramian.model.linear_model import LinearModel
+from gramian.model.notes import covariance_warnings, fit_warnings, general_notes
+from gramian.model.responses import ManyResponses
+from gramian.text import listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class ResponseColumns:
+    """Implements `FitColumns`. It keeps none of the fits that it is made from."""
+
+    noun = "response"
+
+    def __init__(
+        self, labels: Sequence[Any], fits: Sequence[Fitted], passes: ManyResponses
+    ) -> None:
+        self._labels = list(labels)
+        self._passes = passes
+        self.model = " ~ " + fits[0].specification.text.partition("~")[2].strip()
+        # A level may have no rows in some fits, so their columns can differ.
+        widest_first = sorted({fit.names for fit in fits}, key=lambda names: (-len(names), names))
+        self.names: Sequence[str] = [*dict.fromkeys(n for names in widest_first for n in names)]
+        self.coef = self._stacked(fits, lambda fit: fit.core.coefficients())
+        self.se = self._stacked(fits, Fitted.standard_errors)
+        self.test_df = np.array([fit.test_df for fit in fits])
+        models = list(map(LinearModel, fits))
+        self._statistics = StatisticColumns._make(
+            np.array([getattr(model, name) for model in models])
+            for name in StatisticColumns._fields
+        )
+        self.warnings = self._gathered([fit_warnings(f) + covariance_warnings(f) for f in fits])
+        self.notes = self._gathered([general_notes(fit) for fit in fits])
+        if len(widest_first) > 1:
+            self.warnings.append(
+                "A factor's level has no rows for some responses. Their coefficients for it are "
+                "NaN, and if it was the reference level, the next one takes its place."
+            )
+        if len({fit.core.rows().incomplete for fit in fits}) > 1:
+            self.notes.append("A response's missing values drop rows from its own fit alone.")
+
+    def _stacked(self, fits: Sequence[Fitted], values_of: Callable[[Fitted], Floats]) -> Floats:
+        places = {name: place for place, name in enumerate(self.names)}
+        by_names = {names: [places[n] for n in names] for names in {fit.names for fit in fits}}
+        stacked = np.full((len(fits), len(places)), np.nan)
+        for row, fit in zip(stacked, fits, strict=True):
+            row[by_names[fit.names]] = values_of(fit)
+        return stacked
+
+    def _gathered(self, messages: list[list[str]]) -> list[str]:
+        """Each message once, after the fits that it is about, unless that is all of them."""
+        subjects: dict[str, list[str]] = {}
+        for label, own in zip(self._labels, messages, strict=True):
+            for message in own:
+                subjects.setdefault(message, []).append(str(label))
+        return [
+            message if len(labels) == len(self._labels) else f"{listing(labels)}: {message}"
+            for message, labels in subjects.items()
+        ]
+
+    @property
+    def index(self) -> "pd.Index[Any]":
+        import pandas as pd
+
+        index: pd.Index[Any] = pd.Index(self._labels, name="response")
+        return index
+
+    def statistics(self) -> StatisticColumns:
+        return self._statistics
+
+    def row_values(self, *, residuals: bool) -> Floats:
+        return self._passes.row_values(residuals=residuals)
+
+    def predict(self, new: Any) -> Floats:
+        return self._passes.predict(new)

@@ -1,0 +1,129 @@
+"""A fit for each group."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian import _core
+from gramian.errors import DataError, warn
+from gramian.fits import Fits
+from gramian.formula.frame import Floats
+from gramian.formula.levels import recode
+from gramian.model.covariance import Request, Vcov, check_vcov, default_lags
+from gramian.model.fit_columns import StatisticColumns
+from gramian.model.fitted import Fitted
+from gramian.model.options import MissingName, Options
+from gramian.model.wald import sums_of_squared_z
+from gramian.model.weights import Extras
+from gramian.panels.keys import Grouping, group_rows
+from gramian.panels.panel import Panel, Results, fit_pooled
+from gramian.text import counted
+
+
+def lm_by(
+    formula: str,
+    data: Any,
+    by: Any,
+    *,
+    weights: Any = None,
+    freq_weights: Any = None,
+    vcov: Vcov = "classical",
+    missing: MissingName = "drop",
+    threads: int | None = None,
+) -> Fits:
+    """Fit one model to each group of rows. The other arguments are those of `lm`.
+
+    Levels and bases are learnt from the whole table, so coefficients compare across groups. A
+    group with too few rows or aliased columns has NaN where it must, and one warning lists them.
+
+    Args:
+        by: A column's name or a vector, or a list of them, of any type. Rows need not be sorted.
+            A row with a missing key is an incomplete row.
+        vcov: Applies within each group: its own clusters, and its own rows in their order.
+
+    Returns:
+        `Fits`, indexed by the keys that occur: in their declared order, or else sorted.
+    """
+    options = Options.of("auto", missing, threads)
+    check_vcov(vcov)
+    grouping = group_rows(by, data)
+    extras = Extras(weights, freq_weights, vcov)
+    pooled, request = fit_pooled(formula, data, extras, grouping, options)
+    return Fits(GroupFits(pooled, grouping, request))
+
+
+class RobustErrors(NamedTuple):
+    """The core's `RobustGroups`."""
+
+    se: Floats
+    df: Floats
+    effects: Floats
+    of_effects: Floats
+
+
+class GroupFits(Panel):
+    noun = "group"
+
+    def __init__(self, pooled: Fitted, grouping: Grouping, request: Request | None) -> None:
+        run, codes = pooled.data.rows.run, grouping.codes
+        work = partial(_core.fit_groups, pooled.core, codes, len(grouping.index), pooled.threads)
+        super().__init__(pooled, Results(*run(work)), grouping.index, codes)
+        self._keys_are_columns = all(isinstance(key, str) for key in grouping.given)
+        self._robust: RobustErrors | None = None
+        sums = self._results.sums
+        findings = self._finding(sums["rank"] < 0, "no row is usable, so all is NaN")
+        findings += self._fit_findings()
+        if request is not None:
+            lags = request.lags
+            each_lags = default_lags(sums["observations"]) if lags is None else lags
+            estimator = request.estimator, request.clusters, np.full(len(sums), each_lags, np.int64)
+            arguments = pooled.core, codes, self._results, *estimator, pooled.threads
+            robust = RobustErrors(*run(partial(_core.robust_groups, *arguments)))
+            findings += self._finding(
+                (np.isnan(robust.se) & ~np.isnan(self.se)).any(axis=1),
+                "some robust standard errors cannot be estimated, and are NaN",
+            )
+            self._robust, self.se = robust, robust.se
+            self.notes.append(f"Standard errors are {_described(request)}, within each group.")
+        self._warn_once(findings)
+
+    @property
+    def test_df(self) -> NDArray[Any]:
+        return super().test_df if self._robust is None else self._robust.df
+
+    def statistics(self) -> StatisticColumns:
+        classical = super().statistics()
+        if self._robust is None:
+            return classical
+        first = int(self._specification.intercept)
+        se, _, effects, of_effects = self._robust
+        squares = sums_of_squared_z(effects[:, first:], of_effects[:, first:, first:])
+        undefined = (np.isnan(se) & ~np.isnan(self.coef))[:, first:].any(axis=1)
+        restrictions = np.where(undefined | (classical.df_model == 0), np.nan, classical.df_model)
+        return classical._replace(f_statistic=squares / restrictions)
+
+    def predict(self, new: Any) -> Floats:
+        names = [str(name) for name in self.index.names]
+        try:
+            grouping = group_rows(names, new, "new")
+        except DataError as error:
+            if self._keys_are_columns:
+                raise
+            raise DataError(f"{error} Each key must be a column of new: {names}.") from None
+        rows = self._new_rows(new)
+        places = self.index.get_indexer(grouping.index)
+        fit_of_row = recode(grouping.codes, places).astype(np.int32)
+        if unseen := int(np.count_nonzero((fit_of_row < 0) & (grouping.codes >= 0))):
+            warn(f"In a group that was not fitted, and so NaN: {counted(unseen, 'row')}.")
+        return self._evaluate(rows, fit_of_row, _core.RowValue.prediction)
+
+
+def _described(request: Request) -> str:
+    if request.clusters:
+        return "clustered by " + " and ".join(request.labels)
+    if request.labels:
+        return f"heteroskedasticity-consistent ({request.labels[0]})"
+    lags = "lags by its size" if request.lags is None else counted(request.lags, "lag")
+    return f"Newey-West, with {lags}"

@@ -1,0 +1,98 @@
+"""From one or more key columns to a group for each row."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gramian.data.columns import Column, FactorColumn
+from gramian.data.table import require_table
+from gramian.data.vectors import Alignment, is_instance
+from gramian.errors import DataError
+from gramian.formula.levels import level_counts, number_codes, recode, sorted_codes
+from gramian.model.covariance import Codes
+from gramian.model.side_columns import side_column
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Grouping(NamedTuple):
+    codes: Codes
+    """Each row's place in `index`, or -1 where a key is missing."""
+
+    index: pd.Index[Any]
+    """The keys that occur, in order."""
+
+    by_key: dict[str, Any]
+    """Each key's own codes."""
+
+    given: list[Any]
+
+    def check_against(self, alignment: Alignment) -> None:
+        for name, key in zip(self.by_key, self.given, strict=True):
+            alignment.add(repr(name), len(self.codes), None if isinstance(key, str) else key)
+
+
+def group_rows(by: Any, data: Any, label: str = "data") -> Grouping:
+    """`by` is a column's name or a vector, or a list of them."""
+    import pandas as pd
+
+    keys = list(by) if isinstance(by, list | tuple) else [by]
+    if not keys or not all(isinstance(key, str) or hasattr(key, "__len__") for key in keys):
+        raise ValueError(f"by must be a column's name, a vector or a list of them, not {by!r:.60}.")
+    table = require_table(data, label)
+    alignment = table.alignment()
+    by_key: dict[str, Any] = {}
+    levels = []
+    for number, key in enumerate(keys, start=1):
+        named = isinstance(key, str)
+        name = key if named else str(getattr(key, "name", None) or f"key {number}")
+        if name in by_key:
+            raise DataError(f"by names {name!r} twice.")
+        column = side_column(key, "by", table, alignment)
+        alignment.add(repr(name), column.rows, None)
+        by_key[name], distinct = _encode(column, data, key)
+        levels.append(pd.Index(distinct, name=name))
+
+    codes, *others = by_key.values()
+    places = [np.arange(len(levels[0]))]
+    for other, level in zip(others, levels[1:], strict=True):
+        missing = (codes < 0) | (other < 0)
+        pairs = codes.astype(np.int64) * len(level) + other
+        codes, distinct = number_codes(pairs, missing if missing.any() else None)
+        earlier, own = np.divmod(distinct, max(len(level), 1))
+        places = [*(place[earlier] for place in places), own]
+    index = pd.MultiIndex(levels, places, names=list(by_key)) if others else levels[0]  # type: ignore[arg-type]
+    return Grouping(codes.astype(np.int32), index, by_key, keys)
+
+
+def _encode(column: Column, data: Any, key: Any) -> tuple[Any, Any]:
+    """Codes into the values that occur: in their declared order, or else sorted."""
+    if isinstance(column, FactorColumn) or column.kind == "logical":
+        codes, levels, ordered = column.categories
+        distinct = np.array(levels, object)
+        if not ordered:
+            codes, distinct = sorted_codes(codes, distinct)
+        occurs = level_counts(codes, len(distinct)) > 0
+        if not occurs.all():
+            codes = recode(codes, occurs.cumsum() - 1)
+        return codes, distinct[occurs].tolist()
+    if column.integers is not None:
+        return number_codes(*column.integers())
+    if column.in_place is not None:
+        return number_codes(column.numbers(0, column.rows))
+    return _encode_as_stored(data, key)
+
+
+def _encode_as_stored(data: Any, key: Any) -> tuple[Any, Any]:
+    """As numbers, dates and decimals would lose their type, and their last digits."""
+    import pandas as pd
+
+    values = key
+    if isinstance(key, str):
+        labels = data.keys() if hasattr(data, "keys") else [key]
+        values = data[next(label for label in labels if str(label) == key)]
+    is_pandas = is_instance(values, "pandas", "Series", "Index")
+    return pd.factorize(values if is_pandas else pd.Series(np.asanyarray(values)), sort=True)

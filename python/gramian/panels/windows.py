@@ -1,0 +1,95 @@
+"""A fit for each window of rows."""
+
+import operator
+from functools import partial
+from typing import Any
+
+from gramian import _core
+from gramian.errors import DataError
+from gramian.fits import Fits
+from gramian.formula.frame import Floats
+from gramian.model.fitted import Fitted
+from gramian.model.options import MissingName, Options
+from gramian.model.weights import Extras
+from gramian.panels.keys import Grouping, group_rows
+from gramian.panels.panel import NO_CODES, Panel, Results, fit_pooled
+
+# More than any table has, and within the core's integers.
+_MOST_ROWS = 1 << 62
+
+
+def lm_rolling(
+    formula: str,
+    data: Any,
+    window: int | None,
+    *,
+    min_nobs: int | None = None,
+    by: Any = None,
+    weights: Any = None,
+    freq_weights: Any = None,
+    missing: MissingName = "drop",
+    threads: int | None = None,
+) -> Fits:
+    """Fit one model to the window that ends at each row. The other arguments are those of `lm`.
+
+    Rows are taken in the table's order. Levels and bases are learnt from the whole table, later
+    rows included. The work for each row does not grow with the window.
+
+    Args:
+        window: Its length in rows, incomplete ones included. None expands from the first row.
+        min_nobs: The fewest usable observations to fit. If it is given, the shorter windows at the
+            start are fitted too. By default a rolling window must have its full length, and any
+            window needs one observation more than there are coefficients, if its length allows.
+        by: Keys, as for `lm_by`. A window then reaches back over its own group's rows alone.
+
+    Returns:
+        `Fits` with a row for each of the table's, under its index; NaN where there is no fit.
+    """
+    options = Options.of("auto", missing, threads)
+    window, min_nobs = _count("window", window), _count("min_nobs", min_nobs)
+    if window and min_nobs and min_nobs > window and freq_weights is None:
+        raise ValueError(f"min_nobs is {min_nobs}, which a window of {window} can never reach.")
+    grouping = None if by is None else group_rows(by, data)
+    pooled, _ = fit_pooled(formula, data, Extras(weights, freq_weights), grouping, options)
+    return Fits(WindowFits(pooled, grouping, window, min_nobs))
+
+
+def _count(argument: str, value: Any) -> int | None:
+    if value is None:
+        return None
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < 1:
+        raise ValueError(f"{argument} must be a positive whole number or None, not {value!r}.")
+    return min(operator.index(value), _MOST_ROWS)
+
+
+class WindowFits(Panel):
+    noun = "window"
+
+    def __init__(
+        self, pooled: Fitted, grouping: Grouping | None, window: int | None, min_nobs: int | None
+    ) -> None:
+        import pandas as pd
+
+        rows = pooled.data.rows
+        groups = (NO_CODES, 1) if grouping is None else (grouping.codes, len(grouping.index))
+        least = min_nobs or min(len(pooled.names) + 1, window or _MOST_ROWS)
+        plan = window, least, min_nobs is None
+        results = rows.run(partial(_core.fit_windows, pooled.core, *groups, *plan, pooled.threads))
+        index = pd.RangeIndex(rows.count) if rows.index is None else rows.index
+        super().__init__(pooled, Results(*results), index, NO_CODES)
+        unfitted = self._results.sums["rank"] < 0
+        too_few = self._finding(unfitted, "there are too few rows to fit, so all is NaN")
+        if unfitted.all():
+            self._warn_once(too_few)
+        else:
+            self.notes += too_few
+            self._warn_once(self._fit_findings())
+
+    def predict(self, new: Any) -> Floats:
+        rows = self._new_rows(new)
+        if rows.count != len(self.index):
+            raise DataError(
+                f"new has {rows.count:,} rows, but needs one for each of the {len(self.index):,} "
+                "windows: row i is predicted by the window that ends at row i."
+            )
+        return self._evaluate(rows, NO_CODES, _core.RowValue.prediction)
