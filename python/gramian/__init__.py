@@ -8,6 +8,7 @@ from gramian.fit import Fit
 from gramian.fits import Fits
 from gramian.inference import *
 from gramian.model.covariance import Cluster, NeweyWest
+from gramian.panels import lm_by, lm_rolling
 from gramian.plots import plot, plot_coefficients, plot_correlation
 from gramian.regress import lm, lm_fit
 from gramian.report.side_by_side import table
@@ -43,7 +44,9 @@ __all__ = [
     "kurtosis",
     "linear_hypothesis",
     "lm",
+    "lm_by",
     "lm_fit",
+    "lm_rolling",
     "omnibus",
     "outliers",
     "plot",

@@ -12,6 +12,7 @@ _Influence: TypeAlias = Literal[
 ]
 _Codes: TypeAlias = NDArray[np.int32]
 _Terms: TypeAlias = Sequence[Sequence[tuple[Sequence[int], Coding]]]
+_PanelFits: TypeAlias = tuple[_Floats, _Floats, _Floats, NDArray[np.void]]
 _Outcome: TypeAlias = tuple[int, float]
 
 max_term_columns: int
@@ -126,6 +127,11 @@ class Estimator:
     cluster: ClassVar[Estimator]
     newey_west: ClassVar[Estimator]
 
+class RowValue:
+    fitted: ClassVar[RowValue]
+    residual: ClassVar[RowValue]
+    prediction: ClassVar[RowValue]
+
 class RobustCovariance:
     degrees_of_freedom: int
     cluster_counts: list[int]
@@ -189,6 +195,42 @@ def best_subsets(
     progress: Callable[[int], object] | None,
     /,
 ) -> list[tuple[list[int], _Outcome]]: ...
+def fit_groups(
+    pooled: Fit, codes: _Codes, groups: int, threads: int, source: _Source, /
+) -> _PanelFits: ...
+def fit_windows(
+    pooled: Fit,
+    codes: _Codes,
+    groups: int,
+    length: int | None,
+    least_observations: int,
+    full_length_only: bool,
+    threads: int,
+    source: _Source,
+    /,
+) -> _PanelFits: ...
+def robust_groups(
+    pooled: Fit,
+    codes: _Codes,
+    fits: _PanelFits,
+    estimator: Estimator,
+    clusters: Sequence[_Codes],
+    lags: NDArray[np.int64],
+    threads: int,
+    source: _Source,
+    /,
+) -> tuple[_Floats, _Floats, _Floats, _Floats]: ...
+def panel_rows(
+    pooled: Fit,
+    fits: _PanelFits,
+    fit_of_row: _Codes,
+    value: RowValue,
+    rows: int,
+    threads: int,
+    source: _Source,
+    /,
+) -> tuple[_Floats, int]: ...
+def statistics_of_each(sums: NDArray[np.void], intercept: bool, /) -> NDArray[np.void]: ...
 def state_of(value: Fit | RobustCovariance, /) -> dict[str, _Floats]: ...
 def restore_fit(design: Design, state: dict[str, _Floats], /) -> Fit: ...
 def restore_covariance(fit: Fit, state: dict[str, _Floats], /) -> RobustCovariance: ...

@@ -13,6 +13,7 @@ from gramian.model.covariance import Request, Vcov, check_vcov
 from gramian.model.fitting import fit_model
 from gramian.model.formula_specification import feed_for, specify_formula
 from gramian.model.options import MethodName, MissingName, Options
+from gramian.model.response_columns import ResponseColumns
 from gramian.model.responses import Responses, fit_responses, read_responses
 from gramian.model.specification import Data, Specification
 from gramian.model.weights import Extras
@@ -110,7 +111,8 @@ def _fit_many(
     options: Options,
     responses: Responses,
 ) -> Fits:
-    fits = Fits(responses.labels, *fit_responses(specification, data, request, options, responses))
-    for message in fits._warnings:
+    fits, passes = fit_responses(specification, data, request, options, responses)
+    columns = ResponseColumns(responses.labels, fits, passes)
+    for message in columns.warnings:
         warn(message)
-    return fits
+    return Fits(columns)

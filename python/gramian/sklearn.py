@@ -14,6 +14,7 @@ from gramian.model.fitted import Fitted
 from gramian.model.fitting import fit_each
 from gramian.model.minimum_norm import minimum_norm_coefficients
 from gramian.model.options import Options
+from gramian.model.response_columns import ResponseColumns
 from gramian.model.responses import fit_responses, read_responses
 from gramian.model.weights import Extras
 
@@ -111,7 +112,7 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         options = Options.of("auto", "raise", self.n_jobs if (self.n_jobs or 0) > 0 else None)
         if responses is not None:
             fits, passes = fit_responses(specification, data, None, options, responses)
-            self.fit_: Fit | Fits = Fits(responses.labels, fits, passes)
+            self.fit_: Fit | Fits = Fits(ResponseColumns(responses.labels, fits, passes))
             return fits
         (core,) = fit_each(specification.design(), data.rows, options)
         fitted = Fitted(specification, core, data, options.threads)

@@ -1,5 +1,6 @@
 """Which covariance a fit's standard errors, tests and intervals rest on."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -75,8 +76,11 @@ class Request(NamedTuple):
     @property
     def screens(self) -> dict[str, Codes]:
         """The clusters that are missing somewhere, and so drop rows as any column would."""
-        ways = zip(self.labels, self.clusters, strict=False)
-        return {label: codes for label, codes in ways if codes.min(initial=0) < 0}
+        return with_gaps(dict(zip(self.labels, self.clusters, strict=False)))
+
+
+def with_gaps(named_codes: Mapping[str, Codes]) -> dict[str, Codes]:
+    return {label: codes for label, codes in named_codes.items() if codes.min(initial=0) < 0}
 
 
 class Robust(NamedTuple):
@@ -116,11 +120,14 @@ def request_for(vcov: Vcov, table: Table | None, alignment: Alignment) -> Reques
     return None if vcov == "classical" else Request(_NAMED[vcov], [vcov], [])
 
 
+def default_lags(observations: Any) -> Any:
+    return np.minimum(np.floor(4 * (observations / 100) ** (2 / 9)), observations - 1)
+
+
 def compute(request: Request, fit: _core.Fit, source: "_core._Source", threads: int) -> Robust:
     lags = request.lags
     if lags is None:
-        observations = fit.statistics().observations
-        lags = min(int(4 * (observations / 100) ** (2 / 9)), observations - 1)
+        lags = int(default_lags(fit.statistics().observations))
     core = _core.robust_covariance(fit, source, request.estimator, request.clusters, lags, threads)
     if request.clusters:
         ways = zip(request.labels, core.cluster_counts, strict=True)

@@ -22,8 +22,11 @@ def t_critical(level: float, df: Any) -> Any:
 
 
 def upper_f(f: float, numerator_df: float, denominator_df: float) -> float:
+    return float(upper_f_of_each(f, numerator_df, denominator_df))
+
+
+def upper_f_of_each(f: Any, numerator_df: Any, denominator_df: Any) -> Floats:
     from scipy import special
 
-    if numerator_df <= 0 or denominator_df <= 0:
-        return np.nan
-    return float(special.fdtrc(numerator_df, denominator_df, f))
+    defined = np.logical_and(numerator_df > 0, denominator_df > 0)
+    return np.where(defined, special.fdtrc(numerator_df, denominator_df, f), np.nan)

@@ -42,11 +42,18 @@ def _f(fit: Fitted, directions: Floats, departures: Floats) -> float:
             return float(np.mean((departures / fit.statistics.sigma) ** 2))
         of_effects = fit.robust.core.of_effects().reshape(len(directions), -1)
         covariance = directions.T @ of_effects @ directions
-        scales = np.sqrt(np.diag(covariance))
-        correlation = covariance / scales / scales[:, np.newaxis]
-    if not np.isfinite(correlation).all():
-        return np.nan
-    eigenvalues, eigenvectors = np.linalg.eigh(correlation)
-    if eigenvalues[0] <= _LEAST_EIGENVALUE * eigenvalues[-1]:
-        return np.nan
-    return float(np.mean((eigenvectors.T @ (departures / scales)) ** 2 / eigenvalues))
+    return float(sums_of_squared_z(departures, covariance) / len(departures))
+
+
+def sums_of_squared_z(departures: Floats, covariance: Floats) -> Floats:
+    """Wald's chi-squared for each of a stack of tests; NaN where the covariance is singular."""
+    with np.errstate(all="ignore"):
+        scales = np.sqrt(np.diagonal(covariance, axis1=-2, axis2=-1))
+        correlation = covariance / scales[..., np.newaxis, :] / scales[..., np.newaxis]
+        # LAPACK may fail on NaN, where zeros are just singular.
+        eigenvalues, eigenvectors = np.linalg.eigh(
+            np.where(np.isfinite(correlation).all(axis=(-2, -1), keepdims=True), correlation, 0)
+        )
+        along = np.einsum("...ij,...i->...j", eigenvectors, departures / scales)
+        singular = (eigenvalues <= _LEAST_EIGENVALUE * eigenvalues[..., -1:]).any(axis=-1)
+        return np.where(singular, np.nan, (along**2 / eigenvalues).sum(axis=-1))

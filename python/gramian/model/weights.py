@@ -1,5 +1,6 @@
 """The inputs that follow a model's own columns: what screens its rows, and its weights."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from gramian import _core
 from gramian.data.rows import Feed, feed_of
 from gramian.data.table import Table
 from gramian.data.vectors import Alignment
-from gramian.model.covariance import Request, Vcov, columns_named_by, request_for
+from gramian.model.covariance import Codes, Request, Vcov, columns_named_by, request_for, with_gaps
 from gramian.model.side_columns import side_numbers
 
 
@@ -46,19 +47,22 @@ class Extras(NamedTuple):
     precision: Any = None
     frequency: Any = None
     vcov: Vcov = "classical"
+    keys: Mapping[str, Codes] = {}
+    """The codes of the keys that group the rows, by name."""
 
     @property
     def column_names(self) -> list[str]:
         named = [given for given in (self.precision, self.frequency) if isinstance(given, str)]
-        return named + columns_named_by(self.vcov)
+        return [*named, *columns_named_by(self.vcov), *self.keys]
 
     def read(
         self, table: Table | None, alignment: Alignment
     ) -> tuple[Weighting, list[Feed], Request | None]:
-        if self.precision is None and self.frequency is None and self.vcov == "classical":
+        unweighted = self.precision is None and self.frequency is None
+        if unweighted and self.vcov == "classical" and not self.keys:
             return _UNWEIGHTED, [], None
         request = request_for(self.vcov, table, alignment)
-        screens = request.screens if request else {}
+        screens = with_gaps(self.keys) | (request.screens if request else {})
         feeds: list[Feed] = [
             _core.Columns.from_array(np.broadcast_to(0.0, len(codes)), codes < 0)
             for codes in screens.values()

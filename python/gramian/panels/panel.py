@@ -12,7 +12,10 @@ from numpy.typing import NDArray
 from gramian import _core
 from gramian.data.rows import Rows
 from gramian.errors import FormulaError, NoRowsError, warn
+from gramian.formula import syntax
 from gramian.formula.frame import Floats
+from gramian.formula.messages import formula_error
+from gramian.formula.parser import parse
 from gramian.model.covariance import Codes, Request
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
@@ -45,6 +48,7 @@ def fit_pooled(
     formula: str, data: Any, extras: Extras, grouping: Grouping | None, options: Options
 ) -> tuple[Fitted, Request | None]:
     """The fit of all the rows, which settles the columns and checks the data."""
+    _refuse_fixed_effects(formula)
     if grouping is not None:
         extras = extras._replace(keys=grouping.by_key)
     specification, rows, request = specify_formula(formula, data, extras)
@@ -54,6 +58,16 @@ def fit_pooled(
         grouping.check_against(rows.alignment())
     (core,) = fit_each(specification.design(), rows.rows, options)
     return Fitted(specification, core, rows, options.threads), request
+
+
+def _refuse_fixed_effects(formula: object) -> None:
+    if isinstance(formula, str) and "|" in formula:
+        right = parse(formula).predictors
+        if isinstance(right, syntax.Chain) and right.operators[0].symbol == "|":
+            message = (
+                "Groups and windows absorb no fixed effects. Add them as y ~ x + factor(firm)."
+            )
+            raise formula_error(formula, right.operators[0], message)
 
 
 class Panel:

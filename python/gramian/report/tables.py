@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gramian.model.distributions import t_critical, upper_f
+from gramian.model.distributions import t_critical, upper_f_of_each
+from gramian.model.fit_columns import StatisticColumns
 from gramian.model.linear_model import LinearModel
 
 if TYPE_CHECKING:
@@ -30,15 +31,18 @@ def tidy_of(
 
 
 def glance(fit: LinearModel) -> "pd.DataFrame":
-    return glance_of([model_statistics(fit)], fit._fitted.test_df)
+    return glance_of(fit, fit._fitted.test_df)
 
 
-def model_statistics(fit: LinearModel) -> dict[str, float]:
-    return {
+def glance_of(fit: LinearModel | StatisticColumns, test_df: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    columns = {
         "r_squared": fit.r2,
         "adj_r_squared": fit.adj_r2,
         "sigma": fit.sigma,
         "statistic": fit.f_statistic,
+        "p_value": upper_f_of_each(fit.f_statistic, fit.df_model, test_df),
         "df": fit.df_model,
         "log_lik": fit.loglik,
         "aic": fit.aic,
@@ -47,15 +51,9 @@ def model_statistics(fit: LinearModel) -> dict[str, float]:
         "df_residual": fit.df_resid,
         "nobs": fit.nobs,
     }
-
-
-def glance_of(models: Sequence[dict[str, float]], test_df: Any) -> "pd.DataFrame":
-    import pandas as pd
-
-    table = pd.DataFrame(models)
-    p_values = np.vectorize(upper_f)(table["statistic"], table["df"], test_df)
-    table.insert(table.columns.tolist().index("df"), "p_value", p_values)
-    return table
+    return pd.DataFrame(
+        {name: np.array(values, ndmin=1) for name, values in columns.items()}, copy=False
+    )
 
 
 def equation(fit: LinearModel, digits: int) -> str:
