@@ -28,7 +28,7 @@ class Fits:
     def _table(self, values: Floats) -> pd.DataFrame:
         import pandas as pd
 
-        return pd.DataFrame(values, self._columns.index.view(), self._columns.names, copy=False)
+        return pd.DataFrame(values, self._columns.index.view(), [*self._columns.names], copy=False)
 
     def _t(self) -> Floats:
         with np.errstate(all="ignore"):

@@ -108,7 +108,7 @@ def test_awkward_groups_stop_no_others_and_give_one_warning(vcov, isa):
     assert_each_agrees(fits, {g: reference.fit(table.g == g, vcov) for g in (1, 2, 3, 5)})
 
 
-@pytest.mark.parametrize("vcov", [gm.Cluster("firm"), gm.NeweyWest(30)])
+@pytest.mark.parametrize("vcov", [gm.Cluster("firm"), gm.NeweyWest(20)])
 def test_a_group_that_cannot_have_robust_errors_has_nan(vcov):
     table = make_table(300, groups=2)
     table.loc[:19, ["g", "firm"]] = 2

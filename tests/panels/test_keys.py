@@ -1,6 +1,7 @@
 """The keys that group rows."""
 
 import datetime
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,8 @@ KEYS = {
     "floats": [-0.5, 0.1, np.inf],
     "huge integers": [2**62, 2**62 + 1, 2**62 + 2],
     "nanoseconds": pd.Timestamp("2030-01-01") + pd.to_timedelta([0, 1, 2], "ns"),
+    "zoned times": pd.date_range("2030-01-01", periods=3, tz="Asia/Tokyo"),
+    "decimals": [Decimal("0.1"), Decimal("0.10000000000000000001"), Decimal("2")],
     "durations": pd.to_timedelta([1, 2, 3], "h"),
 }
 
@@ -64,6 +67,16 @@ def test_several_keys_group_as_pandas_does():
     expected = table.groupby(["a", "b", "c"]).y.mean()
     pd.testing.assert_series_equal(fits.coef.iloc[:, 0], expected, check_names=False)
     assert fits.coef.index.names == ["a", "b", "c"]
+
+
+def test_a_vector_is_not_taken_for_the_column_whose_name_it_bears():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(200, 2)), columns=["x", "y"])
+    fits = gm.lm_by("y ~ .", table, by=[table.x > 0, table.x.abs() > 1])
+    assert fits.coef.index.names == ["x", "key 2"]
+    assert list(fits.coef.columns) == ["(Intercept)", "x"]
+    with pytest.raises(gm.DataError, match="given as a vector"):
+        fits.predict(table)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@
 // rule of fit.hpp. All of them are summed and solved in double-double, a fit to a SIMD lane, so
 // ill-conditioned data costs no more than any other.
 //
-// Rows are put in order a slab at a time. That takes O(n) memory, and about p / 2 readings of the
+// Rows are put in order a slab at a time. That takes O(n) memory, and about p / 3 readings of the
 // source. Calls that take `fitted_rows` expect the rows of `pooled`.
 #pragma once
 

@@ -20,8 +20,9 @@ void fit_groups(const Fit& pooled, const Source& fitted_rows, Groups groups, con
   Team team(execution);
   const Ordering ordering(groups, pooled.rows().read);
   Slab slab(team, factor, fitted_rows, ordering);
+  limit_to_memory(team, slab.shape(), 0);
   Cutter cutter(ordering, piece_rows);
-  Lanes merger(team.kernels(), factor, slab, out);
+  Lanes merger(team, factor, slab, out);
   KeptSummary so_far;
 
   while (true) {
@@ -36,7 +37,7 @@ void fit_groups(const Fit& pooled, const Source& fitted_rows, Groups groups, con
       if (!is_whole(pieces[number])) parts[number];
     }
     share_pieces(team, pieces, [&] {
-      return [&, lanes = Lanes(team.kernels(), factor, slab, out)](auto numbers) mutable {
+      return [&, lanes = Lanes(team, factor, slab, out)](auto numbers) mutable {
         const double* summary = summarize_pieces(lanes, pieces, numbers);
         lanes.solve(summary);
         for (Index lane = 0; lane < std::ssize(numbers); ++lane) {

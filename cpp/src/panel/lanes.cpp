@@ -2,12 +2,20 @@
 
 #include <stdexcept>
 
+#include "parallel/machine.hpp"
 #include "solve/solution.hpp"
 
 namespace gramian::detail {
+namespace {
 
-Lanes::Lanes(const Kernels& kernels, const Factor& pooled, const Slab& slab, const PanelFits& out)
-    : kernels_(kernels),
+// From this many variables, a step takes so long that a look at the clock costs nothing.
+constexpr Index many_variables = 24;
+
+}  // namespace
+
+Lanes::Lanes(Team& team, const Factor& pooled, const Slab& slab, const PanelFits& out)
+    : team_(team),
+      kernels_(team.kernels()),
       slab_(slab),
       shape_(slab.shape()),
       out_(out),
@@ -22,6 +30,11 @@ Lanes::Lanes(const Kernels& kernels, const Factor& pooled, const Slab& slab, con
   for (Index j = 0; j <= p_; ++j) roundings_[j] = pooled.rounding_share(j);
 }
 
+void Lanes::add(double* to, const double* from, const LaneRecords& records) {
+  if (shape_.variables >= many_variables) team_.checkpoint();
+  kernels_.add_lane_rows(to, from, records.data(), shape_, scratch_.data());
+}
+
 const double* Lanes::summarize(std::span<const Positions> stretches) {
   Index longest = 0;
   for (const Positions& rows : stretches) longest = std::max(longest, rows.size());
@@ -32,6 +45,8 @@ const double* Lanes::summarize(std::span<const Positions> stretches) {
     for (std::size_t lane = 0; lane < stretches.size(); ++lane) {
       const Positions rows = stretches[lane];
       records[lane] = step < rows.size() ? slab_[rows.begin + step] : slab_.blank();
+      if (step < rows.size())
+        __builtin_prefetch(records[lane] + Slab::records_ahead * slab_.width());
     }
     add(first_.data(), first_.data(), records);
   }
@@ -90,6 +105,15 @@ void Lanes::write(Index lane, Index fit, Index least_observations) const {
   for (Index k = 0; rank < p_ && k < p_; ++k) {
     out_.constraints[fit * p_ + k] = result(estimates_slot + 2 * p_ + k);
   }
+}
+
+void limit_to_memory(Team& team, const RecordShape& shape, Index summaries) {
+  if (shape.variables < many_variables) return;
+  const Index slots =
+      (summaries + 2) * summary_slots(shape.variables) + lane_scratch_slots(shape.variables);
+  const auto bytes = static_cast<double>(slots * team.kernels().lanes) * sizeof(double);
+  // The other half is for the data and the results.
+  team.limit_threads(static_cast<int>(std::clamp(memory_limit() / 2 / bytes, 1.0, 1e6)));
 }
 
 void require_room(const PanelFits& out, Index fits, Index predictors) {

@@ -16,16 +16,14 @@ using KeptSummary = std::vector<double>;
 /// One thread's workbench. A summary is `size()` doubles, and has a fit's rows in each lane.
 class Lanes {
  public:
-  Lanes(const Kernels& kernels, const Factor& pooled, const Slab& slab, const PanelFits& out);
+  Lanes(Team& team, const Factor& pooled, const Slab& slab, const PanelFits& out);
 
   Index count() const { return kernels_.lanes; }
   Index size() const { return summary_slots(shape_.variables) * count(); }
   void clear(double* summary) const { std::fill_n(summary, size(), 0); }
 
   /// `to` may be `from`.
-  void add(double* to, const double* from, const LaneRecords& records) {
-    kernels_.add_lane_rows(to, from, records.data(), shape_, scratch_.data());
-  }
+  void add(double* to, const double* from, const LaneRecords& records);
 
   /// `to` may be `a`.
   void merge(double* to, const double* a, const double* b) {
@@ -50,6 +48,7 @@ class Lanes {
   void write(Index lane, Index fit, Index least_observations = 1) const;
 
  private:
+  Team& team_;
   const Kernels& kernels_;
   const Slab& slab_;
   const RecordShape& shape_;
@@ -60,6 +59,9 @@ class Lanes {
   Buffer<double> first_, second_, results_, scratch_;
   const double* solved_ = nullptr;
 };
+
+/// Lowers the team's threads until each has memory for its Lanes and this many more summaries.
+void limit_to_memory(Team& team, const RecordShape& shape, Index summaries);
 
 /// Throws std::invalid_argument unless there is room for exactly this many fits.
 void require_room(const PanelFits& out, Index fits, Index predictors);

@@ -10,7 +10,10 @@ namespace gramian::detail {
 namespace {
 
 // A slab has this many doubles for each of the table's rows, or 4 MB if that is more.
-constexpr Index cells_per_row = 2, least_cells = Index{1} << 19;
+constexpr Index cells_per_row = 3, least_cells = Index{1} << 19;
+
+// Room for the addresses that are fetched ahead.
+constexpr Index slack_records = Slab::records_ahead + 1;
 
 // Enough to pay for a Packer.
 constexpr Index rows_per_task = 64 * row_block_rows;
@@ -47,27 +50,36 @@ class Slab::Copier {
 
   /// Packs a block only if the slab wants some of it, so sorted rows are packed once in all.
   void copy(const Batch& batch, Index begin, Index end) {
-    const Positions wanted = slab_.rows_, earlier = slab_.earlier_;
     for (; begin < end; begin += row_block_rows) {
       const Index rows = std::min(row_block_rows, end - begin), first = batch.first_row + begin;
-      Index count = 0;
-      for (Index i = 0; i < rows; ++i) {
-        const Index position = slab_.ordering_.position(first + i);
-        taken_[count] = i;
-        count += wanted.holds(position) | earlier.holds(position);
-      }
+      const Index count = take(slab_.earlier_, first, rows, take(slab_.rows_, first, rows, 0));
       if (count == 0) continue;
+      const Block& block = packer_.pack(batch, begin, rows);
       for (Index k = 0; k < count; ++k) {
-        records_[k] =
-            slab_.records_.get() + slab_.place(slab_.ordering_.position(first + taken_[k]));
-        __builtin_prefetch(records_[k], 1);
-        __builtin_prefetch(records_[k] + slab_.width_ - 1, 1);
+        const Index position = slab_.ordering_.position(first + taken_[k]);
+        records_[k] = slab_.records_.get() + slab_.place(position);
+        // A group's next record is wanted long after this one, which gives memory time.
+        __builtin_prefetch(records_[k] + 2 * slab_.width_ - 1, 1, 2);
       }
-      write(packer_.pack(batch, begin, rows), count);
+      write(block, count);
     }
   }
 
  private:
+  /// Lists the block's rows that are `wanted` after `count` others, and returns how many are
+  /// listed.
+  Index take(Positions wanted, Index first, Index rows, Index count) {
+    if (wanted.size() == 0) return count;
+    const Ordering& ordering = slab_.ordering_;
+    if (ordering.keeps_order() && (first >= wanted.end || first + rows <= wanted.begin))
+      return count;
+    for (Index i = 0; i < rows; ++i) {
+      taken_[count] = static_cast<int>(i);
+      count += wanted.holds(ordering.position(first + i));
+    }
+    return count;
+  }
+
   void write(const Block& block, Index count) {
     const auto put = [&](Index place, auto value) {
       for (Index k = 0; k < count; ++k) records_[k][place] = value(taken_[k]);
@@ -97,7 +109,7 @@ class Slab::Copier {
 
   const Slab& slab_;
   Packer packer_;
-  Index taken_[row_block_rows];
+  int taken_[row_block_rows + 1];
   double* records_[row_block_rows];
 };
 
@@ -130,9 +142,9 @@ void Slab::load(Positions rows, Positions earlier) {
   earlier_ = {earlier.begin, std::max(earlier.begin, std::min(earlier.end, rows.begin))};
   const auto bytes_for = [&](Index count) { return count * width_ * sizeof(double); };
   const Index needed = rows_.size() + earlier_.size(), all = pooled_.moments->tally.rows.read;
-  if (bytes_for(needed) > records_.get_deleter().bytes) {
+  if (bytes_for(needed + slack_records) > records_.get_deleter().bytes) {
     records_.reset();
-    const std::size_t bytes = bytes_for(std::min(needed + needed / 8, all));
+    const std::size_t bytes = bytes_for(std::min(needed + needed / 8, all) + slack_records);
     records_ = {static_cast<double*>(allocate_aligned(bytes)), Release{bytes}};
   }
 

@@ -14,7 +14,9 @@ struct Positions {
   Index begin = 0, end = 0;
 
   Index size() const { return end - begin; }
-  bool holds(Index position) const { return (position >= begin) & (position < end); }
+  bool holds(Index position) const {
+    return std::uint64_t(position - begin) < std::uint64_t(size());
+  }
 };
 
 /// Each row's position once the rows are sorted by group, stably.
@@ -44,6 +46,9 @@ class Slab {
  public:
   Slab(Team& team, const Factor& pooled, const Source& source, const Ordering& ordering,
        RecordExtras extras = {});
+
+  /// How far past a record it is safe to point, so as to fetch ahead.
+  static constexpr Index records_ahead = 8;
 
   const RecordShape& shape() const { return shape_; }
   Index width() const { return width_; }

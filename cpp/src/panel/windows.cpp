@@ -17,9 +17,6 @@ namespace {
 // A piece's heads should fit in a second-level cache, but it must outweigh the merging of bases.
 constexpr Index heads_bytes = 5 << 18, least_piece_rows = 32, most_piece_rows = 256;
 
-// From this many doubles, a step takes so long that a look at the clock costs nothing.
-constexpr Index slow_summary_size = 4096;
-
 struct Plan {
   Index length;  ///< More than the rows, for windows that expand.
   Index piece_rows, base_pieces;
@@ -31,7 +28,10 @@ struct Plan {
     const Index most = std::clamp(heads_bytes / summary_bytes, least_piece_rows, most_piece_rows);
     piece_rows = length / ceil_div(length, most);
     base_pieces = length / piece_rows - 1;
-    if (expands) length = piece_rows * ((base_pieces += 2) + 1);
+    if (!expands) return;
+    // A base that reaches back past every row leaves no head.
+    base_pieces = ceil_div(length, piece_rows);
+    length = (base_pieces + 1) * piece_rows;
   }
 
   Index base_rows() const { return base_pieces * piece_rows; }
@@ -89,7 +89,14 @@ class Roller {
 
   void run() {
     Cutter cutter(ordering_, plan_.piece_rows);
-    while (!(pieces_ = cutter.next(slab_.capacity())).empty()) {
+    limit_to_memory(team_, slab_.shape(), plan_.piece_rows + 3);
+    Index most_rows = slab_.capacity();
+    if (plan_.base_pieces > 0) {
+      // The bases may take no more room than the rows do.
+      const Index most_bases = most_rows * slab_.width() / summary_slots(slab_.shape().variables);
+      most_rows = std::min(most_rows, std::max(most_bases, max_lanes) * plan_.piece_rows);
+    }
+    while (!(pieces_ = cutter.next(most_rows)).empty()) {
       const Positions rows = rows_of(pieces_);
       const Index start = ordering_[pieces_.front().group].begin;
       slab_.load(rows, {std::max(start, rows.begin - plan_.length), rows.end - plan_.base_rows()});
@@ -103,8 +110,9 @@ class Roller {
   }
 
  private:
-  Lanes make_lanes() const { return {team_.kernels(), pooled_, slab_, out_}; }
+  Lanes make_lanes() const { return {team_, pooled_, slab_, out_}; }
 
+  /// First each piece's own summary, or none for the last of a group; then, in its place, its base.
   void find_bases() {
     bases_.resize(pieces_.size());
     share_pieces(team_, pieces_, [&] {
@@ -121,7 +129,11 @@ class Roller {
     for (KeptSummary& own : bases_) {
       team_.checkpoint();
       KeptSummary total = std::exchange(own, sliding_.current(lanes));
-      total.empty() ? sliding_.clear() : sliding_.push(lanes, std::move(total));
+      if (total.empty()) {
+        sliding_.clear();
+      } else {
+        sliding_.push(lanes, std::move(total));
+      }
     }
   }
 
@@ -164,7 +176,6 @@ class Roller {
     }
 
     for (Index step = 0; step < steps; ++step) {
-      if (size > slow_summary_size) team_.checkpoint();
       const LaneRecords records = records_at(numbers, step);
       lanes.add(tail, tail, records);
       lanes.merge(window, heads[step], tail);

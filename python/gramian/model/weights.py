@@ -1,6 +1,6 @@
 """The inputs that follow a model's own columns: what screens its rows, and its weights."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,10 +50,12 @@ class Extras(NamedTuple):
     keys: Mapping[str, Codes] = {}
     """The codes of the keys that group the rows, by name."""
 
+    key_columns: Sequence[str] = ()
+
     @property
     def column_names(self) -> list[str]:
         named = [given for given in (self.precision, self.frequency) if isinstance(given, str)]
-        return [*named, *columns_named_by(self.vcov), *self.keys]
+        return [*named, *columns_named_by(self.vcov), *self.key_columns]
 
     def read(
         self, table: Table | None, alignment: Alignment

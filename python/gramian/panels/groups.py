@@ -68,16 +68,16 @@ class GroupFits(Panel):
 
     def __init__(self, pooled: Fitted, grouping: Grouping, request: Request | None) -> None:
         run, codes = pooled.data.rows.run, grouping.codes
-        work = partial(_core.fit_groups, pooled.core, codes, len(grouping.index), pooled.threads)
-        super().__init__(pooled, Results(*run(work)), grouping.index, codes)
-        self._keys_are_columns = all(isinstance(key, str) for key in grouping.given)
+        work = partial(_core.fit_groups, pooled.core, codes, len(grouping.labels), pooled.threads)
+        super().__init__(pooled, Results(*run(work)), grouping.labels, codes)
+        self._key_columns = grouping.columns
         self._robust: RobustErrors | None = None
         sums = self._results.sums
         findings = self._finding(sums["rank"] < 0, "no row is usable, so all is NaN")
         findings += self._fit_findings()
         if request is not None:
-            lags = request.lags
-            each_lags = default_lags(sums["observations"]) if lags is None else lags
+            lags, counts = request.lags, sums["observations"]
+            each_lags = default_lags(counts) if lags is None else min(lags, int(counts.max()))
             estimator = request.estimator, request.clusters, np.full(len(sums), each_lags, np.int64)
             arguments = pooled.core, codes, self._results, *estimator, pooled.threads
             robust = RobustErrors(*run(partial(_core.robust_groups, *arguments)))
@@ -105,15 +105,14 @@ class GroupFits(Panel):
         return classical._replace(f_statistic=squares / restrictions)
 
     def predict(self, new: Any) -> Floats:
-        names = [str(name) for name in self.index.names]
-        try:
-            grouping = group_rows(names, new, "new")
-        except DataError as error:
-            if self._keys_are_columns:
-                raise
-            raise DataError(f"{error} Each key must be a column of new: {names}.") from None
+        if len(self._key_columns) < self.index.nlevels:
+            raise DataError(
+                "A key was given as a vector, so the groups of new rows are unknown. Make it a "
+                "column, and give its name as by."
+            )
+        grouping = group_rows(self._key_columns, new, "new")
         rows = self._new_rows(new)
-        places = self.index.get_indexer(grouping.index)
+        places = self.index.get_indexer(grouping.labels)
         fit_of_row = recode(grouping.codes, places).astype(np.int32)
         if unseen := int(np.count_nonzero((fit_of_row < 0) & (grouping.codes >= 0))):
             warn(f"In a group that was not fitted, and so NaN: {counted(unseen, 'row')}.")

@@ -20,15 +20,20 @@ if TYPE_CHECKING:
 
 class Grouping(NamedTuple):
     codes: Codes
-    """Each row's place in `index`, or -1 where a key is missing."""
+    """Each row's place in `labels`, or -1 where a key is missing."""
 
-    index: pd.Index[Any]
+    labels: pd.Index[Any]
     """The keys that occur, in order."""
 
     by_key: dict[str, Any]
     """Each key's own codes."""
 
     given: list[Any]
+
+    @property
+    def columns(self) -> list[str]:
+        """The keys that were given as a column's name."""
+        return [key for key in self.given if isinstance(key, str)]
 
     def check_against(self, alignment: Alignment) -> None:
         for name, key in zip(self.by_key, self.given, strict=True):
@@ -40,15 +45,17 @@ def group_rows(by: Any, data: Any, label: str = "data") -> Grouping:
     import pandas as pd
 
     keys = list(by) if isinstance(by, list | tuple) else [by]
-    if not keys or not all(isinstance(key, str) or hasattr(key, "__len__") for key in keys):
+    columns = [key for key in keys if isinstance(key, str)]
+    if not keys or not all(hasattr(key, "__len__") for key in keys):
         raise ValueError(f"by must be a column's name, a vector or a list of them, not {by!r:.60}.")
     table = require_table(data, label)
     alignment = table.alignment()
     by_key: dict[str, Any] = {}
     levels = []
     for number, key in enumerate(keys, start=1):
-        named = isinstance(key, str)
-        name = key if named else str(getattr(key, "name", None) or f"key {number}")
+        name = key if isinstance(key, str) else str(getattr(key, "name", None) or "")
+        if not isinstance(key, str) and (not name or name in by_key or name in columns):
+            name = f"key {number}"
         if name in by_key:
             raise DataError(f"by names {name!r} twice.")
         column = side_column(key, "by", table, alignment)
@@ -94,5 +101,10 @@ def _encode_as_stored(data: Any, key: Any) -> tuple[Any, Any]:
     if isinstance(key, str):
         labels = data.keys() if hasattr(data, "keys") else [key]
         values = data[next(label for label in labels if str(label) == key)]
-    is_pandas = is_instance(values, "pandas", "Series", "Index")
-    return pd.factorize(values if is_pandas else pd.Series(np.asanyarray(values)), sort=True)
+    if is_instance(values, "pandas", "Series", "Index"):
+        return pd.factorize(values, sort=True)
+    codes, distinct = pd.factorize(pd.Series(np.asanyarray(values)), sort=True)
+    # polars and Arrow give NumPy their times in UTC.
+    stored = getattr(values, "dtype", getattr(values, "type", None))
+    zone = getattr(stored, "time_zone", None) or getattr(stored, "tz", None)
+    return codes, pd.DatetimeIndex(distinct, tz="UTC").tz_convert(zone) if zone else distinct

@@ -50,7 +50,7 @@ def fit_pooled(
     """The fit of all the rows, which settles the columns and checks the data."""
     _refuse_fixed_effects(formula)
     if grouping is not None:
-        extras = extras._replace(keys=grouping.by_key)
+        extras = extras._replace(keys=grouping.by_key, key_columns=grouping.columns)
     specification, rows, request = specify_formula(formula, data, extras)
     if specification.terms.responses:
         raise FormulaError("Groups and windows take one response, not cbind(). Fit each in turn.")
@@ -133,7 +133,7 @@ class Panel:
             )
         return values
 
-    def _finding(self, flagged: NDArray[np.bool_], what: str) -> list[str]:
+    def _finding(self, flagged: Any, what: str) -> list[str]:
         """A sentence on the flagged fits, if there are any."""
         count = np.count_nonzero(flagged)
         if count == 0:
@@ -148,7 +148,7 @@ class Panel:
         rank = sums["rank"].copy()
         deficient = (rank >= 0) & (rank < len(self.names))
         aliased = np.flatnonzero(np.isnan(self.coef[deficient]).any(axis=0))
-        columns = listing(repr(self.names[column]) for column in aliased)
+        columns = listing(repr(self.names[column]) for column in aliased.tolist())
         saturated = sums["observations"] == rank
         return [
             *self._finding(

@@ -71,10 +71,10 @@ class WindowFits(Panel):
         import pandas as pd
 
         rows = pooled.data.rows
-        groups = (NO_CODES, 1) if grouping is None else (grouping.codes, len(grouping.index))
+        codes, groups = (grouping.codes, len(grouping.labels)) if grouping else (NO_CODES, 1)
         least = min_nobs or min(len(pooled.names) + 1, window or _MOST_ROWS)
-        plan = window, least, min_nobs is None
-        results = rows.run(partial(_core.fit_windows, pooled.core, *groups, *plan, pooled.threads))
+        arguments = pooled.core, codes, groups, window, least, min_nobs is None, pooled.threads
+        results = rows.run(partial(_core.fit_windows, *arguments))
         index = pd.RangeIndex(rows.count) if rows.index is None else rows.index
         super().__init__(pooled, Results(*results), index, NO_CODES)
         unfitted = self._results.sums["rank"] < 0
