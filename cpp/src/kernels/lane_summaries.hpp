@@ -32,13 +32,9 @@ GRAMIAN_INLINE Vec unit_of(Vec value) {
 
 GRAMIAN_INLINE Vec per(Vec unit) { return Vec(2046 * exponent_step - Bits(unit)); }
 
-/// `from` in the larger of its own units and the other's: itself, or else a copy in `spare`.
-GRAMIAN_INLINE LaneSummary in_common_units(LaneSummary from, LaneSummary other, LaneSummary spare) {
+/// Copies `from` to `spare` in the larger of its own units and the other's. Seldom needed.
+__attribute__((noinline)) void rescale(LaneSummary from, LaneSummary other, LaneSummary spare) {
   const Index m = from.variables;
-  Flags too_small = from.slots[weight_unit_slot] < other.slots[weight_unit_slot];
-  for (Index j = 0; j < m; ++j) too_small |= from.units()[j] < other.units()[j];
-  if (!any(too_small)) return from;
-
   const auto ratio = [&](Index slot) {
     return from.slots[slot] * per(larger(from.slots[slot], other.slots[slot]));
   };
@@ -56,6 +52,15 @@ GRAMIAN_INLINE LaneSummary in_common_units(LaneSummary from, LaneSummary other, 
   spare.slots[weight_unit_slot] =
       larger(from.slots[weight_unit_slot], other.slots[weight_unit_slot]);
   for (Index j = 0; j < m; ++j) spare.units()[j] = larger(from.units()[j], other.units()[j]);
+}
+
+/// `from` itself if its units are large enough for the other's values, or else `spare`.
+GRAMIAN_INLINE LaneSummary in_common_units(LaneSummary from, LaneSummary other, LaneSummary spare) {
+  const Index m = from.variables;
+  Flags too_small = from.slots[weight_unit_slot] < other.slots[weight_unit_slot];
+  for (Index j = 0; j < m; ++j) too_small |= from.units()[j] < other.units()[j];
+  if (!any(too_small)) return from;
+  rescale(from, other, spare);
   return spare;
 }
 
@@ -96,9 +101,8 @@ GRAMIAN_INLINE Wide* after_summary(double* scratch, Index variables) {
   return reinterpret_cast<Wide*>(scratch + summary_slots(variables) * lanes);
 }
 
-void add_lane_rows(double* to, const double* from, const double* const* records,
-                   const RecordShape& shape, double* scratch) {
-  const Index m = shape.variables;
+GRAMIAN_INLINE void add_rows(double* to, const double* from, const double* const* records,
+                             const RecordShape& shape, Index m, double* scratch) {
   const auto field = [&](Index place) {
 #define GRAMIAN_FIELD(i) records[i][place]
     return Vec{GRAMIAN_EACH_LANE(GRAMIAN_FIELD)};
@@ -123,6 +127,15 @@ void add_lane_rows(double* to, const double* from, const double* const* records,
   row.weight() = Wide{weight * per(before.slots[weight_unit_slot])} * Wide{copies};
   for (Index j = 0; j < m; ++j) row.means()[j].high *= per(before.units()[j]);
   pool<true>({to, m}, before, row, after_summary(scratch, m));
+}
+
+void add_lane_rows(double* to, const double* from, const double* const* records,
+                   const RecordShape& shape, double* scratch) {
+  constexpr int most_unrolled = 8;
+  if (shape.variables > most_unrolled)
+    return add_rows(to, from, records, shape, shape.variables, scratch);
+  with_constant<most_unrolled>(
+      shape.variables, [&](auto m) { add_rows(to, from, records, shape, m.value, scratch); });
 }
 
 void merge_lanes(double* to, const double* a, const double* b, Index m, double* scratch) {

@@ -88,19 +88,19 @@ def _encode(column: Column, data: Any, key: Any) -> tuple[Any, Any]:
         return codes, distinct[occurs].tolist()
     if column.integers is not None:
         return number_codes(*column.integers())
-    if column.in_place is not None:
-        return number_codes(column.numbers(0, column.rows))
-    return _encode_as_stored(data, key)
-
-
-def _encode_as_stored(data: Any, key: Any) -> tuple[Any, Any]:
-    """As numbers, dates and decimals would lose their type, and their last digits."""
-    import pandas as pd
-
     values = key
     if isinstance(key, str):
         labels = data.keys() if hasattr(data, "keys") else [key]
         values = data[next(label for label in labels if str(label) == key)]
+    if column.in_place is None or str(getattr(values, "dtype", "")) == "object":
+        return _encode_as_stored(values)
+    return number_codes(column.numbers(0, column.rows))
+
+
+def _encode_as_stored(values: Any) -> tuple[Any, Any]:
+    """As numbers, dates and decimals would lose their type, and their last digits."""
+    import pandas as pd
+
     if is_instance(values, "pandas", "Series", "Index"):
         return pd.factorize(values, sort=True)
     codes, distinct = pd.factorize(pd.Series(np.asanyarray(values)), sort=True)
