@@ -18,6 +18,7 @@ void register_columns(py::module_& module);
 void register_design(py::module_& module);
 void register_effects(py::module_& module);
 void register_fit(py::module_& module);
+void register_panels(py::module_& module);
 void register_rows(py::module_& module);
 void register_robust(py::module_& module);
 void register_selection(py::module_& module);

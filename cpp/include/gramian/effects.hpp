@@ -14,7 +14,7 @@
 // Residuals, predictions, scores, and the hc0, hc1, cluster and newey_west covariances work as for
 // any fit. Leverage, influence, hc2, hc3 and the classical errors of predictions work with one
 // factor. With more they throw DataError, as with any do the robust errors of predictions, the
-// Durbin-Watson moments, cross-validation, selection, and all work on summaries.
+// Durbin-Watson moments, cross-validation, selection, groups, windows, and work on summaries.
 #pragma once
 
 #include <cstdint>

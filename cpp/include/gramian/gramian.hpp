@@ -15,6 +15,7 @@
 #include "gramian/errors.hpp"
 #include "gramian/fit.hpp"
 #include "gramian/options.hpp"
+#include "gramian/panels.hpp"
 #include "gramian/robust.hpp"
 #include "gramian/rows.hpp"
 #include "gramian/selection.hpp"
