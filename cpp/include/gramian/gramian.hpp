@@ -16,6 +16,7 @@
 #include "gramian/fingerprint.hpp"
 #include "gramian/fit.hpp"
 #include "gramian/options.hpp"
+#include "gramian/panels.hpp"
 #include "gramian/robust.hpp"
 #include "gramian/rows.hpp"
 #include "gramian/selection.hpp"

@@ -9,6 +9,7 @@
 #include "kernels/effects.hpp"
 #include "kernels/gram.hpp"
 #include "kernels/householder.hpp"
+#include "kernels/lane_solve.hpp"
 #include "kernels/load.hpp"
 #include "kernels/products.hpp"
 #if defined(__AVX512F__)
@@ -54,6 +55,9 @@ constinit const Kernels GRAMIAN_KERNEL_SET = {
     .substitute = substitute,
     .add_scaled_lines = add_scaled_lines,
     .dot_lines = dot_lines,
+    .add_lane_rows = add_lane_rows,
+    .merge_lanes = merge_lanes,
+    .solve_lanes = solve_lanes,
     .subtract_product = subtract_product,
     .scale_row = scale_row,
     .add_combination = add_combination,
