@@ -12,10 +12,11 @@
 
 #include "gramian/options.hpp"
 #include "kernels/kernels.hpp"
+#include "parallel/call_scope.hpp"
 
 namespace gramian::detail {
 
-/// The threads and kernels of one call into the library.
+/// The threads and kernels of one call into the library. It lives on the calling thread's stack.
 class Team {
  public:
   explicit Team(const Execution& execution);
@@ -46,6 +47,7 @@ class Team {
   void share(Index tasks, int threads, const std::function<void(const NextTask&)>& work);
   void poll() noexcept;
 
+  CallScope scope_;
   Execution execution_;
   const Kernels& kernels_;
   std::thread::id caller_ = std::this_thread::get_id();

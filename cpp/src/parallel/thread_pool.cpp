@@ -1,11 +1,14 @@
 #include "parallel/thread_pool.hpp"
 
 #include <pthread.h>
+#include <signal.h>
 
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstddef>
 #include <mutex>
+#include <new>
 #include <system_error>
 #include <thread>
 #include <vector>
@@ -21,6 +24,26 @@ void spin_briefly(Ready ready) {
   const auto deadline = std::chrono::steady_clock::now() + 100us;
   while (!ready() && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
 }
+
+/// A new thread inherits its maker's signal mask. One made under this never takes a signal that was
+/// meant for the program. Faults stay unblocked, or they would bypass the program's handlers.
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP}) {
+      sigdelset(&blocked, fault);
+    }
+    pthread_sigmask(SIG_SETMASK, &blocked, &before_);
+  }
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+
+ private:
+  sigset_t before_;
+};
 
 struct Job {
   const std::function<void()>& work;
@@ -58,16 +81,21 @@ class Pool {
     std::unique_lock lock(mutex_);
     stopping_ = true;
     const bool idle = busy_ == 0;
+    std::vector<std::thread> threads = std::move(threads_);
+    open_jobs_ = std::vector<Job*>();
+    has_open_jobs_ = false;
     lock.unlock();
     job_posted_.notify_all();
     // A process that exits while another of its threads is fitting should not wait for that fit.
-    for (std::thread& thread : threads_) idle ? thread.join() : thread.detach();
+    for (std::thread& thread : threads) idle ? thread.join() : thread.detach();
   }
 
  private:
   void grow_to(int count) {
+    if (stopping_ || std::ssize(threads_) >= count) return;
+    const BlockedSignals blocked;
     try {
-      while (!stopping_ && std::ssize(threads_) < count) threads_.emplace_back([this] { serve(); });
+      while (std::ssize(threads_) < count) threads_.emplace_back([this] { serve(); });
     } catch (const std::system_error&) {
       // Out of threads. Those we have give the same result.
     }
@@ -79,6 +107,9 @@ class Pool {
   }
 
   void serve() {
+#ifdef __linux__
+    pthread_setname_np(pthread_self(), "gramian");
+#endif
     while (true) {
       spin_briefly([&] { return has_open_jobs_.load(); });
       std::unique_lock lock(mutex_);
@@ -106,36 +137,37 @@ class Pool {
   bool stopping_ = false;
 };
 
-// The pool is never freed: after a fork its threads are gone and its lock may be held, and at exit
-// another thread may still be using it.
-struct CurrentPool {
-  std::atomic<Pool*> pool = nullptr;
+// The pool is never destroyed, since at exit another thread may still be using it. It is not on the
+// heap, so that unloading the library leaks nothing.
+alignas(Pool) std::byte storage[sizeof(Pool)];
+std::atomic<Pool*> started = nullptr;
 
-  CurrentPool();
+void start_afresh() { started = new (storage) Pool; }
 
-  ~CurrentPool() {
-    if (Pool* started = pool) started->shut_down();
-  }
-
-  Pool& get() {
-    if (Pool* existing = pool; !existing) {
-      Pool* fresh = new Pool;
-      if (!pool.compare_exchange_strong(existing, fresh)) delete fresh;
-    }
-    return *pool;
-  }
-} current;
-
-CurrentPool::CurrentPool() {
-  pthread_atfork(nullptr, nullptr, [] { current.pool = nullptr; });
+Pool& pool() {
+  // Unlike a function's static, this cannot be left locked by another thread's fork.
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    start_afresh();
+    // A child has none of the threads, and one of them may have held the lock.
+    pthread_atfork(nullptr, nullptr, start_afresh);
+  });
+  return *started;
 }
+
+/// At exit, and before dlclose unmaps the code that the threads are waiting in.
+struct Closer {
+  ~Closer() {
+    if (Pool* running = started) running->shut_down();
+  }
+} closer;
 
 }  // namespace
 
 void run_with_helpers(int helpers, const std::function<void()>& work,
                       const std::function<void()>& waiting) {
   if (helpers <= 0) return work();
-  current.get().run(helpers, work, waiting);
+  pool().run(helpers, work, waiting);
 }
 
 }  // namespace gramian::detail
