@@ -118,13 +118,17 @@ std::string_view name_of(Method method) {
   return names[static_cast<int>(method)];
 }
 
-void check_width(std::int64_t columns) { detail::affordable_threads(columns); }
+void check_width(std::int64_t columns) {
+  const detail::CallScope scope;
+  detail::affordable_threads(columns);
+}
 
 Summary::Summary(std::shared_ptr<const detail::Moments> moments) : moments_(std::move(moments)) {}
 
 const RowCounts& Summary::rows() const { return moments_->tally.rows; }
 
 Summary Summary::merged_with(const Summary& other) const {
+  const detail::CallScope scope;
   if (moments_->layout->design != other.moments_->layout->design) {
     throw std::invalid_argument("only summaries of the same design can be merged");
   }

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "parallel/call_scope.hpp"
 #include "reduce/moments.hpp"
 
 namespace gramian {
@@ -51,6 +52,7 @@ std::vector<Index> match_columns(const detail::Layout& from, const detail::Layou
 }  // namespace
 
 Summary Summary::for_terms(std::vector<Term> terms) const {
+  const detail::CallScope scope;
   const detail::Moments& whole = *moments_;
   Design design = whole.layout->design;
   design.terms = std::move(terms);

@@ -65,9 +65,8 @@ Statistics statistics_of(const Factor& factor, const Solution& solution) {
 }
 
 /// (X'WX)^-1 in packed units, times factor * 2^exponent, with the columns' scales undone.
-std::vector<double> scaled_inverse(const Factor& factor, double multiplier, int exponent,
-                                   const Execution& execution) {
-  detail::Team team(execution);
+std::vector<double> scaled_inverse(detail::Team& team, const Factor& factor, double multiplier,
+                                   int exponent) {
   const Index p = factor.predictors();
   const detail::Matrix negated = negated_gram_inverse(team, factor.triangle, p);
   std::vector<double> matrix(p * p, not_a_number);
@@ -103,6 +102,7 @@ double factor_entry(const Factor& factor, Index k, Index j) {
 
 Fit::Fit(std::shared_ptr<const Factor> factor, int response)
     : factor_(std::move(factor)), response_(response) {
+  const detail::CallScope scope;
   const Solution solution(*factor_, response);
   estimates_ = estimates_of(*factor_, solution);
   statistics_ = statistics_of(*factor_, solution);
@@ -113,15 +113,18 @@ const SolverReport& Fit::solver() const { return factor_->report; }
 const RowCounts& Fit::rows() const { return factor_->moments->tally.rows; }
 
 std::vector<double> Fit::covariance(const Execution& execution) const {
+  detail::Team team(execution);
   const Solution solution(*factor_, response_);
-  return scaled_inverse(*factor_, solution.variance, 2 * solution.exponent, execution);
+  return scaled_inverse(team, *factor_, solution.variance, 2 * solution.exponent);
 }
 
 std::vector<double> Fit::xtx_inverse(const Execution& execution) const {
-  return scaled_inverse(*factor_, 1, -factor_->weight_exponent(), execution);
+  detail::Team team(execution);
+  return scaled_inverse(team, *factor_, 1, -factor_->weight_exponent());
 }
 
 std::vector<double> Fit::xtx() const {
+  const detail::CallScope scope;
   const Index p = factor_->predictors();
   std::vector<double> matrix(p * p);
   for (Index i = 0; i < p; ++i) {
@@ -133,6 +136,7 @@ std::vector<double> Fit::xtx() const {
 }
 
 std::vector<double> Fit::xty() const {
+  const detail::CallScope scope;
   const Index p = factor_->predictors();
   std::vector<double> vector;
   for (Index i = 0; i < p; ++i) vector.push_back(cross_product(*factor_, i, p + response_));
@@ -140,6 +144,7 @@ std::vector<double> Fit::xty() const {
 }
 
 std::vector<double> Fit::triangular_factor() const {
+  const detail::CallScope scope;
   std::vector<double> matrix;
   for (const Index k : factor_->triangle.kept) {
     for (Index j = 0; j < factor_->predictors(); ++j)
@@ -149,6 +154,7 @@ std::vector<double> Fit::triangular_factor() const {
 }
 
 std::vector<double> Fit::effects() const {
+  const detail::CallScope scope;
   std::vector<double> vector;
   for (const Index k : factor_->triangle.kept) {
     vector.push_back(factor_entry(*factor_, k, factor_->predictors() + response_));
@@ -157,6 +163,7 @@ std::vector<double> Fit::effects() const {
 }
 
 std::vector<double> Fit::inverse_factor() const {
+  const detail::CallScope scope;
   const std::vector<Index>& kept = factor_->triangle.kept;
   const Index rank = std::ssize(kept);
   std::vector<double> matrix(factor_->predictors() * rank);
@@ -171,6 +178,7 @@ std::vector<double> Fit::inverse_factor() const {
 }
 
 std::vector<double> Fit::roundings() const {
+  const detail::CallScope scope;
   std::vector<double> vector;
   for (Index j = 0; j < factor_->predictors(); ++j) {
     vector.push_back(std::ldexp(factor_->facts[j].rounding,

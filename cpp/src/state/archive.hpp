@@ -7,6 +7,7 @@
 #include "gramian/errors.hpp"
 #include "gramian/state.hpp"
 #include "numeric/matrix.hpp"
+#include "parallel/call_scope.hpp"
 
 namespace gramian::detail {
 
@@ -36,6 +37,7 @@ class StateWriter {
     return *last_;
   }
 
+  CallScope scope_;
   const char* last_name_ = nullptr;
   std::vector<double>* last_ = nullptr;
 };
@@ -82,6 +84,7 @@ class StateReader {
   }
 
  private:
+  CallScope scope_;
   std::map<std::string, std::span<const double>> unread_;
   const char* last_name_ = nullptr;
   std::span<const double>* last_ = nullptr;

@@ -60,10 +60,11 @@ class KeyedPermutation {
 void shuffled_folds(std::span<std::int32_t> out, int k, std::uint64_t seed,
                     const Execution& execution) {
   if (k < 1) throw std::invalid_argument("there must be at least one fold");
+  detail::Team team(execution);
   constexpr Index task_rows = Index{1} << 15;
   const Index rows = std::ssize(out);
   const KeyedPermutation permutation(rows, seed);
-  detail::Team(execution).for_each(detail::ceil_div(rows, task_rows), true, [&](Index task) {
+  team.for_each(detail::ceil_div(rows, task_rows), true, [&](Index task) {
     permutation.for_each(task * task_rows, std::min((task + 1) * task_rows, rows),
                          [&](std::uint64_t row, std::uint64_t image) {
                            out[row] = static_cast<std::int32_t>(image % static_cast<unsigned>(k));
