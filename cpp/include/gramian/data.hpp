@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <stdexcept>
 #include <type_traits>
 #include <vector>
 
@@ -47,19 +48,25 @@ struct Column {
   /// `step` counts elements: it is the number of columns for a column of a row-major matrix.
   template <class T>
   static Column of(const T* first, std::int64_t step = 1) {
-    return {{first, type_of<T>(), step * static_cast<std::int64_t>(sizeof(T))}};
+    constexpr std::int64_t size = sizeof(T);
+    if (step > INT64_MAX / size || step < INT64_MIN / size) {
+      throw std::invalid_argument("a column's step overflows when counted in bytes");
+    }
+    return {{first, type_of<T>(), step * size}};
   }
 };
+
+/// `count` columns like `first`, each `column_stride` bytes after the one before. Throws
+/// std::invalid_argument for sizes that no memory has.
+std::vector<Column> matrix_columns(const Values& first, std::int64_t count,
+                                   std::int64_t column_stride);
 
 /// The columns of a strided matrix. Both steps count elements.
 template <class T>
 std::vector<Column> matrix_columns(const T* first, std::int64_t count, std::int64_t row_step,
                                    std::int64_t column_step) {
-  std::vector<Column> columns;
-  for (std::int64_t j = 0; j < count; ++j) {
-    columns.push_back(Column::of(first + j * column_step, row_step));
-  }
-  return columns;
+  return matrix_columns(Column::of(first, row_step).values, count,
+                        Column::of(first, column_step).values.stride);
 }
 
 /// Consecutive rows, with one column for each of the design's inputs.

@@ -61,7 +61,8 @@ struct Design {
   /// Whole numbers: how many times each row was observed.
   std::optional<int> frequencies;
 
-  /// The first `predictors` inputs as one term each, then the response.
+  /// The first `predictors` inputs as one term each, then the response. Throws DataError if the
+  /// fit of so many would not fit in memory.
   static Design of_columns(int predictors, bool intercept = true);
 
   bool operator==(const Design&) const = default;

@@ -4,10 +4,13 @@
 #include <stdexcept>
 
 #include "gramian/errors.hpp"
+#include "gramian/summary.hpp"
 
 namespace gramian {
 
 Design Design::of_columns(int predictors, bool intercept) {
+  if (predictors < 0) throw std::invalid_argument("the number of predictors cannot be negative");
+  check_width(predictors);
   Design design;
   for (int j = 0; j < predictors; ++j) {
     design.inputs.push_back({std::string("x").append(std::to_string(j + 1))});

@@ -1,7 +1,8 @@
 #include "pack/pass.hpp"
 
 #include <bit>
-#include <stdexcept>
+
+#include "pack/limits.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -23,10 +24,8 @@ constexpr Index backlog_bytes = Index{1} << 20;
 
 RowRange::RowRange(std::span<const Batch> batches) : batches_(batches) {
   for (const Batch& batch : batches) {
-    if (batch.rows < 0 || batch.first_row < 0) {
-      throw std::invalid_argument("a batch has a negative number of rows, or first row");
-    }
-    ends_.push_back(rows() + batch.rows);
+    end_of_rows(batch.first_row, batch.rows);
+    ends_.push_back(end_of_rows(rows(), batch.rows));
   }
 }
 

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "pack/limits.hpp"
+
 namespace gramian::detail {
 namespace {
 
@@ -45,6 +47,7 @@ void Reader::open(const Batch& batch) {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const Column& column = batch.columns[inputs_[i]];
     if (!column.values.data) throw std::invalid_argument("a column that is needed has no data");
+    require_addressable(column, batch.rows);
     if (column.mask.data) {
       masked_.push_back(i);
     } else if (!loads_.empty() && continues(loads_.back(), column.values, &targets_[i])) {

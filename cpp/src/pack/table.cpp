@@ -1,9 +1,9 @@
 #include <algorithm>
 #include <limits>
-#include <stdexcept>
 
 #include "gramian/data.hpp"
 #include "gramian/errors.hpp"
+#include "pack/limits.hpp"
 
 namespace gramian {
 
@@ -16,6 +16,21 @@ Values Values::skip(std::int64_t rows) const {
   if (!data) return *this;
   if (type == Type::bit) return {data, type, stride, first_bit + rows};
   return {static_cast<const char*>(data) + rows * stride, type, stride};
+}
+
+std::vector<Column> matrix_columns(const Values& first, std::int64_t count,
+                                   std::int64_t column_stride) {
+  if (count < 0 || count > std::numeric_limits<int>::max() || first.type == Type::bit) {
+    throw std::invalid_argument("a matrix has from 0 to 2^31 - 1 columns, and is not of bits");
+  }
+  const Values top_row{first.data, first.type, column_stride};
+  detail::require_addressable({top_row}, count);
+  std::vector<Column> columns;
+  columns.reserve(count);
+  for (std::int64_t j = 0; j < count; ++j) {
+    columns.push_back({{top_row.skip(j).data, first.type, first.stride}});
+  }
+  return columns;
 }
 
 Table::Table(std::int64_t rows, std::vector<Column> columns) {
@@ -36,14 +51,15 @@ Table::Table(const std::vector<std::vector<Chunk>>& columns, std::int64_t first_
     for (auto& [chunk, end, taken] : cursors) {
       for (; chunk != end && taken == chunk->rows; ++chunk) taken = 0;
       if (chunk == end) continue;
-      if (chunk->rows < 0) throw std::invalid_argument("a chunk has a negative number of rows");
+      detail::end_of_rows(0, chunk->rows);
+      detail::require_addressable(chunk->column, chunk->rows);
       batch.columns.push_back(chunk->column.skip(taken));
       batch.rows = std::min(batch.rows, chunk->rows - taken);
     }
     if (batch.columns.empty()) return;
     if (batch.columns.size() != columns.size()) throw DataError("the columns differ in length");
     for (Cursor& cursor : cursors) cursor.taken += batch.rows;
-    first_row += batch.rows;
+    first_row = detail::end_of_rows(first_row, batch.rows);
     batches_.push_back(std::move(batch));
   }
 }
