@@ -6,9 +6,15 @@
 //
 // A fit reads the columns in place (data.hpp), reduces the model's terms (design.hpp) to a small
 // summary (summary.hpp), and solves that (fit.hpp). Results per row take another pass (rows.hpp),
-// as do robust covariances (robust.hpp) and cross-validation (validation.hpp).
+// as do robust covariances (robust.hpp) and cross-validation (validation.hpp). Rows that arrive in
+// batches go to an accumulator (accumulator.hpp).
+//
+// Any thread may call at any time, and a const object may be shared. Each call works in the default
+// floating-point environment, as do the Source and the poll that it calls back, and then restores
+// the caller's, flags included. A callback must not change that environment, or fork.
 #pragma once
 
+#include "gramian/accumulator.hpp"
 #include "gramian/data.hpp"
 #include "gramian/design.hpp"
 #include "gramian/errors.hpp"
@@ -19,3 +25,4 @@
 #include "gramian/state.hpp"
 #include "gramian/summary.hpp"
 #include "gramian/validation.hpp"
+#include "gramian/version.h"
