@@ -39,6 +39,7 @@ class Accumulator {
   std::vector<Fit> fit_each() const;
 
   const Design& design() const { return design_; }
+  const Options& options() const { return options_; }
   const Summary& summary() const { return summary_; }
 
  private:
