@@ -12,6 +12,7 @@ from gramian.formula.expansion import RESPONSE, Expansion, Slot, expand
 from gramian.formula.frame import Frame
 from gramian.formula.functions import FUNCTIONS
 from gramian.formula.functions.arguments import Arguments
+from gramian.formula.labels import expression_label
 from gramian.formula.parser import parse
 from gramian.formula.scope import Expanded, Factor, Scope
 from gramian.formula.terms import ModelTerms, Part, Term
@@ -34,13 +35,21 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
     nodes, labels = expansion.variables, expansion.labels
     # Learning from extreme values may overflow. What was learnt is checked, there or in use.
     with np.errstate(all="ignore"):
-        response = _one_number(scope, nodes[RESPONSE], labels[RESPONSE])
-        offsets = {i: _offset(scope, call, labels[i]) for i, call in expansion.offsets}
-        numeric = {RESPONSE: response} | offsets
-        variables = tuple(
-            [numeric.get(i) or _variable(scope, node, labels[i]) for i, node in enumerate(nodes)]
+        responses = _listed_responses(scope, nodes[RESPONSE])
+        response = (
+            responses[0] if responses else _one_number(scope, nodes[RESPONSE], labels[RESPONSE])
         )
-    _check_text_columns(scope, [nodes[i] for i in expansion.predictors])
+        offsets = {i: _offset(scope, call, labels[i]) for i, call in expansion.offsets}
+        bound: dict[int, Variable] = {RESPONSE: response, **offsets}
+        for i in expansion.predictors:
+            bound[i] = bound.get(i) or _predictor(scope, nodes[i], labels[i])
+        variables = tuple(
+            [bound.get(i) or _removed(scope, node, labels[i]) for i, node in enumerate(nodes)]
+        )
+    for index in expansion.predictors if responses else ():
+        if any(labels[index] == response.label for response in responses):
+            raise scope.error(nodes[index], "This is one of the responses, so it cannot predict.")
+    _warn_of_lookalikes(scope, [nodes[i] for i in expansion.predictors])
     for message in expansion.warnings:
         warn(message)
     return ModelTerms(
@@ -52,6 +61,7 @@ def bind(formula: str, frame: Frame, *, exclude: Collection[str] = ()) -> ModelT
         predictors=tuple([variables[index] for index in expansion.predictors]),
         terms=_terms(expansion, variables),
         columns=tuple(scope.columns),
+        responses=responses,
     )
 
 
@@ -77,6 +87,17 @@ def _dot_columns(formula: str, frame: Frame, exclude: Collection[str]) -> tuple[
     return tuple([name for name in frame.names if name not in taken])
 
 
+def _listed_responses(scope: Scope, node: syntax.Node) -> tuple[NumericVariable, ...]:
+    if not (isinstance(node, syntax.Call) and node.function.name == "cbind"):
+        return ()
+    if not node.arguments:
+        raise scope.error(node, "cbind() needs at least one response.")
+    return tuple(
+        _one_number(scope, given.value, given.keyword or expression_label(given.value))
+        for given in node.arguments
+    )
+
+
 def _offset(scope: Scope, call: syntax.Call, label: str) -> NumericVariable:
     return _one_number(scope, Arguments(scope, call, ["object"])["object"], label)
 
@@ -87,12 +108,24 @@ def _one_number(scope: Scope, node: syntax.Node, label: str) -> NumericVariable:
     return NumericVariable(label, expression)
 
 
-def _variable(scope: Scope, node: syntax.Node, label: str) -> Variable:
+def _removed(scope: Scope, node: syntax.Node, label: str) -> Variable:
+    """A variable in no term only drops rows, so it may be infinite, or have a million levels."""
+    value = scope.value(node)
+    source = value if isinstance(value, Expanded) else scope.single(node)
+    expression = source.expression if isinstance(source, Factor | Expanded) else source
+    _check_varies(scope, expression, node)
+    return FactorVariable(label, ex.Presence(expression), ("",))
+
+
+def _predictor(scope: Scope, node: syntax.Node, label: str) -> Variable:
     variable: Variable
     if isinstance(value := scope.value(node), Expanded):
         variable = NumericVariable(label, value.expression, value.basis)
     elif isinstance(single := scope.single(node), Factor):
-        variable = FactorVariable(label, single.expression, single.levels, single.contrast)
+        if not single.requested and isinstance(single.expression, ex.Column):
+            refuse_numbers_as_text(scope.frame, single.expression.name, may_be_factor=True)
+        factor = scope.factor(node)
+        variable = FactorVariable(label, factor.expression, factor.levels, factor.contrast)
     elif ex.is_logical(single):
         factor = scope.factor(node)
         variable = FactorVariable(label, factor.expression, factor.levels, logical=True)
@@ -107,14 +140,12 @@ def _check_varies(scope: Scope, expression: ex.Expression, node: syntax.Node) ->
         raise scope.error(node, "This is a constant, where a column of the table is needed.")
 
 
-def _check_text_columns(scope: Scope, predictors: list[syntax.Node]) -> None:
+def _warn_of_lookalikes(scope: Scope, predictors: list[syntax.Node]) -> None:
     """Look into each text or categorical column whose own levels go into the model."""
     names: dict[str, None] = {}
     for value in map(scope.value, predictors):
         match value:
             case Factor(expression=ex.Column(name=name, kind="factor")):
-                if not value.requested:
-                    refuse_numbers_as_text(scope.frame, name, may_be_factor=True)
                 names[name] = None
     for name in names:
         warn_of_lookalike_levels(scope.frame, name)

@@ -40,9 +40,7 @@ class Fitted:
     @property
     def data(self) -> Data:
         if self._data is None:
-            raise NoRowsError(
-                "this needs the fitted rows, and a fit that was saved or pickled has none"
-            )
+            raise NoRowsError
         return self._data
 
     def with_covariance(self, robust: Robust | None) -> "Fitted":
@@ -97,7 +95,7 @@ class Fitted:
             values = self.read_rows([name])
             values.flags.writeable = False
             self._row_statistics[name] = values[0]
-        return self._row_statistics[name]
+        return self._row_statistics[name].view()
 
     def index(self) -> "pd.Index[Any]":
         # A view, so that renaming one result's index leaves the others alone.
