@@ -25,7 +25,6 @@ inline std::int64_t end_of_rows(std::int64_t first_row, std::int64_t rows) {
 inline void require_addressable(const Column& column, std::int64_t rows) {
   for (const Values* values : {&column.values, &column.mask}) {
     if (!values->data) continue;
-    if (values->type > Type::bit) throw std::invalid_argument("a column's type is unknown");
     const std::int64_t most_stride = most_column_bytes / (rows > 0 ? rows : 1);
     if (values->stride > most_stride || values->stride < -most_stride || values->first_bit < 0 ||
         values->first_bit > most_column_bytes) {
