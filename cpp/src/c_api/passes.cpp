@@ -3,6 +3,7 @@
 #include "c_api/boundary.hpp"
 #include "c_api/fit.hpp"
 #include "c_api/options.hpp"
+#include "gramian/errors.hpp"
 #include "gramian/robust.hpp"
 #include "gramian/validation.hpp"
 #include "pack/limits.hpp"
