@@ -5,13 +5,24 @@ VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 PIP := $(VENV)/bin/python -m pip --disable-pip-version-check --quiet
 
-CORE_SOURCES := CMakeLists.txt $(shell find cpp/include cpp/src cpp/bindings -type f)
+CORE_SOURCES := CMakeLists.txt $(shell find cmake cpp/include cpp/src cpp/bindings -type f)
 CPP_FILES := $(shell find cpp bench examples -name '*.cpp' -o -name '*.hpp' -o -name '*.[ch]')
 
 # CI sets this. A user's newer compiler may have warnings that ours lacks.
 WERROR ?= OFF
 
-.PHONY: demo test test-cpp test-packages lint format bench clean
+# Configures and builds the C++ library and its tests in build/$(1), with the CMake options $(2).
+define build-cpp
+$(VENV)/bin/cmake -S . -B build/$(1) -G Ninja -DGRAMIAN_TESTS=ON -DGRAMIAN_WERROR=$(WERROR) $(2)
+$(VENV)/bin/cmake --build build/$(1)
+endef
+CTEST := $(VENV)/bin/ctest --output-on-failure --parallel $(shell getconf _NPROCESSORS_ONLN) --test-dir
+CLANG := -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
+SANITIZED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O1 -g1' -DGRAMIAN_SANITIZE
+comma := ,
+
+.PHONY: demo test test-cpp test-packages test-embedding test-asan test-tsan test-emulated
+.PHONY: lint format bench bench-cpp clean
 
 demo: $(VENV)/gramian.done $(VENV)/demo.group
 	$(VENV)/bin/python examples/flights.py
@@ -20,9 +31,29 @@ test: $(VENV)/gramian.done $(VENV)/test.group test-cpp
 	$(VENV)/bin/pytest -q
 
 test-cpp: $(VENV)/build.group
-	$(VENV)/bin/cmake -S . -B build/cpp -G Ninja -DGRAMIAN_TESTS=ON -DGRAMIAN_WERROR=$(WERROR)
-	$(VENV)/bin/cmake --build build/cpp
-	$(VENV)/bin/ctest --test-dir build/cpp --output-on-failure
+	$(call build-cpp,cpp)
+	$(CTEST) build/cpp
+
+# Needs clang and pkg-config.
+test-embedding: $(VENV)/build.group
+	$(call build-cpp,cpp)
+	WERROR=$(WERROR) bash .ci/check-embedding build/cpp
+
+# Needs clang, whose check for undefined behaviour sees more than GCC's.
+test-asan: $(VENV)/build.group
+	$(call build-cpp,asan,$(CLANG) $(SANITIZED)=address$(comma)undefined)
+	$(CTEST) build/asan
+
+test-tsan: $(VENV)/build.group
+	$(call build-cpp,tsan,$(SANITIZED)=thread)
+	$(CTEST) build/tsan
+
+# Needs an x86-64 machine with qemu-user and g++-aarch64-linux-gnu. Nehalem has no AVX.
+test-emulated: $(VENV)/build.group
+	$(call build-cpp,aarch64,--toolchain cmake/aarch64-linux-gnu.cmake)
+	$(CTEST) build/aarch64 --exclude-regex many_rows
+	$(call build-cpp,no-avx,-DGRAMIAN_TEST_EMULATOR='qemu-x86_64;-cpu;Nehalem')
+	$(CTEST) build/no-avx --exclude-regex many_rows
 
 test-packages: $(VENV)/build.group
 	bash .ci/check-packages
@@ -39,8 +70,16 @@ format: $(VENV)/lint.group
 	$(VENV)/bin/clang-format -i $(CPP_FILES)
 
 # These two variables would hold the peers' BLAS to slower kernels.
+UNHINDERED := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
+
 bench: $(VENV)/gramian.done $(VENV)/test.group $(VENV)/bench.group
-	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE $(VENV)/bin/pytest bench $(ARGS)
+	$(UNHINDERED) $(VENV)/bin/pytest bench $(ARGS)
+
+bench-cpp: $(VENV)/build.group $(VENV)/bench-cpp.group
+	$(VENV)/bin/cmake -S bench/cpp -B build/bench -G Ninja -DCMAKE_BUILD_TYPE=Release \
+		-DSITE_PACKAGES=$$($(VENV)/bin/python -c 'import site; print(site.getsitepackages()[0])')
+	$(VENV)/bin/cmake --build build/bench
+	$(UNHINDERED) build/bench/races
 
 clean:
 	rm -rf $(VENV) build dist
