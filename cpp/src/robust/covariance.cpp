@@ -65,7 +65,7 @@ class Sandwich {
 
   RobustCovariance finish() {
     const Solution solution(factor_, pass_.fit.response());
-    auto meat = std::make_shared<Meat>(Meat{&factor_,
+    auto meat = std::make_shared<Meat>(Meat{pass_.fit,
                                             solution.variance > 0 ? solution.variance : 1,
                                             basis_.map_rows(of_effects_).high,
                                             {}});

@@ -13,7 +13,7 @@ constexpr double least_share_of_variance = 1e-10;
 /// A robust covariance as row passes need it, in packed units. Each matrix is R^-1 times a C in
 /// the basis of the effects.
 struct Meat {
-  const Factor* factor;
+  Fit fit;
   double typical_variance;  ///< Of an effect; positive.
   Matrix covariance;        ///< C is the effects' covariance.
   Matrix unit_leverage;     ///< C projects on the rows of leverage 1; empty if there are none.

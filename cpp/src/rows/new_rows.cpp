@@ -76,10 +76,11 @@ std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& 
   const RowModel model(fit, {.leverage = !out.standard_errors.empty(), .estimability = true});
   std::optional<RobustVariance> robust;
   if (out.covariance && !out.standard_errors.empty()) {
-    if (!out.covariance->meat || out.covariance->meat->factor != &model.factor) {
+    const Meat* meat = out.covariance->meat.get();
+    if (!meat || &meat->fit.factor() != &model.factor || meat->fit.response() != fit.response()) {
       throw std::invalid_argument("the covariance is not that of this fit");
     }
-    robust.emplace(model.factor, *out.covariance->meat);
+    robust.emplace(model.factor, *meat);
   }
   Index unpredictable = 0;
   pass_over(

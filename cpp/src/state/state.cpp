@@ -112,7 +112,7 @@ void size_from_kept(Factor& factor) {
 }
 
 void transfer_covariance(auto& io, auto& covariance, auto& meat) {
-  const Index rank = std::ssize(meat.factor->triangle.kept);
+  const Index rank = meat.fit.statistics().rank;
   numbers(io, "matrix", covariance.matrix);
   numbers(io, "standard_errors", covariance.standard_errors);
   numbers(io, "of_effects", covariance.of_effects);
@@ -120,7 +120,7 @@ void transfer_covariance(auto& io, auto& covariance, auto& meat) {
   io.length("cluster_counts", covariance.cluster_counts, 2);
   counts(io, "cluster_counts", covariance.cluster_counts, any_count);
   io.count("unit_leverage_rows", covariance.unit_leverage_rows, any_count);
-  positions(io, "undefined", covariance.undefined, meat.factor->predictors());
+  positions(io, "undefined", covariance.undefined, meat.fit.factor().predictors());
   io.number("typical_variance", meat.typical_variance);
   for (Index i = 0; i < rank; ++i) {
     for (Index k = 0; k < rank; ++k) {
@@ -187,8 +187,7 @@ Fit restore_fit(const Design& design, const State& state) {
 
 RobustCovariance restore_covariance(const Fit& fit, const State& state) {
   const std::int64_t p = fit.factor().predictors(), rank = fit.statistics().rank;
-  auto meat =
-      std::make_shared<detail::Meat>(detail::Meat{&fit.factor(), 1, {rank, rank}, {rank, rank}});
+  auto meat = std::make_shared<detail::Meat>(detail::Meat{fit, 1, {rank, rank}, {rank, rank}});
   RobustCovariance covariance;
   covariance.matrix.resize(p * p);
   covariance.standard_errors.resize(p);
