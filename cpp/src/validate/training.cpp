@@ -85,6 +85,15 @@ std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
   return factors;
 }
 
+Scaling survey_fitted_rows(Team& team, const Source& source, const Layout& layout) {
+  try {
+    return survey_scaling(team, source, layout, Missing::drop, Centring::exact);
+  } catch (const DataError&) {
+    // These rows passed every check before.
+    throw StaleDataError();
+  }
+}
+
 }  // namespace
 
 std::vector<std::shared_ptr<const Factor>> train_without_each_fold(
@@ -97,8 +106,7 @@ std::vector<std::shared_ptr<const Factor>> train_without_each_fold(
     if (std::all_of(factors.begin(), factors.end(), delivers)) return factors;
   }
   // The shifts must now be exact. The scales stay, so that results are in the fit's units.
-  const Scaling surveyed =
-      survey_scaling(team, source, *moments.layout, Missing::drop, Centring::exact);
+  const Scaling surveyed = survey_fitted_rows(team, source, *moments.layout);
   Scaling scaling = moments.scaling;
   for (Index j = 0; j < moments.layout->dense; ++j) {
     scaling.shift[j] = surveyed.shift[j] * (scaling.scale[j] / surveyed.scale[j]);
