@@ -1,5 +1,7 @@
 #include "pack/tally.hpp"
 
+#include "pack/limits.hpp"
+
 namespace gramian::detail {
 
 Tally::Tally(const Layout& layout) : precision(layout.design.inputs.size()) {
@@ -11,7 +13,7 @@ Tally::Tally(const Layout& layout) : precision(layout.design.inputs.size()) {
 }
 
 void Tally::merge(const Tally& other) {
-  rows.read += other.rows.read;
+  rows.read = end_of_rows(rows.read, other.rows.read);
   rows.incomplete += other.rows.incomplete;
   rows.zero_weight += other.rows.zero_weight;
   observations += other.observations;
