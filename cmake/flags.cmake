@@ -18,7 +18,8 @@ function(gramian_set_flags target)
   # Linking with -ffast-math adds start-up code that sets flush-to-zero for the whole program.
   target_link_options(${target} PRIVATE -fno-fast-math)
   if(GRAMIAN_SANITIZE)
-    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
+    # Instrumenting the kernels takes several times as long if they are unrolled.
+    target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS GRAMIAN_UNROLL=)
     target_compile_options(${target} PRIVATE
       -fsanitize=${GRAMIAN_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_link_options(${target} PRIVATE -fsanitize=${GRAMIAN_SANITIZE})

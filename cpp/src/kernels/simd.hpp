@@ -12,7 +12,9 @@
 
 #define GRAMIAN_INLINE inline __attribute__((always_inline))
 // Arrays of vectors stay in registers only if the loops over them are unrolled.
+#ifndef GRAMIAN_UNROLL
 #define GRAMIAN_UNROLL _Pragma("GCC unroll 32")
+#endif
 
 #if defined(__AVX512F__)
 #define GRAMIAN_EACH_LANE(f) f(0), f(1), f(2), f(3), f(4), f(5), f(6), f(7)
