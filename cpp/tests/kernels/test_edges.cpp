@@ -69,9 +69,9 @@ TEST(every_short_length) {
   for (Index rows = 4; rows <= 66; ++rows) check_routes(numeric_sample(rows, 2));
 }
 
-// Blocks have up to 256 rows. At this width, runs double in number at 4096 and 8192 rows.
+// Blocks have up to 128 or 256 rows. At this width, runs double in number at 4096 and 8192 rows.
 TEST(lengths_around_blocks_and_runs) {
-  for (const Index edge : {256, 512, 4096, 8192}) {
+  for (const Index edge : {128, 256, 512, 4096, 8192}) {
     for (const Index rows : {edge - 1, edge, edge + 1}) check_routes(numeric_sample(rows, 30));
   }
 }

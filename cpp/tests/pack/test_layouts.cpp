@@ -85,6 +85,28 @@ TEST(every_type_and_order_is_read_within_its_bounds) {
 
 TEST(every_type_keeps_its_sign_and_range) { on_each_isa(EveryType::check_ranges); }
 
+TEST(halves_and_booleans_are_read_within_their_bounds) {
+  std::vector<std::uint16_t> halves;
+  std::vector<std::uint8_t> booleans;
+  Doubles as_halves, as_booleans;
+  for (Index rows = 1; rows <= 17; ++rows) {
+    halves.push_back(rows % 2 ? 0x0001 : 0xfbff);
+    as_halves.push_back(rows % 2 ? 0x1p-24 : -65504);
+    as_booleans.push_back(booleans.emplace_back(rows % 3 * 127) != 0);
+    const Fenced<std::uint16_t> first(halves, Fence::after);
+    const Fenced<std::uint8_t> second(booleans, Fence::after);
+    const Table table(rows,
+                      {{{first.data(), Type::float16, 2}}, {{second.data(), Type::boolean, 1}}});
+    on_each_isa([&] {
+      Doubles read(rows);
+      copy_column(table, 0, read);
+      CHECK(read == as_halves);
+      copy_column(table, 1, read);
+      CHECK(read == as_booleans);
+    });
+  }
+}
+
 TEST(values_need_no_alignment) {
   const Sample sample = small_numbers(40, 9);
   const Reference expected(sample);

@@ -71,7 +71,7 @@ TEST(influence_is_what_deleting_the_row_does) {
     influence(fit, sample.table(), {.sigma_without = sigma});
     dfbetas(fit, sample.table(), changes);
     CHECK(std::isnan(sigma[5]) && std::isnan(changes[11]));
-    for (const Index row : {0, 127, 128, 249}) {
+    for (const Index row : {0, 126, 128, 249}) {
       const Reference without(sample, [&](Index i) { return i == row; });
       CHECK_CLOSE(sigma[row], std::sqrt(without.variance()), ten_digits);
       for (Index j = 0; j < all.p(); ++j) {

@@ -144,7 +144,7 @@ TEST(auto_escalates_where_cholesky_refuses) {
   Sample sample = numeric_sample(14'000, 5);
   for (Index i = 0; i < sample.rows(); ++i) {
     double power = 1, sum = 1;
-    for (int j = 0; j < 5; ++j) sum += sample.columns[j][i] = power *= double(200 + i % 70);
+    for (int j = 0; j < 5; ++j) sum += sample.columns[j][i] = power *= double(i % 70);
     sample.columns[5][i] = sum + sixth_difference[i % 7];
   }
   on_each_isa([&] {

@@ -40,6 +40,10 @@ Doubles tour(const Fit& fit, const Sample& sample, const Execution& execution) {
   append(all, wide);
   model_matrix(fit, table, matrix, execution);
   append(all, matrix);
+  rows_of_each(fit, table, a, b, execution);
+  take_rows();
+  predict_each(fit, table, a, execution);
+  append(all, a);
   take_score(score(fit, table, execution));
 
   std::vector<std::int32_t> folds(n);
