@@ -51,9 +51,9 @@ test-tsan: $(VENV)/build.group
 # Needs an x86-64 machine with qemu-user and g++-aarch64-linux-gnu. Nehalem has no AVX.
 test-emulated: $(VENV)/build.group
 	$(call build-cpp,aarch64,--toolchain cmake/aarch64-linux-gnu.cmake)
-	$(CTEST) build/aarch64 --exclude-regex many_rows
-	$(call build-cpp,no-avx,-DGRAMIAN_TEST_EMULATOR='qemu-x86_64;-cpu;Nehalem')
-	$(CTEST) build/no-avx --exclude-regex many_rows
+	$(CTEST) build/aarch64
+	$(call build-cpp,cpp)
+	qemu-x86_64 -cpu Nehalem build/cpp/cpp/tests/tests
 
 test-packages: $(VENV)/build.group
 	bash .ci/check-packages

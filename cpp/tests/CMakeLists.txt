@@ -1,15 +1,10 @@
 # Each test_*.cpp is one ctest. They use only the public API, so they run against either library.
 
-set(GRAMIAN_TEST_EMULATOR "${CMAKE_CROSSCOMPILING_EMULATOR}" CACHE STRING "What runs the tests")
-
 function(gramian_set_test_flags target)
   gramian_set_flags(${target})
   target_include_directories(${target} PRIVATE .)
   # Compiling the tests takes longer than running them.
   target_compile_options(${target} PRIVATE -O1)
-  if(GRAMIAN_SANITIZE OR GRAMIAN_TEST_EMULATOR)
-    target_compile_definitions(${target} PRIVATE GRAMIAN_NO_THREADS_AFTER_FORK)
-  endif()
 endfunction()
 
 function(gramian_add_tests program)
@@ -18,7 +13,7 @@ function(gramian_add_tests program)
   target_link_libraries(${program} PRIVATE test_framework Threads::Threads)
   foreach(file IN LISTS ARGN)
     string(REGEX REPLACE "test_(.*)\\.cpp$" "\\1" name ${file})
-    add_test(NAME ${name} COMMAND ${GRAMIAN_TEST_EMULATOR} $<TARGET_FILE:${program}> ${file})
+    add_test(NAME ${name} COMMAND ${program} ${file})
     set_tests_properties(${name} PROPERTIES TIMEOUT 1200)
   endforeach()
 endfunction()
@@ -30,10 +25,7 @@ gramian_set_test_flags(test_support)
 target_link_libraries(test_support PUBLIC gramian::gramian)
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */test_*.cpp)
-list(FILTER files EXCLUDE REGEX "failed_allocation|unloading")
-if(GRAMIAN_SANITIZE)
-  list(FILTER files EXCLUDE REGEX many_rows)
-endif()
+list(FILTER files EXCLUDE REGEX "failed_allocation|unloading|many_rows|fork")
 gramian_add_tests(tests ${files})
 target_link_libraries(tests PRIVATE test_support)
 target_precompile_headers(tests PRIVATE <cmath> <thread> support/reference.hpp support/routes.hpp)
@@ -56,6 +48,13 @@ target_link_libraries(unloading_tests PRIVATE ${CMAKE_DL_LIBS})
 if(GRAMIAN_SANITIZE)
   return()
 endif()
+
+# Under a sanitizer or an emulator, one of these is too slow and the other may hang in its runtime.
+if(NOT CMAKE_CROSSCOMPILING)
+  gramian_add_tests(native_tests parallel/test_fork.cpp reduce/test_many_rows.cpp)
+  target_link_libraries(native_tests PRIVATE test_support)
+endif()
+
 foreach(isa IN LISTS kernel_sets)
   add_test(NAME kernels/${isa}_symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${isa}
     -DOBJECT=$<TARGET_OBJECTS:gramian_${isa}_kernels>

@@ -2,7 +2,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <thread>
 
 #include "support/reference.hpp"
@@ -86,26 +85,6 @@ TEST(a_poll_runs_on_the_caller_may_fit_and_can_abandon_the_work) {
     };
     CHECK_THROWS(std::runtime_error, "enough", fit_for_ever(poll, threads));
   }
-}
-
-TEST(a_child_of_fork_gets_threads_of_its_own) {
-#ifdef GRAMIAN_NO_THREADS_AFTER_FORK
-  skip("sanitizers and emulators may hang in the child of a threaded process");
-#endif
-  const Sample sample = long_sample();
-  const Doubles expected = sample.fit().estimates().t_values;
-  std::atomic<bool> done = false;
-  std::thread busy([&] {
-    while (!done) sample.fit();
-  });
-  for (int child = 0; child < 20; ++child) {
-    CHECK(succeeds_in_child([&] {
-      CHECK(same_bits(sample.fit().estimates().t_values, expected));
-      CHECK(running_threads() == 3);
-    }));
-  }
-  done = true;
-  busy.join();
 }
 
 TEST(signals_stay_with_the_program) {
