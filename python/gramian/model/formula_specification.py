@@ -1,6 +1,7 @@
 """A model given by a formula, for `lm`."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,6 +13,7 @@ from gramian.data.rows import Computed, Feed, Rows
 from gramian.data.table import Table, require_table
 from gramian.formula import FactorVariable, ModelTerms, NumericVariable, Part, Variable, bind
 from gramian.formula.levels import level_counts
+from gramian.formula.submodels import keeping_terms
 from gramian.model.blueprint import Blueprint
 from gramian.model.covariance import Request
 from gramian.model.specification import INTERCEPT, Data
@@ -68,6 +70,10 @@ class FormulaSpecification:
             [inputs[label][0] for label in self.offsets],
             *self.weighting.positions(len(self.input_names) - len(self.weighting.names)),
         )
+
+    def keeping(self, terms: Sequence[int]) -> "FormulaSpecification":
+        variables = list(self.variables.values())
+        return FormulaSpecification(keeping_terms(self.terms, terms), variables, self.weighting)
 
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]:
         terms = [
