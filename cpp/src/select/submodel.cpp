@@ -1,6 +1,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "parallel/call_scope.hpp"
 #include "select/drop_costs.hpp"
 #include "solve/factor.hpp"
 
@@ -38,6 +39,7 @@ Rotated rearranged(const Rotated& from, Wanted wanted) {
 Submodel::Submodel(const Fit& scope, std::span<const int> terms)
     : has_term_(scope.factor().moments->layout->design.terms.size()),
       intercept_(scope.factor().intercept()) {
+  const detail::CallScope call;
   check_terms(terms, has_term_.size());
   for (const int term : terms) has_term_[term] = true;
   columns_ = std::make_unique<Rotated>(
@@ -49,10 +51,12 @@ Submodel& Submodel::operator=(Submodel&&) noexcept = default;
 Submodel::~Submodel() = default;
 
 Outcome Submodel::outcome() const {
+  const detail::CallScope call;
   return {intercept_ + columns_->rank, columns_->unexplained(columns_->rank)};
 }
 
 void Submodel::toggle(int term) {
+  const detail::CallScope call;
   check_terms({&term, 1}, has_term_.size());
   *columns_ = rearranged(*columns_, [&](int other) { return has_term_[other] != (other == term); });
   has_term_[term].flip();
