@@ -45,8 +45,8 @@ std::vector<double> solve_in_shares(const auto& x, const auto& y) {
 
 // Eigen threads the full product, but not the rank update, which does half the arithmetic.
 void add_normal_equations(Contenders& all, const std::string& order, auto x, auto y) {
-  all.push_back({"Eigen X'X, " + order,
-                 [=] { return solve_normal(x.transpose() * x, x.transpose() * y); }});
+  all.push_back(
+      {"Eigen X'X, " + order, [=] { return solve_normal(x.transpose() * x, x.transpose() * y); }});
   all.push_back({"Eigen rankUpdate, " + order,
                  [=] { return solve_normal(lower_gram(x), x.transpose() * y); }});
   all.push_back({.name = "Eigen rankUpdate under OpenMP, " + order,

@@ -20,7 +20,8 @@ std::vector<double> solve_normal(const Problem& problem, CBLAS_ORDER order, bool
                       gram.data(), p);
   }
   scipy_cblas_dgemv(order, CblasTrans, n, p, 1, x, stride, problem.y.data(), 1, 0, b.data(), 1);
-  scipy_LAPACKE_dposv_work(LAPACK_COL_MAJOR, by_rows ? 'U' : 'L', p, 1, gram.data(), p, b.data(), p);
+  scipy_LAPACKE_dposv_work(LAPACK_COL_MAJOR, by_rows ? 'U' : 'L', p, 1, gram.data(), p, b.data(),
+                           p);
   return b;
 }
 
@@ -70,5 +71,5 @@ Contenders openblas_normal_equations(const Problem& problem) {
 
 Contenders openblas_qr(const Problem& problem) {
   return {least_squares("OpenBLAS dgels", problem, scipy_LAPACKE_dgels_work),
- least_squares("OpenBLAS dgetsls", problem, scipy_LAPACKE_dgetsls_work)};
+          least_squares("OpenBLAS dgetsls", problem, scipy_LAPACKE_dgetsls_work)};
 }

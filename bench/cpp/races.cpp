@@ -50,7 +50,8 @@ Contenders ours(const Problem& problem, const gramian::Options& options) {
   const auto contender = [&](const char* name, const double* x, long row_step, long column_step) {
     const int p = static_cast<int>(problem.columns) - 1;
     return Contender{name, [=, &problem, design = gramian::Design::of_columns(p)] {
-                       auto columns = gramian::matrix_columns(x + column_step, p, row_step, column_step);
+                       auto columns =
+                           gramian::matrix_columns(x + column_step, p, row_step, column_step);
                        columns.push_back(gramian::Column::of(problem.y.data()));
                        const gramian::Table table(problem.rows, std::move(columns));
                        return gramian::fit(table, design, options).estimates().coefficients;

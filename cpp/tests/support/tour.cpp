@@ -62,6 +62,14 @@ Doubles tour(const Fit& fit, const Sample& sample, const Execution& execution) {
   }
   const DurbinWatsonMoments moments = durbin_watson_moments(fit, table, execution);
   append(all, {moments.mean, moments.variance});
+
+  if (fit.structure().columns.empty() || fit.structure().columns.back().term < 1) return all;
+  const std::vector<int> terms{0, 1};
+  Submodel model(fit, terms);
+  model.toggle(0);
+  all.push_back(model.outcome().unexplained);
+  for (const Outcome& next : model.neighbours(terms, execution)) all.push_back(next.unexplained);
+  all.push_back(best_subsets(fit, {1}, execution)[0].outcome.unexplained);
   return all;
 }
 
