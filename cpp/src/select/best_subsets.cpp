@@ -42,11 +42,11 @@ class Search {
         terms_(std::ssize(scope.factor().moments->layout->design.terms)),
         intercept_(scope.factor().intercept()),
         margins_(options.margins),
-        is_chosen_(terms_),
-        best_(options.max_size, {{}, {0, HUGE_VAL}}),
-        nodes_(options.max_size + 1) {
+        is_chosen_(terms_) {
     if (margins_.empty()) margins_.resize(terms_);
     check_options();
+    best_.assign(options.max_size, {{}, {0, HUGE_VAL}});
+    nodes_.resize(options.max_size + 1);
     Rotated& root = nodes_[0] = Rotated(scope);
     root.triangulate(0, root.response());
     root.shrink();

@@ -58,4 +58,5 @@ TEST(best_subsets_agree_with_trying_them_all) {
       found.push_back(best.outcome.unexplained);
     CHECK_CLOSE(found, least, ten_digits);
   });
+  CHECK_THROWS(std::invalid_argument, "", best_subsets(sample.fit(), {INT32_MAX}));
 }
