@@ -17,7 +17,7 @@ ONE_PASS = [
     "y ~ C(g, sum) * z + offset(x)",
     'y ~ relevel(g, ref = "east") + relevel(factor(k), "10")',
     'y ~ C(g, Treatment("west")) + factor(floor(z / 4))',
-    'y ~ ifelse(z > 2, g, "low") + I(g == "east") + is.na(x)',
+    'y ~ ifelse(z > 2, g, "low") + I(g == "west") + is.na(x)',
     'y ~ factor(g, levels = c("west", "east", "north")) + factor(flag)',
     "y ~ poly(x, 3, raw = TRUE) + cut(z, c(-9, 1, 3, 99))",
     "y ~ bs(z, knots = 2, Boundary.knots = c(-9, 12))",
@@ -163,13 +163,10 @@ def test_declared_orders_are_kept_and_joined():
     order = ["west", "north", "south", "east"]
     whole = SALES.assign(g=pd.Categorical(SALES.g, order))
     parts = [part.assign(g=part.g.cat.remove_unused_categories()) for part in pieces(whole, 290)]
-    for batches in (parts, parts[::-1], [*parts[:1], whole[290:]]):
-        names = list(gm.lm("y ~ g", batches).coef.index)
-        if batches[-1] is not parts[0] and len(batches) == 2:
-            assert names == ["(Intercept)", "gnorth", "gsouth", "geast"]
-        else:
-            # Nothing says where "east" goes, so it sorts first.
-            assert names == ["(Intercept)", "gwest", "gnorth", "gsouth"]
+    for batches in ([parts[0], whole[290:]], [whole[290:], parts[0]]):
+        assert_same_fit(gm.lm("y ~ g", batches), gm.lm("y ~ g", whole))
+    # The last part has only "east". Nothing then says where that goes, so it sorts first.
+    assert list(gm.lm("y ~ g", parts).coef.index) == ["(Intercept)", "gwest", "gnorth", "gsouth"]
 
 
 @pytest.mark.parametrize(
@@ -181,7 +178,9 @@ def test_categories_that_each_batch_made_up_are_sorted(levels):
 
 
 def test_many_declared_levels_without_rows_take_no_room():
-    frame = SALES.assign(g=pd.Categorical(SALES.g, [*map(str, range(20_000)), "west", "east"]))
+    frame = SALES.assign(
+        g=pd.Categorical(SALES.g, [*map(str, range(20_000)), *SALES.g.dropna().unique()])
+    )
     assert_same_fit(gm.lm("y ~ g", pieces(frame, 300)), gm.lm("y ~ g", frame))
 
 

@@ -58,7 +58,11 @@ class Passes:
             table = BatchTable(native, self._plan.names, columns, rows)
             if (rows := rows + table.rows) > self._rows:
                 raise _changed("it has more rows")
-            records = merged_findings(records, table.records(checked))
+            own = table.records(checked)
+            for name, record in own.items():
+                if record.kind not in (None, self._records[name].kind):
+                    raise _changed(f"the column {name!r} has another type")
+            records = merged_findings(records, own)
             yield table
         if rows < self._rows:
             raise _changed("it has fewer rows")
