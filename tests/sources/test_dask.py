@@ -45,8 +45,7 @@ def test_any_partitioning_gives_the_fit_in_memory(client, partitions):
 def test_empty_partitions_and_row_passes(client):
     frame = dd.from_pandas(SALES, npartitions=4)
     fit, expected = (
-        gm.lm("y ~ x + g", data[data.z > 4], vcov=gm.Cluster("firm"))
-        for data in (frame, SALES)
+        gm.lm("y ~ x + g", data[data.z > 4], vcov=gm.Cluster("firm")) for data in (frame, SALES)
     )
     assert_same_fit(fit, expected)
     assert_close(fit.residuals, expected.residuals)

@@ -1,6 +1,7 @@
 """Every function of a fit, on a source: it is right, or it says why it cannot be."""
 
 import pickle
+import time
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import gramian as gm
 from gramian.model import residual_quantiles
+from gramian.sources import stamps
 from sources.stores import SALES, assert_close, assert_same_fit, pieces, write_parts
 
 FORMULA = "y ~ x + bs(z, knots = 2, Boundary.knots = c(-9, 12)) + g + flag"
@@ -185,19 +187,45 @@ CHANGES = {
 
 
 @pytest.mark.parametrize("change", CHANGES)
-def test_a_file_that_changed_is_an_error(tmp_path, change):
-    first, second = pieces(SALES, 300)
-    fit = gm.lm("y ~ z + g", write_parts(tmp_path, [first, second]))
-    write_parts(tmp_path, [first, CHANGES[change](second)])
+def test_rows_that_changed_are_an_error(change):
+    batches = pieces(SALES, 300)
+    fit = gm.lm("y ~ z + g", batches)
+    batches[1] = CHANGES[change](batches[1])
     for name in ("residuals", "HC3", "clusters", "k folds", "breusch_pagan"):
-        with pytest.raises(gm.DataError, match=r"has changed since|parquet' has no column 'z'"):
+        with pytest.raises(gm.DataError, match=r"has changed since|has no column 'z'"):
             NEED_ROWS[name](fit)
 
 
-def test_the_same_rows_in_other_files_are_no_change(tmp_path):
-    fit = gm.lm("y ~ z + g", write_parts(tmp_path, pieces(SALES, 300)))
-    write_parts(tmp_path, pieces(SALES.assign(x=0), 451))
+def test_the_same_rows_cut_elsewhere_are_no_change():
+    batches = pieces(SALES, 300)
+    fit = gm.lm("y ~ z + g", batches)
+    batches[:] = pieces(SALES.assign(x=0), 451)
     assert_close(fit.residuals, gm.lm("y ~ z + g", SALES).residuals)
+
+
+@pytest.mark.parametrize("removed", [False, True])
+def test_a_file_that_changed_is_named(tmp_path, monkeypatch, removed):
+    monkeypatch.setattr(stamps, "_TICK_NANOSECONDS", -(10**9))
+    first, second = pieces(SALES, 300)
+    paths = write_parts(tmp_path, [first, second])
+    fit, expected = (gm.lm("y ~ z", data, vcov=gm.Cluster("firm")) for data in (paths, SALES))
+    assert_same_fit(fit, expected)
+    paths[1].unlink()
+    if not removed:
+        second.assign(z=0).to_parquet(paths[1])
+    with pytest.raises(gm.DataError, match=r"has changed.*part-001"):
+        _ = fit.residuals
+
+
+def test_a_fresh_file_is_checked_by_its_values_since_the_clock_may_not_have_ticked(
+    tmp_path, monkeypatch
+):
+    now = time.time_ns()
+    monkeypatch.setattr(stamps, "_stamp", lambda path: (now + 10**12, now, 1))
+    fit = gm.lm("y ~ z", write_parts(tmp_path, [SALES]))
+    write_parts(tmp_path, [SALES.assign(z=-SALES.z)])
+    with pytest.raises(gm.DataError, match="'z' differs"):
+        _ = fit.residuals
 
 
 def test_a_change_between_learning_and_fitting_is_an_error():

@@ -1,6 +1,7 @@
 """Fits of rows that come in batches: files, lazy tables, streams and Dask.
 
 opening, files, libraries, dask    what the caller gave becomes a `Source`
+stamps                             files say for themselves that they have changed
 batch, scopes                      the formula is bound to each batch on its own
 findings, sketch, reduction        what a batch leaves behind, all of which merges
 survey                             one batch's pass, and the model from all of them

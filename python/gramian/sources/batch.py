@@ -39,13 +39,13 @@ class BatchTable(Table):
     def row_label(self, row: int) -> str:
         return super().row_label(self.first_row + row)
 
-    def records(self, columns: Iterable[str]) -> dict[str, ColumnRecord]:
+    def records(self, columns: Iterable[str], *, hashed: bool) -> dict[str, ColumnRecord]:
         return {
             name: ColumnRecord(
                 name,
                 None if name in self.blanks else self.kind(name),
                 self.is_text(name),
-                _core.fingerprint(self._stand_in(name)),
+                _core.fingerprint(self._stand_in(name)) if hashed else (0, self.rows),
             )
             for name in columns
         }

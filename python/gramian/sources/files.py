@@ -11,7 +11,11 @@ from urllib.parse import unquote
 from gramian.data.csv import read_csv
 from gramian.data.table import names_in
 from gramian.errors import DataError, import_extra
-from gramian.sources.source import Source, batch_rows
+from gramian.sources.source import Reader, Source, batch_rows
+from gramian.sources.stamps import Stamps
+
+_Opened = tuple[Sequence[str], Reader, int | None]
+"""The columns' names, their reader, and the number of rows if it is known."""
 
 _PARQUET_MARK = b"PAR1"
 _PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
@@ -25,16 +29,22 @@ _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 def open_files(given: Sequence[Any], csv: Mapping[str, Any] | None) -> Source:
     found = [pair for each in given for pair in _expanded(os.path.expanduser(os.fsdecode(each)))]
     paths = [path for path, _ in found]
+    stamps = Stamps(paths)
+    names, reader, rows = _open(paths, [keys for _, keys in found], csv)
+    return Source(names, stamps.guarding(reader), notices_changes=stamps.show_any_change, rows=rows)
+
+
+def _open(paths: list[str], keys: list[dict[str, str]], csv: Mapping[str, Any] | None) -> _Opened:
     parquet = [path for path in paths if _is_parquet(path)]
     if not parquet:
         files = read_csv(paths, csv)
-        return Source(files.names, files.batches)
+        return files.names, files.batches, None
     if len(parquet) < len(paths):
         other = next(path for path in paths if path not in parquet)
         raise DataError(f"{parquet[0]!r} is a Parquet file, and {other!r} is not.")
     if csv is not None:
         raise TypeError(f"csv= is for CSV files, and {parquet[0]!r} is a Parquet file.")
-    return _parquet_source(paths, _partition_values([keys for _, keys in found]))
+    return _open_parquet(paths, _partition_values(keys))
 
 
 def _expanded(pattern: str) -> list[tuple[str, dict[str, str]]]:
@@ -86,7 +96,7 @@ def _is_parquet(path: str) -> bool:
         return file.read() == _PARQUET_MARK
 
 
-def _parquet_source(paths: list[str], constants: list[dict[str, Any]]) -> Source:
+def _open_parquet(paths: list[str], constants: list[dict[str, Any]]) -> _Opened:
     """Each file is read in its own types, so that none is narrowed to those of the first."""
     arrow, parquet = import_extra("pyarrow", "files"), import_extra("pyarrow.parquet", "files")
 
@@ -114,7 +124,7 @@ def _parquet_source(paths: list[str], constants: list[dict[str, Any]]) -> Source
     with opened(paths[0]) as first:
         names = names_in(first.schema_arrow)
         rows = first.metadata.num_rows if len(paths) == 1 else None
-    return Source([*names, *(key for key in constants[0] if key not in names)], batches, rows=rows)
+    return [*names, *(key for key in constants[0] if key not in names)], batches, rows
 
 
 @contextmanager

@@ -29,7 +29,7 @@ _ONE_SHOT = "a stream can be read only once; fit a file or a list of tables inst
 def fit_source(formula: str, source: Source, extras: Extras, options: Options) -> Fitted | _Many:
     """For `cbind`, what its responses are to be fitted from, now that the levels are known."""
     check_model(formula, extras, can_read_again=source.can_read_again)
-    plan = Plan(formula, source.names, extras, options, source.can_read_again)
+    plan = Plan(formula, source.names, extras, options, source.can_read_again, source.needs_hashing)
     if not source.can_read_again:
         if extras.vcov != "classical":
             raise DataError(f"vcov={extras.vcov!r} takes a second pass, and {_ONE_SHOT}.")

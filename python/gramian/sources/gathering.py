@@ -21,7 +21,7 @@ def gathered(name: str, tables: Iterable[BatchTable], rows: int) -> Column:
     declared: set[tuple[Level, Level]] = set()
     record = ColumnRecord(name, None, False, (0, 0))
     for table in tables:
-        record = record.merged(table.records([name])[name])
+        record = record.merged(table.records([name], hashed=False)[name])
         column, share = table.column(name), slice(table.first_row, table.first_row + table.rows)
         if name in table.blanks:
             blanks.append(share)

@@ -18,7 +18,7 @@ from gramian.model.formula_specification import FormulaSpecification, effect_fee
 from gramian.sources.batch import BatchTable
 from gramian.sources.findings import ColumnRecord, merged_findings
 from gramian.sources.gathering import gathered
-from gramian.sources.source import Source
+from gramian.sources.source import Source, changed
 from gramian.sources.survey import Plan, Survey
 
 _FeedOf = Callable[[BatchTable], Feed]
@@ -27,14 +27,7 @@ _FeedOf = Callable[[BatchTable], Feed]
 def require_unchanged(before: Mapping[str, ColumnRecord], now: Mapping[str, ColumnRecord]) -> None:
     for name in before.keys() & now.keys():
         if before[name].fingerprint != now[name].fingerprint:
-            raise _changed(f"the column {name!r} differs")
-
-
-def _changed(sign: str) -> StaleDataError:
-    return StaleDataError(
-        f"the source has changed since it was first read, or gives its rows in another order "
-        f"({sign}); fit it again"
-    )
+            raise changed(f"the column {name!r} differs")
 
 
 class Passes:
@@ -48,7 +41,7 @@ class Passes:
 
     def tables(self, columns: Sequence[str] = ()) -> Iterator[BatchTable]:
         """Of some of the model's columns; by default all."""
-        if not columns or not self._records.keys() >= set(columns):
+        if not columns or (self._plan.hashes and not self._records.keys() >= set(columns)):
             # Only the model's own columns can show that another's rows are still in their order.
             columns = list(dict.fromkeys([*self._records, *columns]))
         checked = [name for name in columns if name in self._records]
@@ -57,15 +50,15 @@ class Passes:
         for native in self._source.read(columns):
             table = BatchTable(native, self._plan.names, columns, rows)
             if (rows := rows + table.rows) > self._rows:
-                raise _changed("it has more rows")
-            own = table.records(checked)
+                raise changed("it has more rows")
+            own = table.records(checked, hashed=self._plan.hashes)
             for name, record in own.items():
                 if record.kind not in (None, self._records[name].kind):
-                    raise _changed(f"the column {name!r} has another type")
+                    raise changed(f"the column {name!r} has another type")
             records = merged_findings(records, own)
             yield table
         if rows < self._rows:
-            raise _changed("it has fewer rows")
+            raise changed("it has fewer rows")
         require_unchanged(self._records, records)
 
     def whole_table(self) -> Table:
@@ -134,7 +127,7 @@ class SourceRows(Rows):
             raise
         except DataError as error:
             # These rows passed every check before.
-            raise _changed(str(error).rstrip(".")) from error
+            raise changed(str(error).rstrip(".")) from error
 
 
 def _share(feed: Feed, table: BatchTable) -> Feed:

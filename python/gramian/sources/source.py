@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from gramian.data.table import require_table
-from gramian.errors import DataError
+from gramian.errors import DataError, StaleDataError
 from gramian.progress import progress
 from gramian.sources.survey import Plan, Survey
 
@@ -15,7 +15,7 @@ Reader = Callable[[Sequence[str]], Iterable[Any]]
 
 # 16 MB of float64: enough to outweigh what a batch costs in Python, and to keep threads busy.
 _BATCH_CELLS = 1 << 21
-_LEAST_BATCH_ROWS, _MOST_BATCH_ROWS = 1 << 12, 1 << 17
+_LEAST_BATCH_ROWS, _MOST_BATCH_ROWS = 1 << 12, 1 << 18
 
 _END = object()
 
@@ -32,11 +32,13 @@ class Source:
         *,
         can_read_again: bool = True,
         reads_ahead: bool = True,
+        notices_changes: bool = False,
         rows: int | None = None,
     ) -> None:
         """`rows`, if it is known, is for the progress bar."""
         self.names = tuple(names)
         self.can_read_again = can_read_again
+        self.needs_hashing = can_read_again and not notices_changes
         self._reader = reader
         self._reads_ahead = reads_ahead
         self._rows = rows
@@ -65,6 +67,13 @@ class Source:
         if total is None:
             raise no_rows()
         return total
+
+
+def changed(sign: str) -> StaleDataError:
+    return StaleDataError(
+        "the source has changed since it was first read, or gives its rows in another order "
+        f"({sign}); fit it again"
+    )
 
 
 def no_rows() -> DataError:

@@ -61,6 +61,9 @@ class Plan:
     extras: Extras
     options: Options
     can_read_again: bool
+    hashes: bool = False
+    """Whether later passes need the columns' fingerprints to know that nothing has changed."""
+
     lessons: Findings = field(default_factory=dict)
 
     @property
@@ -93,7 +96,8 @@ class Plan:
                 if not self.can_read_again:
                     raise self._needs_first_pass(outcome) from None
                 scope.study_every_call()
-        return Survey(table.rows, table.records(columns), scope.findings, tuple(warnings), outcome)
+        records = table.records(columns, hashed=self.hashes)
+        return Survey(table.rows, records, scope.findings, tuple(warnings), outcome)
 
     def specify(self, survey: Survey) -> FormulaSpecification:
         """The model of all the surveyed rows, but for its fixed effects."""
