@@ -120,4 +120,6 @@ def _codes(indices: list[Any]) -> Codes:
     joined = indices[0] if len(indices) == 1 else pa.concat_arrays(indices)
     if joined.null_count or joined.type == pa.uint64():
         joined = joined.cast(pa.int32()).fill_null(MISSING)
-    return np.asarray(joined)
+    # Arrow's own conversion imports pandas, which would be a third of the command line's time.
+    stop = joined.offset + len(joined)
+    return np.frombuffer(joined.buffers()[1] or b"", str(joined.type), stop)[joined.offset :]
