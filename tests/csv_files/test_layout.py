@@ -82,6 +82,11 @@ def test_data_is_not_skipped_as_a_title(path):
         read(path)
 
 
+def test_a_name_on_two_lines_as_excel_saves_it(path):
+    write(path, ['"price\n(USD)",y', "1,2"], "\r\n")
+    assert read(path, new_line="\r\n") == {"price\n(USD)": [1], "y": [2]}
+
+
 def test_apostrophes_are_not_quotes(path):
     assert read(write(path, ["y,g", "1,'t Hoek", "2,Jones'"]))["g"] == ["'t Hoek", "Jones'"]
 

@@ -111,8 +111,11 @@ def _scan(query: Query, path: str, types: Sequence[str], arguments: dict[str, An
 
 
 def _sniff(connection: Any, path: str, options: CsvOptions) -> tuple[dict[str, Any], int]:
-    names = ("delim", "quote", "escape", "comment", "encoding", "compression", "skip")
+    names = ("delim", "quote", "escape", "new_line", "comment", "encoding", "compression", "skip")
     given = {name: value for name in names if (value := getattr(options, name)) is not None}
+    if options.new_line:
+        # DuckDB wants it spelled with backslashes.
+        given["new_line"] = options.new_line.replace("\r", r"\r").replace("\n", r"\n")
     # Otherwise one ragged row makes it a file of one column. The scan itself ignores nothing.
     lenient = {"ignore_errors": True, "all_varchar": True, "sample_size": 2 * SAMPLE_ROWS}
     query = Query()

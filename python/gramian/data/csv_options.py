@@ -22,6 +22,7 @@ OPTION_TYPES: dict[str, type] = {
     "delim": str,
     "quote": str,
     "escape": str,
+    "new_line": str,
     "comment": str,
     "encoding": str,
     "compression": str,
@@ -46,6 +47,7 @@ class CsvOptions:
     # Left to itself, DuckDB takes an apostrophe for a quote, and "#N/A" for a comment.
     quote: str = '"'
     escape: str | None = None
+    new_line: str | None = None
     comment: str = ""
     encoding: str = "utf-8"
     compression: str = "auto"

@@ -76,6 +76,6 @@ def _reason(message: str) -> str:
     if re.search("not possible to automatically detect|invalid state", message):
         return (
             "It may not be text, or may have a stray quote or mixed line endings. If it is CSV, "
-            "set the CSV options delim, quote or encoding."
+            "set the CSV options delim, quote, new_line or encoding."
         )
     return message.partition("\n")[0]
