@@ -5,10 +5,11 @@
 from gramian.data.split import train_test_split
 from gramian.effects import fixed_effects
 from gramian.errors import DataError, FormulaError, GramianWarning
-from gramian.fit import Fit
+from gramian.fit import Fit, load
 from gramian.fits import Fits
 from gramian.inference import *
 from gramian.model.covariance import Cluster, NeweyWest
+from gramian.panels import lm_by, lm_rolling
 from gramian.plots import plot, plot_coefficients, plot_correlation
 from gramian.regress import lm, lm_fit
 from gramian.report.side_by_side import table
@@ -47,7 +48,10 @@ __all__ = [
     "kurtosis",
     "linear_hypothesis",
     "lm",
+    "lm_by",
     "lm_fit",
+    "lm_rolling",
+    "load",
     "omnibus",
     "outliers",
     "plot",

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absorb/absorption.hpp"
+#include "parallel/call_scope.hpp"
 #include "reduce/moments.hpp"
 
 namespace gramian {
@@ -52,6 +53,7 @@ std::vector<Index> match_columns(const detail::Layout& from, const detail::Layou
 }  // namespace
 
 Summary Summary::for_terms(std::vector<Term> terms) const {
+  const detail::CallScope scope;
   const detail::Moments& whole = *moments_;
   refuse_effects(*whole.layout, "a model of other terms");
   Design design = whole.layout->design;

@@ -31,6 +31,9 @@ struct Factor {
   const Absorption* absorption() const { return moments->layout->absorption.get(); }
   Index absorbed() const { return absorption() ? absorption()->parameters() : 0; }
 
+  /// The share of column j's norm by which storing its values may have moved it.
+  double rounding_share(Index j) const;
+
   /// Whether the results are as accurate as their method promises.
   bool delivers() const;
 

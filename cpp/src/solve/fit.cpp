@@ -3,9 +3,9 @@
 
 #include "gramian/fit.hpp"
 
-#include <numbers>
 #include <stdexcept>
 
+#include "gramian/panels.hpp"
 #include "solve/solution.hpp"
 
 namespace gramian {
@@ -31,52 +31,37 @@ Estimates estimates_of(const Factor& factor, const Solution& solution) {
   return estimates;
 }
 
-Statistics statistics_of(const Factor& factor, const Solution& solution) {
-  Statistics s;
-  s.observations = solution.observations;
-  s.rank = std::ssize(factor.triangle.kept);
-  s.absorbed = factor.absorbed();
-  s.model_df = s.rank + s.absorbed - (factor.intercept() || factor.absorption());
-  s.residual_df = solution.residual_df;
-  s.perfect_fit = solution.perfect && s.residual_df > 0;
-  const auto n = static_cast<double>(s.observations), model_df = static_cast<double>(s.model_df);
-
+Statistics summed_up(const Factor& factor, const Solution& solution) {
+  const Index rank = std::ssize(factor.triangle.kept);
   // Summed from the effects, not as tss - rss, so that a tiny R^2 keeps its digits.
   double explained = 0;
-  for (Index i = factor.intercept(); i < s.rank; ++i) {
+  for (Index i = factor.intercept(); i < rank; ++i) {
     explained += std::pow(factor.triangle.upper[factor.triangle.kept[i]][solution.column], 2);
   }
-  const double total = factor.facts[solution.column].spread;
-  s.within_r2 = not_a_number;
+  const ColumnFacts& response = factor.facts[solution.column];
+  double within_r2 = not_a_number;
   if (factor.absorption()) {
     const double within = explained + solution.rss;
-    const double rounding = factor.facts[solution.column].rounding;
-    if (within > rounding * rounding) s.within_r2 = explained / within;
-    explained += std::max(total - within, 0.0);
+    if (within > response.rounding * response.rounding) within_r2 = explained / within;
+    explained += std::max(response.spread - within, 0.0);
   }
   const int root_exponent = solution.exponent + factor.weight_exponent() / 2;
-  s.rss = std::ldexp(solution.rss, 2 * root_exponent);
-  s.tss = std::ldexp(total, 2 * root_exponent);
-  s.sigma = std::ldexp(std::sqrt(solution.variance), root_exponent);
-  s.rmse = std::ldexp(std::sqrt(solution.rss / n), root_exponent);
-  s.r2 = total > 0 ? explained / (explained + solution.rss) : not_a_number;
-  s.adjusted_r2 = s.r2 - solution.variance / total * model_df;
-  s.f = total > 0 ? explained / model_df / solution.variance : not_a_number;
-
-  const double log_variance = std::log(solution.rss / n) + 2 * root_exponent * std::numbers::ln2;
-  s.log_likelihood = (factor.moments->tally.log_weights.rounded() -
-                      n * (std::log(2 * std::numbers::pi) + 1 + log_variance)) /
-                     2;
-  const auto parameters = static_cast<double>(s.rank + s.absorbed + 1);
-  s.aic = 2 * parameters - 2 * s.log_likelihood;
-  s.bic = std::log(n) * parameters - 2 * s.log_likelihood;
-  return s;
+  Statistics statistics = statistics_of({.rss = solution.rss,
+                                         .explained = explained,
+                                         .total = response.spread,
+                                         .log_weights = factor.moments->tally.log_weights.rounded(),
+                                         .observations = solution.observations,
+                                         .rank = static_cast<std::int32_t>(rank),
+                                         .root_exponent = static_cast<std::int16_t>(root_exponent),
+                                         .perfect = solution.perfect},
+                                        factor.intercept(), factor.absorbed());
+  statistics.within_r2 = within_r2;
+  return statistics;
 }
 
 /// (X'WX)^-1 in packed units, times factor * 2^exponent, with the columns' scales undone.
-std::vector<double> scaled_inverse(const Factor& factor, double multiplier, int exponent,
-                                   const Execution& execution) {
-  detail::Team team(execution);
+std::vector<double> scaled_inverse(detail::Team& team, const Factor& factor, double multiplier,
+                                   int exponent) {
   const Index p = factor.predictors();
   const detail::Matrix negated = negated_gram_inverse(team, factor.triangle, p);
   std::vector<double> matrix(p * p, not_a_number);
@@ -112,9 +97,10 @@ double factor_entry(const Factor& factor, Index k, Index j) {
 
 Fit::Fit(std::shared_ptr<const Factor> factor, int response)
     : factor_(std::move(factor)), response_(response) {
+  const detail::CallScope scope;
   const Solution solution(*factor_, response);
   estimates_ = estimates_of(*factor_, solution);
-  statistics_ = statistics_of(*factor_, solution);
+  statistics_ = summed_up(*factor_, solution);
 }
 
 const Structure& Fit::structure() const { return factor_->structure; }
@@ -122,15 +108,18 @@ const SolverReport& Fit::solver() const { return factor_->report; }
 const RowCounts& Fit::rows() const { return factor_->moments->tally.rows; }
 
 std::vector<double> Fit::covariance(const Execution& execution) const {
+  detail::Team team(execution);
   const Solution solution(*factor_, response_);
-  return scaled_inverse(*factor_, solution.variance, 2 * solution.exponent, execution);
+  return scaled_inverse(team, *factor_, solution.variance, 2 * solution.exponent);
 }
 
 std::vector<double> Fit::xtx_inverse(const Execution& execution) const {
-  return scaled_inverse(*factor_, 1, -factor_->weight_exponent(), execution);
+  detail::Team team(execution);
+  return scaled_inverse(team, *factor_, 1, -factor_->weight_exponent());
 }
 
 std::vector<double> Fit::xtx() const {
+  const detail::CallScope scope;
   const Index p = factor_->predictors();
   std::vector<double> matrix(p * p);
   for (Index i = 0; i < p; ++i) {
@@ -142,6 +131,7 @@ std::vector<double> Fit::xtx() const {
 }
 
 std::vector<double> Fit::xty() const {
+  const detail::CallScope scope;
   const Index p = factor_->predictors();
   std::vector<double> vector;
   for (Index i = 0; i < p; ++i) vector.push_back(cross_product(*factor_, i, p + response_));
@@ -149,6 +139,7 @@ std::vector<double> Fit::xty() const {
 }
 
 std::vector<double> Fit::triangular_factor() const {
+  const detail::CallScope scope;
   std::vector<double> matrix;
   for (const Index k : factor_->triangle.kept) {
     for (Index j = 0; j < factor_->predictors(); ++j)
@@ -158,6 +149,7 @@ std::vector<double> Fit::triangular_factor() const {
 }
 
 std::vector<double> Fit::effects() const {
+  const detail::CallScope scope;
   std::vector<double> vector;
   for (const Index k : factor_->triangle.kept) {
     vector.push_back(factor_entry(*factor_, k, factor_->predictors() + response_));
@@ -166,6 +158,7 @@ std::vector<double> Fit::effects() const {
 }
 
 std::vector<double> Fit::inverse_factor() const {
+  const detail::CallScope scope;
   const std::vector<Index>& kept = factor_->triangle.kept;
   const Index rank = std::ssize(kept);
   std::vector<double> matrix(factor_->predictors() * rank);
@@ -180,6 +173,7 @@ std::vector<double> Fit::inverse_factor() const {
 }
 
 std::vector<double> Fit::roundings() const {
+  const detail::CallScope scope;
   std::vector<double> vector;
   for (Index j = 0; j < factor_->predictors(); ++j) {
     vector.push_back(std::ldexp(factor_->facts[j].rounding,
