@@ -146,6 +146,7 @@ void robust_groups(const Fit& pooled, const Source& fitted_rows, Groups groups,
   if (!suits) throw std::invalid_argument("the lags, clusters or results have the wrong length");
 
   Team team(execution);
+  refuse_effects(*pooled.factor().moments->layout, "groups and windows");
   const Ordering ordering(groups, rows);
   Slab slab(team, pooled.factor(), fitted_rows, ordering, {.codes = options.clusters});
   const GroupSandwich sandwich{pooled.factor(), ordering, slab, fits, options, lags, out};

@@ -38,7 +38,7 @@ Statistics summed_up(const Factor& factor, const Solution& solution) {
   for (Index i = factor.intercept(); i < rank; ++i) {
     explained += std::pow(factor.triangle.upper[factor.triangle.kept[i]][solution.column], 2);
   }
-  const ColumnFacts& response = factor.facts[solution.column];
+  const detail::ColumnFacts& response = factor.facts[solution.column];
   double within_r2 = not_a_number;
   if (factor.absorption()) {
     const double within = explained + solution.rss;
