@@ -65,7 +65,8 @@ struct Design {
   /// design has no `intercept`; and it has one response.
   std::vector<int> absorbed = {};
 
-  /// The first `predictors` inputs as one term each, then the response.
+  /// The first `predictors` inputs as one term each, then the response. Throws DataError if the
+  /// fit of so many would not fit in memory.
   static Design of_columns(int predictors, bool intercept = true);
 
   bool operator==(const Design&) const = default;

@@ -57,6 +57,7 @@ EffectsReport effects_report(const Fit& fit) {
 
 std::vector<std::vector<double>> fixed_effects(const Fit& fit) {
   using namespace detail;
+  const CallScope scope;
   const Factor& factor = fit.factor();
   const Absorption* absorption = factor.absorption();
   if (!absorption) return {};
