@@ -144,8 +144,8 @@ def test_arrow_columns_may_have_no_chunks():
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (pl.LazyFrame(EXAMPLE), r"LazyFrame.*\.collect\(\)"),
-        ("sales.csv", "a dict of arrays, not str"),
+        (3, "a dict of arrays, not int"),
+        ("sales.csv", "no file at 'sales.csv'"),
         (np.ones((8, 2)), "not ndarray"),
         (D.y, "not Series"),
         (EXAMPLE | {"x": [1, 2]}, "'x' has 2 rows, but 'y' has 8"),

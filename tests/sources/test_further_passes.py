@@ -173,6 +173,31 @@ def test_fixed_effects(formula):
         gm.lm(formula, iter(pieces(SALES, 250)))
 
 
+def test_a_saved_fit_of_any_source_predicts(fits, tmp_path):
+    for fit in fits[1:]:
+        fit.save(tmp_path / "model.json")
+        assert_close(gm.load(tmp_path / "model.json").predict(SALES), fits[0].predict(SALES))
+
+
+def test_what_takes_only_a_table_says_so(fits, tmp_path):
+    (path,) = write_parts(tmp_path, [SALES])
+    for call in (
+        partial(gm.lm_by, "y ~ x", by="g"),
+        partial(gm.lm_rolling, "y ~ x", window=50),
+        fits[1].predict,
+        fits[1].score,
+    ):
+        for source in (path, pieces(SALES, 300)):
+            with pytest.raises(gm.DataError, match=r"read only as the data of gm\.lm"):
+                call(source)
+
+
+def test_clusters_given_as_a_vector_must_be_complete():
+    clusters = np.where(SALES.index == 432, np.nan, SALES.index % 30)
+    with pytest.raises(gm.DataError, match="row 432"):
+        gm.lm("y ~ z", pieces(SALES, 250), vcov=gm.Cluster(clusters))
+
+
 CHANGES = {
     "a value": lambda part: part.assign(y=part.y.mask(part.index == 400, 1.0)),
     "every sign": lambda part: part.assign(z=-part.z),

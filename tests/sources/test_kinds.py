@@ -58,6 +58,7 @@ AGAIN = {
     "polars": lambda folder: pl.scan_parquet(parts(folder)),
     "DuckDB": lambda folder: duckdb.connect().read_parquet(parts(folder)),
     "dataset": lambda folder: ds.dataset(parts(folder)),
+    "filtered dataset": lambda folder: ds.dataset(parts(folder)).filter(ds.field("w") > 0),
     "dicts": lambda _: [dict(part.items()) for part in pieces(SALES, 250)],
 }
 ONCE = {
@@ -109,7 +110,7 @@ def test_a_later_file_is_not_narrowed_to_the_types_of_the_first(tmp_path):
 def test_partition_folders_are_columns(tmp_path):
     frame = SALES.replace({"west": "far/west"})
     pq.write_to_dataset(as_arrow(frame), tmp_path, ["g", "k"])
-    for path in (tmp_path, tmp_path / "*/*/*.parquet"):
+    for path in (tmp_path, tmp_path / "*/*/*.parquet", ds.dataset(tmp_path, partitioning="hive")):
         assert_same_fit(gm.lm("y ~ x + g + k", path), gm.lm("y ~ x + g + k", frame))
 
 

@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "absorb/absorption.hpp"
+#include "parallel/call_scope.hpp"
 #include "reduce/moments.hpp"
 
 namespace gramian {
@@ -72,10 +74,13 @@ std::vector<Index> places_of(const Moments& old, const Codes& codes, const Layou
 }  // namespace
 
 Summary Summary::restated(Design design, const Codes& codes) const {
+  const detail::CallScope scope;
   const Moments& old = *moments_;
+  refuse_effects(*old.layout, "a renumbering of levels");
   const std::size_t inputs = old.layout->design.inputs.size();
   require(design.inputs.size() == inputs && codes.size() == inputs, "the inputs must be the same");
   const auto layout = std::make_shared<const Layout>(std::move(design));
+  refuse_effects(*layout, "a renumbering of levels");
   check_width(layout->width);
 
   auto now = std::make_shared<Moments>(layout);

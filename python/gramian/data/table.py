@@ -111,7 +111,7 @@ def require_table(data: Any, label: str) -> Table:
     if table is None:
         raise DataError(
             f"{label} must be a pandas, polars or Arrow table, or a dict of arrays, not "
-            f"{type(data).__name__}."
+            f"{type(data).__name__}. Files and streams are read only as the data of gm.lm."
         )
     return table
 

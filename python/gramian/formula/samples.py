@@ -1,23 +1,27 @@
 """What a term learns its constants from."""
 
 import math
-from typing import Protocol
+from collections.abc import Sequence
+from typing import Protocol, TypeAlias
 
 import numpy as np
 
 from gramian.formula.frame import Floats
 from gramian.formula.polynomials import OrthogonalPolynomial, learn_orthogonal
 
+Bounds: TypeAlias = tuple[float, float]
+
 # The first rows nearly always show enough distinct values, which spares sorting the column.
 _FIRST_ROWS = 2_000
 
 
 class Sample(Protocol):
-    """One or more numbers, none missing. Only `values` needs them all to be held."""
+    """One or more numbers, none missing. Only quantiles need them all to be held."""
 
-    def values(self) -> Floats: ...
+    def quantiles(self, shares: Sequence[float], within: Bounds | None = None) -> list[float]:
+        """Of the values within these bounds; nothing if there are none."""
 
-    def extremes(self) -> tuple[float, float]: ...
+    def extremes(self) -> Bounds: ...
 
     def mean(self) -> float: ...
 
@@ -32,10 +36,11 @@ class HeldSample:
     def __init__(self, values: Floats) -> None:
         self._values = values
 
-    def values(self) -> Floats:
-        return self._values
+    def quantiles(self, shares: Sequence[float], within: Bounds | None = None) -> list[float]:
+        values = values_within(self._values, within)
+        return [float(value) for value in np.quantile(values, shares)] if values.size else []
 
-    def extremes(self) -> tuple[float, float]:
+    def extremes(self) -> Bounds:
         return float(self._values.min()), float(self._values.max())
 
     def mean(self) -> float:
@@ -52,6 +57,10 @@ class HeldSample:
         if few_distinct(self._values, degree) is not None:
             return None
         return learn_orthogonal(self._values, degree)
+
+
+def values_within(values: Floats, bounds: Bounds | None) -> Floats:
+    return values if bounds is None else values[(values >= bounds[0]) & (values <= bounds[1])]
 
 
 def few_distinct(values: Floats, most: int) -> Floats | None:

@@ -36,10 +36,9 @@ class Spline:
         return self.knots[0], self.knots[-1]
 
 
-def quantile_knots(values: Floats, count: int) -> list[float]:
-    """`count` knots that share out `values` evenly."""
-    shares = np.linspace(0, 1, count + 2)[1:-1]
-    return [float(knot) for knot in np.quantile(values, shares)]
+def knot_shares(count: int) -> list[float]:
+    """The probabilities of `count` quantiles that share out the values evenly."""
+    return [float(share) for share in np.linspace(0, 1, count + 2)[1:-1]]
 
 
 def b_spline(

@@ -2,15 +2,18 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
 
 from gramian import _core
 from gramian.errors import DataError
 from gramian.formula.evaluation import KIND_WORDS
 from gramian.formula.frame import Categories, Floats, Kind, Level
 from gramian.formula.levels import level_counts
+from gramian.formula.samples import HeldSample
 
 Topic: TypeAlias = tuple[str, str]
 """A kind of finding, and the label of the expression that it is about."""
@@ -88,9 +91,20 @@ class Labels(frozenset[str]):
 
 
 class Values(NamedTuple):
-    """All of a column, which quantiles need."""
+    """All of a column, until its quantiles at `shares` have been taken."""
 
+    shares: Sequence[float]
     pieces: tuple[Floats, ...]
 
     def merged(self, later: "Values") -> "Values":
-        return Values(self.pieces + later.pieces)
+        return Values(self.shares, self.pieces + later.pieces)
+
+
+def lessons_of(findings: Findings) -> Findings:
+    """What later passes need of a whole pass's findings, which is never a column."""
+    return {
+        topic: HeldSample(np.concatenate(found.pieces)).quantiles(found.shares)
+        if isinstance(found, Values)
+        else found
+        for topic, found in findings.items()
+    }

@@ -16,6 +16,7 @@ from gramian.model.options import Options
 from gramian.model.responses import Responses
 from gramian.model.specification import Data
 from gramian.model.weights import Extras
+from gramian.sources.findings import lessons_of
 from gramian.sources.passes import Passes, require_unchanged
 from gramian.sources.reduction import Reduction
 from gramian.sources.source import Source
@@ -35,9 +36,8 @@ def fit_source(formula: str, source: Source, extras: Extras, options: Options) -
             raise DataError(f"vcov={extras.vcov!r} takes a second pass, and {_ONE_SHOT}.")
         return fit_without_rows(plan, source.survey(plan), _ONE_SHOT)
 
-    learnt, survey = _learn(plan, source)
-    specification = learnt.specify(survey)
-    # Not `learnt`, whose lessons may hold a whole column.
+    plan, survey = _learn(plan, source)
+    specification = plan.specify(survey)
     passes = Passes(source, plan, survey)
     table = passes.whole_table()
     if absorbed := effects_of(formula):
@@ -53,7 +53,7 @@ def fit_source(formula: str, source: Source, extras: Extras, options: Options) -
     if listed := specification.terms.responses:
         responses = Responses([y.label for y in listed], [passes.feed(y) for y in listed])
         return specification, data, request, options, responses
-    core = _solve(learnt, source, specification, survey)
+    core = _solve(plan, source, specification, survey)
     return finished(Fitted(specification, core, data, options.threads), request)
 
 
@@ -67,7 +67,7 @@ def _learn(plan: Plan, source: Source) -> tuple[Plan, Survey]:
     """Passes until one has learnt enough to reduce the rows, which is most often the first."""
     survey = source.survey(plan)
     while not isinstance(survey.outcome, Reduction):
-        plan = replace(plan, lessons={**plan.lessons, **survey.findings})
+        plan = replace(plan, lessons={**plan.lessons, **lessons_of(survey.findings)})
         survey = _survey_again(plan, source, survey)
     return plan, survey
 

@@ -1,6 +1,7 @@
 """The lazy tables and the streams of polars, DuckDB and Arrow, and plain iterables of tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -44,13 +45,27 @@ def duckdb_source(relation: Any) -> Source:
 
 def dataset_source(dataset: Any) -> Source:
     options = {"batch_readahead": 1, "fragment_readahead": 1}
-    if getattr(getattr(dataset, "format", None), "default_extname", None) == "parquet":
+    is_parquet = getattr(getattr(dataset, "format", None), "default_extname", None) == "parquet"
+    if is_parquet:
         # Otherwise Arrow keeps all that it has read of a file.
         scan = import_extra("pyarrow.dataset", "files").ParquetFragmentScanOptions
         options["fragment_scan_options"] = scan(pre_buffer=False, use_buffered_stream=True)
 
+    def scans() -> Iterator[Callable[..., Any]]:
+        """Arrow's scanner runs hundreds of megabytes ahead, unless it is given less to scan."""
+        try:
+            fragments = dataset.get_fragments() if is_parquet else None
+        except ValueError:  # A filtered dataset has none.
+            fragments = None
+        if fragments is None:
+            yield dataset.to_batches
+        for fragment in fragments or ():
+            for group in fragment.split_by_row_group():
+                yield partial(group.to_batches, schema=dataset.schema)
+
     def batches(columns: Sequence[str]) -> Iterator[Any]:
-        yield from dataset.to_batches(list(columns), batch_size=batch_rows(columns), **options)
+        for scan in scans():
+            yield from scan(columns=list(columns), batch_size=batch_rows(columns), **options)
 
     return Source(names_in(dataset.schema), batches)
 

@@ -38,8 +38,13 @@ class Reduction:
         model = (self if self.has_rows else later).blueprint
         factors = [(input, max(len(levels[input]), 1), keep) for input, _, keep in model.factors]
         blueprint = model._replace(factors=factors)
-        earlier = self.under(blueprint, levels)
-        return Reduction(blueprint, levels, earlier.merged_with(later.under(blueprint, levels)))
+        first, second = (
+            part.summary
+            if (part.blueprint, part.levels) == (blueprint, levels)
+            else part.under(blueprint, levels)
+            for part in (self, later)
+        )
+        return Reduction(blueprint, levels, first.merged_with(second))
 
     def under(self, blueprint: Blueprint, levels: Levels) -> _core.Summary:
         """The summary with the codes of these levels."""

@@ -1,6 +1,6 @@
 """A formula's meaning in one batch, and in all of them once they have been seen."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,7 +14,7 @@ from gramian.formula.functions import FUNCTIONS
 from gramian.formula.labels import expression_label, name_label
 from gramian.formula.parser import parse
 from gramian.formula.polynomials import OrthogonalPolynomial
-from gramian.formula.samples import Sample
+from gramian.formula.samples import Bounds, Sample, values_within
 from gramian.formula.scope import Factor, Scope, Value
 from gramian.formula.text_checks import refuse_numbers_as_text
 from gramian.sources.findings import Census, ColumnRecord, Findings, Labels, Topic, Values
@@ -173,14 +173,17 @@ class _LearntSample:
     def __init__(self, scope: BatchScope, expression: ex.Numeric, call: syntax.Call) -> None:
         self._scope, self._expression, self._call = scope, expression, call
 
-    def values(self) -> Floats:
-        # A copy, since the batch's memory may be used again.
-        found = self._scope.lesson("values", self._call, lambda: Values((self._own().copy(),)))
-        values: Floats = np.concatenate(found.pieces)
-        self._require(len(values))
-        return values
+    def quantiles(self, shares: Sequence[float], within: Bounds | None = None) -> list[float]:
+        def study() -> Values:
+            # A copy, since the batch's memory may be used again.
+            return Values(shares, (values_within(self._own(), within).copy(),))
 
-    def extremes(self) -> tuple[float, float]:
+        found: list[float] = self._scope.lesson("quantiles", self._call, study)
+        if within is None:
+            self._require(len(found))
+        return found
+
+    def extremes(self) -> Bounds:
         sketch = self._sketch(2)
         return sketch.low, sketch.high
 

@@ -27,23 +27,26 @@ class Sketch:
     """The points less `low`, so that a distant origin costs them no digits."""
 
     weights: Floats
+    distinct: Floats | None = None
+    """The points themselves, while the values are no more than `size` different ones."""
 
     @staticmethod
     def of(values: Floats, size: int) -> "Sketch":
         sketch = Sketch(size, 0, math.inf, -math.inf, np.empty(0), np.empty(0))
         for start in range(0, len(values), _BLOCK_ROWS):
             block = values[start : start + _BLOCK_ROWS]
-            low, high = float(block.min()), float(block.max())
-            rule = _condensed(block - low, np.ones(len(block)), size)
-            sketch = sketch.merged(Sketch(size, len(block), low, high, *rule))
+            sketch = sketch.merged(_of_values(block, np.ones(len(block)), size))
         return sketch
 
     def merged(self, later: "Sketch") -> "Sketch":
         if not (self.count and later.count):
             return self if self.count else later
+        weights = np.concatenate([self.weights, later.weights])
+        if self.distinct is not None and later.distinct is not None:
+            return _of_values(np.concatenate([self.distinct, later.distinct]), weights, self.size)
         low, high = min(self.low, later.low), max(self.high, later.high)
         offsets = np.concatenate([part.offsets + (part.low - low) for part in (self, later)])
-        rule = _condensed(offsets, np.concatenate([self.weights, later.weights]), self.size)
+        rule = _tabulated(offsets, weights, self.size) or _condensed(offsets, weights, self.size)
         return Sketch(self.size, self.count + later.count, low, high, *rule)
 
     def mean(self) -> float:
@@ -57,9 +60,7 @@ class Sketch:
 
     def orthogonal(self) -> OrthogonalPolynomial | None:
         """Of degree `size - 1`."""
-        # Two copies of one value may have come to differ by the rounding of their offsets.
-        gaps = np.diff(np.sort(self.offsets))
-        if np.count_nonzero(gaps > 2.0**-44 * (self.high - self.low)) < self.size - 1:
+        if len(self.offsets) < self.size:
             return None
         center = self.mean()
         points = self.offsets + (self.low - center)
@@ -67,10 +68,24 @@ class Sketch:
         return replace(basis, center=center, shifts=tuple(basis.center + s for s in basis.shifts))
 
 
+def _of_values(values: Floats, counts: Floats, size: int) -> Sketch:
+    count, low, high = int(counts.sum()), float(values.min()), float(values.max())
+    if table := _tabulated(values, counts, size):
+        return Sketch(size, count, low, high, table[0] - low, table[1], distinct=table[0])
+    offsets = values - low
+    rule = _tabulated(offsets, counts, size) or _condensed(offsets, counts, size)
+    return Sketch(size, count, low, high, *rule)
+
+
+def _tabulated(points: Floats, weights: Floats, size: int) -> tuple[Floats, Floats] | None:
+    """The distinct points and their weights, unless they are more than `size`."""
+    if (distinct := few_distinct(points, size)) is None:
+        return None
+    return distinct, np.bincount(distinct.searchsorted(points), weights).astype(np.float64)
+
+
 def _condensed(points: Floats, weights: Floats, size: int) -> tuple[Floats, Floats]:
-    """At most `size` points, by Lanczos' process and Golub and Welsch's eigenproblem."""
-    if (distinct := few_distinct(points, size)) is not None:
-        return distinct, np.bincount(distinct.searchsorted(points), weights).astype(np.float64)
+    """`size` points for more, by Lanczos' process and Golub and Welsch's eigenproblem."""
     total, span = weights.sum(), points.max()
     center = np.sum(points * weights) / total
     scaled = (points - center) / span

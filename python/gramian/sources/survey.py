@@ -76,7 +76,7 @@ class Plan:
     @property
     def weighting(self) -> Weighting:
         """Every cluster column screens the rows, since any batch may have a gap in it."""
-        precision, frequency, vcov = self.extras
+        precision, frequency, vcov, *_ = self.extras
         return Weighting(precision, frequency, precision is not None, tuple(columns_named_by(vcov)))
 
     def side_input(self, place: int, table: BatchTable) -> Feed:

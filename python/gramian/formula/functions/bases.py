@@ -12,7 +12,7 @@ from gramian.formula.labels import expression_label, level_label
 from gramian.formula.polynomials import RawPolynomial
 from gramian.formula.samples import Sample
 from gramian.formula.scope import MAX_COUNT, Expanded, Function, Scope, Value
-from gramian.formula.splines import CUBIC, b_spline, natural_spline, quantile_knots
+from gramian.formula.splines import CUBIC, b_spline, knot_shares, natural_spline
 
 # The work per row grows as the degree's square, and more knots do better than a higher degree.
 _MAX_SPLINE_DEGREE = 20
@@ -76,11 +76,10 @@ def _knots(
         warn(f"{expression_label(call)}: df is too small, and was raised to {fewest_columns}.")
     if count <= 0:
         return [], boundary
-    values = sample().values()
-    inside = values[(values >= low) & (values <= high)]
-    if not inside.size:
+    inner = sample().quantiles(knot_shares(count), boundary)
+    if not inner:
         raise scope.data_error(call, "No value lies between the boundary knots.")
-    return quantile_knots(inside, count), boundary
+    return inner, boundary
 
 
 def _boundary(

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import SupportsFloat
 
-import numpy as np
-
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.functions.arguments import Arguments
@@ -32,7 +30,7 @@ def _quantile(scope: Scope, call: syntax.Call) -> Value:
     shares = scope.numbers(arguments["probs"]) if "probs" in arguments else _QUARTILES
     if not all(0 <= share <= 1 for share in shares):
         raise scope.error(arguments["probs"], "probs must lie between 0 and 1.")
-    return Vector(tuple(np.quantile(_sample(scope, call, arguments).values(), shares).tolist()))
+    return Vector(tuple(_sample(scope, call, arguments).quantiles(shares)))
 
 
 def _sample(scope: Scope, call: syntax.Call, arguments: Arguments) -> Sample:
@@ -65,7 +63,7 @@ def _scale(scope: Scope, call: syntax.Call) -> Value:
 
 FUNCTIONS: dict[str, Function] = {
     **dict.fromkeys(("mean", "np.mean"), partial(_statistic, lambda s: s.mean())),
-    **dict.fromkeys(("median", "np.median"), partial(_statistic, lambda s: np.median(s.values()))),
+    **dict.fromkeys(("median", "np.median"), partial(_statistic, lambda s: s.quantiles([0.5])[0])),
     **dict.fromkeys(("min", "np.min"), partial(_statistic, lambda s: s.extremes()[0])),
     **dict.fromkeys(("max", "np.max"), partial(_statistic, lambda s: s.extremes()[1])),
     "sd": partial(_statistic, lambda s: s.spread_about(s.mean())),
