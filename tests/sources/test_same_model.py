@@ -101,6 +101,7 @@ def test_a_stream_keeps_ten_digits_of_a_problem_that_float64_cannot_solve():
     fit = gm.lm("y ~ t + I(t^2) + I(t^3)", iter(pieces(pd.DataFrame({"t": t, "y": y}), 2500)))
     size = np.maximum([3, 2, 5, 7], 100 * fit.se)
     assert (np.abs(fit.coef - [3, -2, 5, 7]) < 1e-10 * size).all()
+    # The last bit of y is a part in 500 of a residual, so the input allows no 10 digits here.
     assert fit.rss == pytest.approx(70 * 2000, rel=1e-6)
 
 
