@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import gramian as gm
-from gramian.selection import progress
+from gramian import progress
 from selection.r_searches import TABLE
 
 
