@@ -25,8 +25,8 @@ class Accumulator {
   /// Throws what `summarize` would for this design and these options.
   explicit Accumulator(Design design, Options options = {}, std::int64_t first_row = 0);
 
-  /// Adds the source's n rows in O((n + 10) p^2), so batches of some hundreds of rows cost little
-  /// more than one large one. Throws what `summarize` does.
+  /// Adds the source's n rows in O(n p^2). Each call also pays for a merge, so prefer batches of
+  /// thousands of rows to single ones. Throws what `summarize` does.
   void update(const Source& batch);
 
   /// Adds rows that were reduced elsewhere, in O(p^2). Throws std::invalid_argument if the designs

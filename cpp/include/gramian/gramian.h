@@ -289,7 +289,7 @@ gramian_status gramian_accumulator_create(const gramian_data* like, const gramia
                                           int64_t first_row, gramian_accumulator** accumulator);
 void gramian_accumulator_destroy(gramian_accumulator* accumulator);
 
-/// Adds a batch in O((n + 10) p^2).
+/// Adds a batch in O(n p^2). Each call also pays for a merge, so prefer thousands of rows to one.
 gramian_status gramian_accumulator_update(gramian_accumulator* accumulator,
                                           const gramian_data* batch);
 
