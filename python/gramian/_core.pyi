@@ -12,6 +12,7 @@ _Influence: TypeAlias = Literal[
 ]
 _Codes: TypeAlias = NDArray[np.int32]
 _Terms: TypeAlias = Sequence[Sequence[tuple[Sequence[int], Coding]]]
+_PanelFits: TypeAlias = tuple[_Floats, _Floats, _Floats, NDArray[np.void]]
 _Outcome: TypeAlias = tuple[int, float]
 
 max_term_columns: int
@@ -56,6 +57,7 @@ class Design:
         offsets: Sequence[int],
         weights: int | None,
         frequencies: int | None,
+        absorbed: Sequence[int],
         /,
     ) -> None: ...
 
@@ -71,6 +73,8 @@ class Statistics:
     r2: float
     adjusted_r2: float
     f: float
+    absorbed: int
+    within_r2: float
     log_likelihood: float
     aic: float
     bic: float
@@ -86,7 +90,13 @@ class RowCounts:
     read: int
     incomplete: int
     zero_weight: int
+    singletons: int
     missing_by_input: list[int]
+
+class EffectsReport:
+    levels: list[int]
+    components: list[int]
+    iterations: int
 
 class Score:
     rows: int
@@ -125,6 +135,11 @@ class Estimator:
     hc3: ClassVar[Estimator]
     cluster: ClassVar[Estimator]
     newey_west: ClassVar[Estimator]
+
+class RowValue:
+    fitted: ClassVar[RowValue]
+    residual: ClassVar[RowValue]
+    prediction: ClassVar[RowValue]
 
 class RobustCovariance:
     degrees_of_freedom: int
@@ -175,6 +190,8 @@ def robust_covariance(
     threads: int,
     /,
 ) -> RobustCovariance: ...
+def effects_report(fit: Fit, /) -> EffectsReport: ...
+def fixed_effects(fit: Fit, /) -> list[_Floats]: ...
 def durbin_watson_moments(fit: Fit, source: _Source, threads: int, /) -> tuple[float, float]: ...
 def shuffled_folds(rows: int, k: int, seed: int, threads: int, /) -> _Codes: ...
 def cross_validate(
@@ -189,6 +206,42 @@ def best_subsets(
     progress: Callable[[int], object] | None,
     /,
 ) -> list[tuple[list[int], _Outcome]]: ...
+def fit_groups(
+    pooled: Fit, codes: _Codes, groups: int, threads: int, source: _Source, /
+) -> _PanelFits: ...
+def fit_windows(
+    pooled: Fit,
+    codes: _Codes,
+    groups: int,
+    length: int | None,
+    least_observations: int,
+    full_length_only: bool,
+    threads: int,
+    source: _Source,
+    /,
+) -> _PanelFits: ...
+def robust_groups(
+    pooled: Fit,
+    codes: _Codes,
+    fits: _PanelFits,
+    estimator: Estimator,
+    clusters: Sequence[_Codes],
+    lags: NDArray[np.int64],
+    threads: int,
+    source: _Source,
+    /,
+) -> tuple[_Floats, _Floats, _Floats, _Floats]: ...
+def panel_rows(
+    pooled: Fit,
+    fits: _PanelFits,
+    fit_of_row: _Codes,
+    value: RowValue,
+    rows: int,
+    threads: int,
+    source: _Source,
+    /,
+) -> tuple[_Floats, int]: ...
+def statistics_of_each(sums: NDArray[np.void], intercept: bool, /) -> NDArray[np.void]: ...
 def state_of(value: Fit | RobustCovariance, /) -> dict[str, _Floats]: ...
 def restore_fit(design: Design, state: dict[str, _Floats], /) -> Fit: ...
 def restore_covariance(fit: Fit, state: dict[str, _Floats], /) -> RobustCovariance: ...

@@ -80,6 +80,7 @@ std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& 
     if (!meat || &meat->fit.factor() != &model.factor || meat->fit.response() != fit.response()) {
       throw std::invalid_argument("the covariance is not that of this fit");
     }
+    refuse_effects(*model.factor.moments->layout, "the robust errors of predictions");
     robust.emplace(model.factor, *meat);
   }
   Index unpredictable = 0;

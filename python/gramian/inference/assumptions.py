@@ -73,6 +73,7 @@ def check(fit: LinearModel, alpha: float = 0.01) -> Check:
         alpha: The level of each of the five tests. The default raises a false alarm on about one
             sound model in twenty.
     """
+    fit._fitted.refuse_effects("gm.check")
     if not 0 < alpha < 1:
         raise ValueError(f"alpha must be between 0 and 1, such as 0.01, not {alpha!r}.")
     return _Checker(fit._fitted, alpha).check()

@@ -27,6 +27,7 @@ def augment(fit: LinearModel) -> "pd.DataFrame":
 
     The model's response, variables and weights come first, as the fit saw them: `log(x)`, and not
     `x`. Then come `.fitted`, `.resid`, `.hat`, `.sigma` (without the row), `.cooksd`, `.std_resid`.
+    The last four need leverage, so a fit that absorbs several factors lacks them.
     """
     import pandas as pd
 
@@ -49,8 +50,9 @@ def augment(fit: LinearModel) -> "pd.DataFrame":
         ".fitted": observations.statistics["fitted"],
         ".resid": observations.statistics["residuals"],
     }
-    measures = deletion_measures(fitted, list(_MEASURES.values()))
-    results |= {name: row[observations.used] for name, row in zip(_MEASURES, measures, strict=True)}
+    if fitted.has_leverage:
+        measures = zip(_MEASURES, deletion_measures(fitted, list(_MEASURES.values())), strict=True)
+        results |= {name: row[observations.used] for name, row in measures}
     # A table that was itself augmented has these names already.
     own = {
         _unused(name, columns | results) if name in results else name: values
@@ -82,4 +84,8 @@ def _variables(specification: FormulaSpecification, observations: Observations) 
             evaluated = variable.evaluate(table, 0, table.rows)
             for suffix, values in zip(variable.suffixes, evaluated, strict=True):
                 columns[label + suffix] = values[observations.used]
+    for grouping in (each for factor in specification.terms.effects for each in factor.groupings):
+        if grouping.label not in columns:
+            codes = grouping.codes(table)[observations.used].astype(np.int32)
+            columns[grouping.label] = pd.Categorical.from_codes(codes, pd.Index(grouping.levels))
     return columns

@@ -26,6 +26,7 @@ def vif(fit: LinearModel) -> "pd.DataFrame":
     """
     import pandas as pd
 
+    fit._fitted.refuse_effects("gm.vif")
     fitted = fit._fitted
     if not fitted.specification.intercept:
         warn("There is no intercept, so these variance inflation factors are uncentred.")
@@ -57,6 +58,7 @@ def correlation(fit: LinearModel) -> "pd.DataFrame":
     """
     import pandas as pd
 
+    fit._fitted.refuse_effects("gm.correlation")
     fitted = fit._fitted
     core = fitted.core
     if not fitted.specification.intercept:

@@ -34,6 +34,8 @@ def added_sum_of_squares(small: Fitted, big: Fitted, pair: str) -> float:
 
 def _from_factors(small: Fitted, big: Fitted) -> float | None:
     """If `small` has some of `big`'s columns, and their cross-products show them to be the same."""
+    if small.specification.absorbed != big.specification.absorbed:
+        return None
     places = {name: column for column, name in enumerate(big.names)}
     if not all(name in places for name in small.names):
         return None
@@ -75,7 +77,9 @@ def _from_rows(small: Observations, big: Observations, pair: str) -> float:
     difference -= big.residuals * (big.fit.statistics.rmse / unit)
     of_probe, of_difference = other.fit(probe, other.unscaled(difference))
 
-    probe_size = np.hypot.reduce(of_probe.effects(), initial=0) / np.sqrt(big.n)
+    # Absorbed effects may be all that explains the probe.
+    spread = np.sqrt(of_probe.statistics().tss)
+    probe_size = max(np.hypot.reduce(of_probe.effects(), initial=0), spread) / np.sqrt(big.n)
     # A perfect fit's residuals have no size to be measured against.
     spans_difference = of_difference.statistics().rmse <= _OUTSIDE_SPAN or (
         small.fit.statistics.perfect_fit and big.fit.statistics.perfect_fit

@@ -102,15 +102,21 @@ def _statistics(fits: Sequence[LinearModel], digits: int) -> list[_Row]:
         row("Standard errors", lambda fit: covariance_kind(fit._fitted)),
         row("Weights", lambda fit: fit._fitted.specification.weighting.precision or ""),
         row("Frequencies", lambda fit: fit._fitted.specification.weighting.frequency or ""),
+        row("Fixed effects", lambda fit: ", ".join(_effects(fit))),
         row("Observations", lambda fit: _Number(f"{fit.nobs:,}")),
         row("R-squared", lambda fit: number(fit.r2)),
         row("Adj. R-squared", lambda fit: number(fit.adj_r2)),
+        row("Within R-squared", lambda fit: number(fit.within_r2) if _effects(fit) else ""),
         row("Residual SE", lambda fit: number(fit.sigma)),
-        row("F", lambda fit: number(fit.f_statistic) if fit.df_model else ""),
+        row("F", lambda fit: number(fit.f_statistic) if fit._fitted.f_df else ""),
         row("AIC", lambda fit: criterion(fit.aic)),
         row("BIC", lambda fit: criterion(fit.bic)),
     ]
     return [(label, cells) for label, cells in rows if any(cells)]
+
+
+def _effects(fit: LinearModel) -> Sequence[str]:
+    return fit._fitted.specification.absorbed
 
 
 def _notes(fits: Sequence[LinearModel], names: Sequence[str], stars: Sequence[float]) -> list[str]:
@@ -124,7 +130,7 @@ def _notes(fits: Sequence[LinearModel], names: Sequence[str], stars: Sequence[fl
         own = []
         if fit._fitted.robust and fit._fitted.robust.allows_correlation:
             own.append(covariance_description(fit._fitted))
-        if not fit._fitted.specification.intercept:
+        if not fit._fitted.has_constant:
             own.append("no intercept, so R-squared is uncentred")
         if fit._fitted.statistics.perfect_fit or fit.df_resid == 0:
             own.append("a perfect fit, so the tests mean nothing")

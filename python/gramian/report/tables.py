@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gramian.model.distributions import t_critical, upper_f
+from gramian.model.distributions import t_critical, upper_f_of_each
+from gramian.model.fit_columns import StatisticColumns
 from gramian.model.linear_model import LinearModel
 
 if TYPE_CHECKING:
@@ -30,16 +31,19 @@ def tidy_of(
 
 
 def glance(fit: LinearModel) -> "pd.DataFrame":
-    return glance_of([model_statistics(fit)], fit._fitted.test_df)
+    return glance_of(fit, fit._fitted.f_df, fit._fitted.test_df)
 
 
-def model_statistics(fit: LinearModel) -> dict[str, float]:
-    return {
+def glance_of(fit: LinearModel | StatisticColumns, f_df: Any, test_df: Any) -> "pd.DataFrame":
+    import pandas as pd
+
+    columns = {
         "r_squared": fit.r2,
         "adj_r_squared": fit.adj_r2,
         "sigma": fit.sigma,
         "statistic": fit.f_statistic,
-        "df": fit.df_model,
+        "p_value": upper_f_of_each(fit.f_statistic, f_df, test_df),
+        "df": f_df,
         "log_lik": fit.loglik,
         "aic": fit.aic,
         "bic": fit.bic,
@@ -47,15 +51,9 @@ def model_statistics(fit: LinearModel) -> dict[str, float]:
         "df_residual": fit.df_resid,
         "nobs": fit.nobs,
     }
-
-
-def glance_of(models: Sequence[dict[str, float]], test_df: Any) -> "pd.DataFrame":
-    import pandas as pd
-
-    table = pd.DataFrame(models)
-    p_values = np.vectorize(upper_f)(table["statistic"], table["df"], test_df)
-    table.insert(table.columns.tolist().index("df"), "p_value", p_values)
-    return table
+    return pd.DataFrame(
+        {name: np.array(values, ndmin=1) for name, values in columns.items()}, copy=False
+    )
 
 
 def equation(fit: LinearModel, digits: int) -> str:
@@ -66,5 +64,6 @@ def equation(fit: LinearModel, digits: int) -> str:
             factor = "" if specification.intercept and column == 0 else f" * {name}"
             right += f" {'-' if value < 0 else '+'} {abs(value):.{digits}g}{factor}"
     right += "".join(f" + {offset}" for offset in specification.offsets)
+    right += "".join(f" + effect({label})" for label in specification.absorbed)
     first_sign = "-" if right.startswith(" -") else ""
     return f"{specification.response} = {first_sign}{right[3:] or 0}"

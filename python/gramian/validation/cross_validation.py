@@ -37,6 +37,7 @@ def cross_validate(
         folds: In place of `k`: a fold's label for each input row, or the name of such a column.
         groups: Labels, or a column's name. The rows of a group stay in one fold.
     """
+    fit._fitted.refuse_effects("gm.cross_validate")
     if isinstance(k, str):
         if k != "loo":
             raise ValueError(f"k must be a number of folds or 'loo', not {k!r}.")
