@@ -2,6 +2,7 @@
 
 #include "gramian/effects.hpp"
 #include "gramian/errors.hpp"
+#include "parallel/call_scope.hpp"
 #include "solve/solution.hpp"
 
 namespace gramian {
@@ -56,6 +57,7 @@ EffectsReport effects_report(const Fit& fit) {
 }
 
 std::vector<std::vector<double>> fixed_effects(const Fit& fit) {
+  const detail::CallScope scope;
   using namespace detail;
   const CallScope scope;
   const Factor& factor = fit.factor();

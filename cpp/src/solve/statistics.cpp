@@ -4,10 +4,12 @@
 
 #include "gramian/panels.hpp"
 #include "numeric/matrix.hpp"
+#include "parallel/call_scope.hpp"
 
 namespace gramian {
 
 Statistics statistics_of(const FitSums& sums, bool intercept, std::int64_t absorbed) {
+  const detail::CallScope scope;
   using detail::not_a_number;
   Statistics s;
   s.observations = sums.observations;
