@@ -2,7 +2,6 @@
 
 #include "gramian/effects.hpp"
 #include "gramian/errors.hpp"
-#include "parallel/call_scope.hpp"
 #include "solve/solution.hpp"
 
 namespace gramian {
@@ -57,7 +56,6 @@ EffectsReport effects_report(const Fit& fit) {
 }
 
 std::vector<std::vector<double>> fixed_effects(const Fit& fit) {
-  const detail::CallScope scope;
   using namespace detail;
   const CallScope scope;
   const Factor& factor = fit.factor();
