@@ -49,7 +49,18 @@ void Splitter::add(const Block& block, const Receiver& receive) {
       double* to = column(0, j);
       for (Index i = 0; i < count; ++i) to[places[i]] = from[sources[i]];
     };
-    for (Index j = 0; j < layout_.packed(); ++j) move(block.column(j), j);
+    // Several columns share each look at the indices, which leaves a load and a store per cell.
+    constexpr Index together = 7;
+    const Index from_stride = block.packed.stride, to_stride = waiting_.stride();
+    Index j = 0;
+    for (; j + together <= layout_.packed(); j += together) {
+      for (Index i = 0; i < count; ++i) {
+        const double* from = block.column(j) + sources[i];
+        double* to = column(0, j) + places[i];
+        for (Index c = 0; c < together; ++c) to[c * to_stride] = from[c * from_stride];
+      }
+    }
+    for (; j < layout_.packed(); ++j) move(block.column(j), j);
     if (block.weights) move(block.weights, layout_.packed() + weights);
     if (block.offset) move(block.offset, layout_.packed() + offset);
     for (Index i = 0; i < count; ++i) row_numbers_[slots[i]] = block.first_row + sources[i];
