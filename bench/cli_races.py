@@ -1,5 +1,6 @@
 """The command line as a whole process, and the CSV reader against DuckDB's bare scan."""
 
+import compileall
 import subprocess
 import sys
 from functools import partial
@@ -11,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+import gramian as gm
 from gramian.data.csv import read_csv
 from race import Contender, Race
 
@@ -51,6 +53,9 @@ def scan(path: str) -> int:
         connection.execute("SET enable_progress_bar = false")
         return sum(batch.num_rows for batch in connection.read_csv(path).to_arrow_reader(1 << 17))
 
+
+# An installed package has its bytecode, as the peers do. A checkout may not.
+compileall.compile_dir(Path(gm.__file__).parent, quiet=1)
 
 RACES = [
     Race(

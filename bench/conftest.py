@@ -53,6 +53,6 @@ def pytest_terminal_summary(terminalreporter, config):
             ratio = min(peers.values(), default=float("nan")) / seconds[name]
             cells = [race.name, name, milliseconds(seconds[name])]
             cells += [milliseconds(limit) if limit else "", f"{ratio:.3g}"]
-            cells += [f"{race.target:.3g}{' (missed)' * (ratio < race.target)}", listed]
+            cells += [f"{race.target:.3g}{' (missed)' if ratio < race.target else ''}", listed]
             write(f"| {' | '.join(cells)} |")
             listed = ""

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import weakref
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -77,9 +78,7 @@ class Cluster:
         )
         self.frame = dd.from_map(rows_of, range(40), args=(500_000, 20)).persist()
         wait(self.frame)
-
-    def __del__(self) -> None:
-        self.client.close()
+        weakref.finalize(self, self.client.close)
 
 
 def dask_lstsq(cluster: Cluster) -> Any:

@@ -21,7 +21,8 @@ _PARQUET_MARK = b"PAR1"
 _PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 
 # Without a buffer Arrow loads a column's whole row group, and a file may be one row group.
-_BUFFER_BYTES = 1 << 20
+# One this small is passed over for whole pages, which saves a copy.
+_BUFFER_BYTES = 1 << 16
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
