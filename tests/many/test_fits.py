@@ -134,3 +134,8 @@ def test_bad_responses_are_named(table):
         gm.lm("cbind(a, b) ~ w", table.assign(b=np.nan))
     with pytest.raises(gm.FormulaError, match="one of the responses"):
         gm.lm("cbind(a, b) ~ x + b", table)
+
+
+def test_a_function_of_one_fit_says_that_it_was_given_many():
+    with pytest.raises(AttributeError, match=r"takes one fit.*3 responses"):
+        gm.vif(gm.lm_fit(*problem(30, 3)))

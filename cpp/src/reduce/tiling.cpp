@@ -22,7 +22,8 @@ Tiling::Tiling(Index columns, Index crossed, Index block_rows, TileShape shape, 
   const Index first_width = shape.overhangs ? shape.width : (columns - 1) % shape.width + 1;
   for (Index top = 0; top < columns; top += strip) {
     for (Index j = 0, width = first_width; j < columns; j += width, width = shape.width) {
-      const Index bottom = std::min(top + strip, shape.overhangs ? j + width : j);
+      const Index bottom =
+          std::min(top + strip, shape.overhangs ? j + width : std::min(j, crossed));
       for (Index i = top; i < bottom; i += shape.height) {
         if (i >= crossed && i != j) continue;
         add(i, j, std::min(shape.height, bottom - i), std::min(width, columns - j), false);

@@ -34,6 +34,17 @@ void Splitter::add(const Block& block, const Receiver& receive) {
   const Index fold_stride = (layout_.packed() + extras) * waiting_.stride();
   const std::int32_t* folds = folds_.data() + block.first_row;
   Index *sources = sources_.data(), *places = places_.data(), *slots = slots_.data();
+  // The blocks that go out are not the ones that came in, so the next one is fetched from here.
+  Index streak = 0, fetched = 0;
+  const auto fetch_a_line = [&] {
+    if (streak == block.next.count) return;
+    const auto line =
+        reinterpret_cast<std::uintptr_t>(block.next.streaks[streak]) + fetched * sizeof(double);
+    __builtin_prefetch(reinterpret_cast<const void*>(line), 0, 2);
+    if ((fetched += max_lanes) < block.packed.rows) return;
+    fetched = 0;
+    ++streak;
+  };
   for (Index row = 0; row < block.rows;) {
     // Take rows until one fold is full.
     Index count = 0, full = -1;
@@ -55,6 +66,7 @@ void Splitter::add(const Block& block, const Receiver& receive) {
     Index j = 0;
     for (; j + together <= layout_.packed(); j += together) {
       for (Index i = 0; i < count; ++i) {
+        fetch_a_line();
         const double* from = block.column(j) + sources[i];
         double* to = column(0, j) + places[i];
         for (Index c = 0; c < together; ++c) to[c * to_stride] = from[c * from_stride];

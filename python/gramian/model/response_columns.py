@@ -40,16 +40,24 @@ class ResponseColumns:
             for name in StatisticColumns._fields
         )
         self.warnings = self._gathered([fit_warnings(f) + covariance_warnings(f) for f in fits])
-        self.notes = self._gathered([general_notes(fit) for fit in fits])
+        # Responses that were reduced together have the same rows, and so the same notes.
+        notes: list[list[str]] = [[] for _ in fits]
+        for shared in passes.shared:
+            common = general_notes(fits[shared.positions[0]])
+            for position in shared.positions:
+                notes[position] = common
+        self.notes = self._gathered(notes)
         if len(widest_first) > 1:
             self.warnings.append(
                 "A factor's level has no rows for some responses. Their coefficients for it are "
                 "NaN, and if it was the reference level, the next one takes its place."
             )
-        if len({fit.core.rows().incomplete for fit in fits}) > 1:
+        if len({shared.core.rows().incomplete for shared in passes.shared}) > 1:
             self.notes.append("A response's missing values drop rows from its own fit alone.")
 
     def _stacked(self, fits: Sequence[Fitted], values_of: Callable[[Fitted], Floats]) -> Floats:
+        if all(fit.names == fits[0].names for fit in fits):
+            return np.array([values_of(fit) for fit in fits])
         places = {name: place for place, name in enumerate(self.names)}
         by_names = {names: [places[n] for n in names] for names in {fit.names for fit in fits}}
         stacked = np.full((len(fits), len(places)), np.nan)
