@@ -10,14 +10,11 @@ import numpy as np
 from gramian import _core
 from gramian.formula.frame import Floats
 from gramian.inference.auxiliary import Auxiliary
-from gramian.inference.columns import (
-    kept_columns,
-    terms_of_effects,
-    triangular_factor,
-)
+from gramian.inference.columns import kept_columns, terms_of_effects
 from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.quadratic_form import probability_below_zero
 from gramian.inference.results import HypothesisTest
+from gramian.model.fitted import triangular_factor
 from gramian.model.linear_model import LinearModel
 from gramian.model.options import choose
 

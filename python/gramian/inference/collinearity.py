@@ -8,9 +8,9 @@ from gramian import _core
 from gramian.errors import warn
 from gramian.formula.frame import Floats
 from gramian.inference.auxiliary import refit
-from gramian.inference.columns import terms_of_effects, triangular_factor
+from gramian.inference.columns import terms_of_effects
 from gramian.inference.observations import Observations
-from gramian.model.fitted import Fitted
+from gramian.model.fitted import Fitted, triangular_factor
 from gramian.model.linear_model import LinearModel
 
 if TYPE_CHECKING:

@@ -21,10 +21,6 @@ def terms_of_effects(core: _core.Fit) -> NDArray[np.intp]:
     return terms_of_columns(core)[kept_columns(core)]
 
 
-def triangular_factor(core: _core.Fit) -> Floats:
-    return core.triangular_factor().reshape(core.statistics().rank, len(core.coefficients()))
-
-
 def explained_from(core: _core.Fit, first_term: int) -> tuple[int, float]:
     """The degrees of freedom and the sum of squares that the terms from `first_term` on add."""
     effects = core.effects()[terms_of_effects(core) >= first_term]

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def triangular_factor(core: _core.Fit) -> Floats:
+    """R of sqrt(W) X = Q R: a row for each kept column, and a column for every column."""
+    return core.triangular_factor().reshape(core.statistics().rank, len(core.coefficients()))
+
+
 class Fitted:
     def __init__(
         self,
@@ -104,8 +109,7 @@ class Fitted:
         return flat.reshape(len(self.names), len(self.names))
 
     def triangular_factor(self) -> Floats:
-        """R of sqrt(W) X = Q R: a row for each kept column, and a column for every column."""
-        return self.core.triangular_factor().reshape(self.statistics.rank, len(self.names))
+        return triangular_factor(self.core)
 
     def inverse_factor(self) -> Floats:
         """The inverse of R's kept columns, with a row of zeros for each aliased one."""
