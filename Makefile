@@ -62,6 +62,7 @@ lint: $(VENV)/lint.group $(VENV)/gramian.done $(VENV)/test.group
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
 	$(VENV)/bin/clang-format --dry-run --Werror $(CPP_FILES)
 
 format: $(VENV)/lint.group
