@@ -30,13 +30,31 @@ class Race:
     peers: Mapping[str, Contender]
     """The ratio is to the fastest of these. Names that differ only after a comma are one peer."""
 
-    target: float
+    target: float = 1
     beside: Mapping[str, Contender] = field(default_factory=dict)
     """Timed for reference."""
 
     bytes_read: float = 0
     flops: float = 0
+    least_share: float = 0
+    """The target for the machine's limit over gramian's time."""
 
     @property
     def contenders(self) -> dict[str, Contender]:
         return {**self.ours, **self.peers, **self.beside}
+
+
+def calling(work: Callable[[Any], object]) -> Contender:
+    """A contender that has nothing to prepare."""
+    return lambda data: lambda: work(data)
+
+
+def count_name(count: int) -> str:
+    for unit, suffix in ((10**6, "M"), (1000, "k")):
+        if count >= unit and count % unit == 0:
+            return f"{count // unit}{suffix}"
+    return f"{count:,}"
+
+
+def shape_name(rows: int, columns: int) -> str:
+    return f"{count_name(rows)} x {columns}"

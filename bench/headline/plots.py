@@ -4,7 +4,7 @@ import io
 from functools import partial
 
 import gramian as gm
-from array_races import Problem
+from problems import Problem
 from race import Contender, Prepared, Race
 
 

@@ -1,23 +1,20 @@
-"""`gm.lm` on files and on Dask. Run as a script, it prints the peak memory of Parquet fits."""
+"""`gm.lm` on files and on Dask. Run as a module, it prints the peak memory of Parquet fits."""
 
 import subprocess
 import sys
 import weakref
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-import duckdb
 import numpy as np
 import pandas as pd
-import polars as pl
-import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 
 import gramian as gm
-from race import Race
+from peers.files import CSV_READERS, PARQUET_READERS, loaded_and_fitted
+from problems import File
+from race import Race, calling
 
 _ROW_GROUP = 1_000_000
 
@@ -28,37 +25,14 @@ def rows_of(seed: int, rows: int, predictors: int) -> pd.DataFrame:
     return pd.DataFrame(values.T, columns=[*(f"x{j}" for j in range(predictors)), "y"])
 
 
-class File:
-    """It is deleted with this object."""
-
-    def __init__(self, name: str, writer: Any, rows: int, predictors: int = 10) -> None:
-        self._folder = TemporaryDirectory()
-        self.path = str(Path(self._folder.name, name))
-        with writer(self.path, pa.table(rows_of(0, 1, predictors)).schema) as file:
-            for seed in range(rows // _ROW_GROUP):
-                file.write_table(pa.table(rows_of(seed, _ROW_GROUP, predictors)))
+def file_of(name: str, writer: Any, rows: int) -> File:
+    return File(name, writer, (rows_of(seed, _ROW_GROUP, 10) for seed in range(rows // _ROW_GROUP)))
 
 
 # Random floats gain nothing from a dictionary.
-parquet_file = partial(File, "rows.parquet", partial(pq.ParquetWriter, use_dictionary=False))
+parquet_file = partial(file_of, "rows.parquet", partial(pq.ParquetWriter, use_dictionary=False))
 
-
-def fit(file: File) -> Any:
-    return lambda: gm.lm("y ~ .", file.path).se
-
-
-def drained(batches: Any) -> Any:
-    return lambda file: lambda: sum(map(len, batches(file.path)))
-
-
-def pandas_and_statsmodels(file: File) -> Any:
-    import statsmodels.api as sm
-
-    def run() -> Any:
-        frame = pd.read_csv(file.path)
-        return sm.OLS(frame.pop("y"), sm.add_constant(frame)).fit().bse
-
-    return run
+FIT = {"path": calling(lambda file: gm.lm("y ~ .", file.path).se)}
 
 
 class Cluster:
@@ -95,21 +69,17 @@ RACES = [
     Race(
         "Parquet, 20M x 10, against only streaming it",
         partial(parquet_file, 20_000_000),
-        ours={"path": fit},
-        peers={
-            "pyarrow": drained(lambda path: pq.ParquetFile(path, pre_buffer=False).iter_batches()),
-            "polars": drained(lambda path: pl.scan_parquet(path).collect_batches()),
-            "DuckDB": drained(lambda path: duckdb.read_parquet(path).to_arrow_reader(1 << 17)),
-        },
+        ours=FIT,
+        peers=PARQUET_READERS,
         target=1 / 1.25,
     ),
     Race(
         "CSV, 5M x 10, against only scanning it",
-        partial(File, "rows.csv", pyarrow.csv.CSVWriter, 5_000_000),
-        ours={"path": fit},
-        peers={"DuckDB": drained(lambda path: duckdb.read_csv(path).to_arrow_reader(1 << 17))},
+        partial(file_of, "rows.csv", pyarrow.csv.CSVWriter, 5_000_000),
+        ours=FIT,
+        peers=CSV_READERS,
         target=1 / 1.25,
-        beside={"pandas and statsmodels": pandas_and_statsmodels},
+        beside={"pandas and statsmodels": loaded_and_fitted},
     ),
     Race(
         "Dask, 20M x 20 in the workers' memory",

@@ -1,0 +1,1 @@
+"""Races of fixed shapes. Each module has a list, `RACES`."""

@@ -1,0 +1,1 @@
+"""The fastest way that each other library has of doing each job."""
