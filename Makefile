@@ -22,7 +22,7 @@ SANITIZED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O1 -g1' -DGRAMIA
 comma := ,
 
 .PHONY: demo test test-cpp test-packages test-embedding test-asan test-tsan test-emulated
-.PHONY: lint format bench bench-cpp clean
+.PHONY: docs charts accuracy lint format bench bench-cpp clean
 
 demo: $(VENV)/gramian.done $(VENV)/demo.group
 	$(VENV)/bin/python examples/flights.py
@@ -81,6 +81,18 @@ bench-cpp: $(VENV)/build.group $(VENV)/bench-cpp.group
 		-DSITE_PACKAGES=$$($(VENV)/bin/python -c 'import site; print(site.getsitepackages()[0])')
 	$(VENV)/bin/cmake --build build/bench
 	$(UNHINDERED) build/bench/races
+
+# The API pages are read from the source, so this compiles nothing.
+docs: $(VENV)/docs.group
+	$(VENV)/bin/mkdocs build --strict
+
+charts: $(VENV)/gramian.done $(VENV)/test.group
+	$(VENV)/bin/python docs/tools/charts.py
+
+# Needs R, and NIST's problems in ../shared/data.
+accuracy: $(VENV)/gramian.done $(VENV)/test.group
+	PYTHONPATH=tests $(UNHINDERED) $(VENV)/bin/python docs/tools/accuracy.py
+	$(MAKE) charts
 
 clean:
 	rm -rf $(VENV) build dist
