@@ -12,6 +12,9 @@ from mkdocs.structure.pages import Page
 
 ROOT = Path(__file__).parents[2]
 
+# The public names that are not in gramian.__all__.
+IN_SUBMODULES = ["sklearn.LinearRegression", "sources.tables_of"]
+
 # The target of an inline link or image that is a relative path, without its anchor.
 LINK = re.compile(r"(?<=\]\()[\w./-]+(?=[)#])")
 LANGUAGES = {".c": "c", ".cpp": "cpp", ".h": "c", ".hpp": "cpp", ".py": "python", ".yml": "yaml"}
@@ -56,11 +59,11 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
 
 
 def _public_names() -> list[str]:
-    """`gramian.__all__` and the estimator, read from the source so that nothing need be compiled."""
+    """`gramian.__all__` is read from the source so that nothing is compiled."""
     package = griffe.load("gramian", search_paths=[ROOT / "python"], allow_inspection=False)
     if not package.exports:
         raise PluginError("gramian.__all__ must be a literal list, for the API page to read it.")
-    return [*sorted(map(str, package.exports), key=str.lower), "sklearn.LinearRegression"]
+    return [*sorted(map(str, package.exports), key=str.lower), *IN_SUBMODULES]
 
 
 def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
