@@ -47,7 +47,7 @@ validation:
 theme:
   name: material
   font: false # the theme's fonts would come from the network
-  features: [content.code.copy, navigation.footer, navigation.sections]
+  features: [content.code.copy, navigation.footer, navigation.sections, toc.integrate]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
@@ -83,5 +83,6 @@ plugins:
             show_bases: false
             show_if_no_docstring: true
             show_root_heading: true
+            show_signature_annotations: true
             show_source: false
             signature_crossrefs: true
