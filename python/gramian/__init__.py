@@ -1,71 +1,80 @@
 """Fast, accurate least squares with R's regression workflow."""
 
-# ruff: noqa: F403, F405
+# Each name is imported on first use, so a program pays only for the features that it calls.
+# __init__.pyi states the same names for type checkers, editors and the manual.
 
-from gramian.data.split import train_test_split
-from gramian.effects import fixed_effects
-from gramian.errors import DataError, FormulaError, GramianWarning
-from gramian.fit import Fit, load
-from gramian.fits import Fits
-from gramian.inference import *
-from gramian.model.covariance import Cluster, NeweyWest
-from gramian.panels import lm_by, lm_rolling
-from gramian.plots import plot, plot_coefficients, plot_correlation
-from gramian.regress import lm, lm_fit
-from gramian.report.side_by_side import table
-from gramian.selection import *
-from gramian.sources import Accumulator
-from gramian.validation import *
+from importlib import import_module as _import_module
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "Accumulator",
-    "Cluster",
-    "CrossValidation",
-    "DataError",
-    "Fit",
-    "Fits",
-    "FormulaError",
-    "GramianWarning",
-    "HypothesisTest",
-    "NeweyWest",
-    "Selection",
-    "anova",
-    "best_subsets",
-    "box_cox",
-    "breusch_godfrey",
-    "breusch_pagan",
-    "check",
-    "compare_knn",
-    "correlation",
-    "cross_validate",
-    "dfbetas",
-    "durbin_watson",
-    "fixed_effects",
-    "influence",
-    "jarque_bera",
-    "kurtosis",
-    "linear_hypothesis",
-    "lm",
-    "lm_by",
-    "lm_fit",
-    "lm_rolling",
-    "load",
-    "omnibus",
-    "outliers",
-    "plot",
-    "plot_coefficients",
-    "plot_correlation",
-    "prune_vif",
-    "reset",
-    "shapiro_wilk",
-    "skewness",
-    "standardized",
-    "step",
-    "submodel",
-    "table",
-    "train_test_split",
-    "vif",
-    "white",
-]
+_HOMES = {
+    "Accumulator": "gramian.sources.accumulator",
+    "Cluster": "gramian.model.covariance",
+    "CrossValidation": "gramian.validation.result",
+    "DataError": "gramian.errors",
+    "Fit": "gramian.fit",
+    "Fits": "gramian.fits",
+    "FormulaError": "gramian.errors",
+    "GramianWarning": "gramian.errors",
+    "HypothesisTest": "gramian.inference.results",
+    "NeweyWest": "gramian.model.covariance",
+    "Selection": "gramian.selection.result",
+    "anova": "gramian.inference.variance_tables",
+    "best_subsets": "gramian.selection.subsets",
+    "box_cox": "gramian.inference.power_transform",
+    "breusch_godfrey": "gramian.inference.autocorrelation",
+    "breusch_pagan": "gramian.inference.heteroskedasticity",
+    "check": "gramian.inference.assumptions",
+    "compare_knn": "gramian.validation.neighbours",
+    "correlation": "gramian.inference.collinearity",
+    "cross_validate": "gramian.validation.cross_validation",
+    "dfbetas": "gramian.inference.deletion",
+    "durbin_watson": "gramian.inference.autocorrelation",
+    "fixed_effects": "gramian.effects.estimates",
+    "influence": "gramian.inference.deletion",
+    "jarque_bera": "gramian.inference.normality",
+    "kurtosis": "gramian.inference.normality",
+    "linear_hypothesis": "gramian.inference.hypothesis",
+    "lm": "gramian.regress.formulas",
+    "lm_by": "gramian.panels.groups",
+    "lm_fit": "gramian.regress.matrices",
+    "lm_rolling": "gramian.panels.windows",
+    "load": "gramian.fit",
+    "omnibus": "gramian.inference.normality",
+    "outliers": "gramian.inference.deletion",
+    "plot": "gramian.plots.diagnostics",
+    "plot_coefficients": "gramian.plots.coefficients",
+    "plot_correlation": "gramian.plots.correlations",
+    "prune_vif": "gramian.selection.pruning",
+    "reset": "gramian.inference.linearity",
+    "shapiro_wilk": "gramian.inference.normality",
+    "skewness": "gramian.inference.normality",
+    "standardized": "gramian.inference.standardization",
+    "step": "gramian.selection.stepwise",
+    "submodel": "gramian.selection.submodels",
+    "table": "gramian.report.side_by_side",
+    "train_test_split": "gramian.data.split",
+    "vif": "gramian.inference.collinearity",
+    "white": "gramian.inference.heteroskedasticity",
+}
+# Reached by attribute, as in gramian.sources.tables_of.
+_PUBLIC_MODULES = ("errors", "sources")
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES and name not in _PUBLIC_MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    home = _HOMES.get(name, f"{__name__}.{name}")
+    try:
+        module = _import_module(home)
+        value = globals()[name] = getattr(module, name) if name in _HOMES else module
+    except AttributeError as error:
+        # hasattr and `from gramian import` would take this for a name that does not exist.
+        raise ImportError(f"gramian.{name} cannot be imported: {error}", name=home) from error
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES, *_PUBLIC_MODULES})

@@ -5,16 +5,15 @@ from __future__ import annotations
 from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
-from gramian.inference.augment import augment
+from gramian.arguments import choose
 from gramian.model.linear_model import LinearModel
-from gramian.model.options import choose
-from gramian.report import tables
-from gramian.report.document import Document
-from gramian.report.r_summary import r_summary
-from gramian.report.statsmodels_summary import statsmodels_summary
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from gramian.report.document import Document
+
+# Each method imports what it needs, so that a fit that is never shown does not pay for reports.
 
 
 class Fit(LinearModel):
@@ -22,14 +21,24 @@ class Fit(LinearModel):
 
     def summary(self, style: Literal["r", "statsmodels"] = "r") -> Document:
         """The fit as R or statsmodels shows it. It prints as text, and is HTML in a notebook."""
-        return choose("style", style, {"r": r_summary, "statsmodels": statsmodels_summary})(self)
+        if choose("style", style, {"r": True, "statsmodels": False}):
+            from gramian.report.r_summary import r_summary
+
+            return r_summary(self)
+        from gramian.report.statsmodels_summary import statsmodels_summary
+
+        return statsmodels_summary(self)
 
     def tidy(self, level: float = 0.95) -> pd.DataFrame:
         """A row for each coefficient, with its test and its confidence interval."""
+        from gramian.report import tables
+
         return tables.tidy(self, level)
 
     def glance(self) -> pd.DataFrame:
         """One row for the whole model."""
+        from gramian.report import tables
+
         return tables.glance(self)
 
     def augment(self) -> pd.DataFrame:
@@ -38,10 +47,14 @@ class Fit(LinearModel):
         Those are `.fitted`, `.resid`, `.hat`, `.sigma` (without the row), `.cooksd` and
         `.std_resid`. The index is the input's. With several absorbed factors there are two.
         """
+        from gramian.inference.augment import augment
+
         return augment(self)
 
     def equation(self, digits: int = 4) -> str:
         """The fitted equation, to `digits` significant digits, without its aliased columns."""
+        from gramian.report import tables
+
         return tables.equation(self, digits)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.model.distributions import t_critical, two_sided_t
 from gramian.model.fit_columns import FitColumns
 from gramian.report import tables

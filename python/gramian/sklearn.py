@@ -4,18 +4,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from gramian.arrays import Floats
+from gramian.data.responses import read_responses
 from gramian.data.rows import Computed
 from gramian.errors import DataError, import_extra
 from gramian.fit import Fit
 from gramian.fits import Fits
-from gramian.formula.frame import Floats
 from gramian.model.array_specification import specify_arrays
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import fit_each
 from gramian.model.minimum_norm import minimum_norm_coefficients
 from gramian.model.options import Options
 from gramian.model.response_columns import ResponseColumns
-from gramian.model.responses import fit_responses, read_responses
+from gramian.model.responses import fit_responses
 from gramian.model.weights import Extras
 
 if not TYPE_CHECKING:

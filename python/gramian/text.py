@@ -1,12 +1,13 @@
 """Names from the data, as they go into messages and tables."""
 
-import difflib
 import unicodedata
 from collections.abc import Callable, Iterable
 
 
 def did_you_mean(wrong: str, known: Iterable[str], show: Callable[[str], str] = str) -> str:
     """A sentence, after a space, that offers the names nearest to `wrong`; or else nothing."""
+    import difflib
+
     by_folded: dict[str, list[str]] = {}
     for name in known:
         by_folded.setdefault(folded(name), []).append(name)

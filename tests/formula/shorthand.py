@@ -5,7 +5,7 @@ import pytest
 
 from formula.frames import example
 from gramian.errors import FormulaError
-from gramian.formula import bind
+from gramian.formula.binding import bind
 
 
 def variable(expression, **columns):

@@ -13,7 +13,7 @@ from data.libraries import LIBRARIES
 from formula import r_answers
 from gramian import _core
 from gramian.data.table import require_table
-from gramian.formula import bind
+from gramian.formula.binding import bind
 
 # Warnings that some of the formulas rightly give, and that have tests of their own.
 EXPECTED_WARNINGS = "aliased|crosses terms|on the right side|boundary knots|intervals|df is too"

@@ -8,7 +8,7 @@ import pytest
 from formula.frames import example, table
 from formula.shorthand import assert_refused, evaluated, term_labels, values
 from gramian.errors import FormulaError
-from gramian.formula import bind
+from gramian.formula.binding import bind
 
 LEARNING = (
     "log(y) ~ poly(x, 2) + bs(x, df = 4) + ns(z, 2) + scale(z) + cut(x, 3) + C(g, sum)"

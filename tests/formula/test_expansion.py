@@ -5,7 +5,7 @@ import pytest
 from formula.frames import example, table
 from formula.shorthand import assert_refused, term_labels
 from gramian.errors import FormulaError, GramianWarning
-from gramian.formula import bind
+from gramian.formula.binding import bind
 
 LETTERS = string.ascii_lowercase
 NUMBERED = [f"x{number}" for number in range(5000)]

@@ -3,7 +3,7 @@ import pytest
 from formula.frames import example
 from formula.shorthand import assert_refused, term_labels, values
 from gramian.errors import FormulaError
-from gramian.formula import bind
+from gramian.formula.binding import bind
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from formula.frames import example
 from formula.shorthand import term_labels, variable
 from gramian.errors import DataError, GramianWarning
-from gramian.formula import bind
+from gramian.formula.binding import bind
 
 STRAY = ["1", "2", "3", "?", "5", "6", None, "8"]
 

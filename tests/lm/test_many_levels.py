@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose
 import gramian as gm
 from data.libraries import LIBRARIES
 from gramian.data.table import require_table
-from gramian.formula import bind
+from gramian.formula.binding import bind
 
 ROWS = 100_000
 Y, X = np.random.default_rng(0).normal(size=(2, ROWS))

@@ -10,10 +10,10 @@ import pandas as pd
 import pytest
 
 import gramian as gm
-from gramian.formula import ModelTerms, Part, Variable, operations
 from gramian.formula import expressions as ex
-from gramian.formula.terms import Term
-from gramian.formula.variables import Basis
+from gramian.formula import operations
+from gramian.formula.terms import ModelTerms, Part, Term
+from gramian.formula.variables import Basis, Variable
 from gramian.model.array_specification import ArraySpecification
 from gramian.model.stored import StoredFit
 from gramian.saving import variable_schema as schema

@@ -4,10 +4,9 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-from gramian import __version__
+import gramian as gm
+from gramian.arguments import check_level
 from gramian.data.csv_options import OPTION_TYPES, CsvOptions, option_name
-from gramian.model.covariance import Cluster, NeweyWest
-from gramian.model.options import check_level
 
 _VCOVS = "classical, HC0 to HC3, cluster:COLUMN[,COLUMN] or newey-west[:LAGS]"
 
@@ -23,7 +22,7 @@ class _Parser(argparse.ArgumentParser):
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = _Parser(prog="gramian", description="Least squares on CSV and Parquet files.")
-    parser.add_argument("--version", action="version", version=f"gramian {__version__}")
+    parser.add_argument("--version", action="version", version=f"gramian {gm.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict}")
     for name, summary, add_arguments in (
         ("fit", "fit a model and print its summary", _add_fit),
@@ -102,9 +101,9 @@ def _vcov(text: str) -> Any:
     if kind in ("classical", "hc0", "hc1", "hc2", "hc3") and not detail:
         return kind.replace("hc", "HC")
     if kind == "cluster" and all(ways) and len(ways) <= 2:
-        return Cluster(*ways)
+        return gm.Cluster(*ways)
     if kind == "newey-west" and (not detail or detail.isdecimal()):
-        return NeweyWest(int(detail) if detail else None)
+        return gm.NeweyWest(int(detail) if detail else None)
     raise ValueError(f"it must be {_VCOVS}, not {text!r}")
 
 

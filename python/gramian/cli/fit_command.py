@@ -1,5 +1,7 @@
 """`gramian fit`."""
 
+from __future__ import annotations
+
 from argparse import Namespace
 from contextlib import ExitStack
 

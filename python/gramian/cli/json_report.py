@@ -1,11 +1,15 @@
 """What `gramian fit --json` prints."""
 
+from __future__ import annotations
+
 import json
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gramian as gm
-from gramian.inference.findings import Check
+
+if TYPE_CHECKING:
+    from gramian.inference.findings import Check
 
 
 def json_report(fit: gm.Fit, validation: gm.CrossValidation | None, check: Check | None) -> str:

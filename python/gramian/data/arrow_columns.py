@@ -8,6 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import types
 
+from gramian.arrays import Codes, Mask
 from gramian.data.columns import (
     TICKS_PER_DAY,
     Column,
@@ -17,8 +18,8 @@ from gramian.data.columns import (
     from_arrow,
     unusable,
 )
-from gramian.formula.frame import Categories, Codes, Mask
-from gramian.formula.levels import MISSING, recode, sorted_codes
+from gramian.data.frame import Categories
+from gramian.data.levels import MISSING, recode, sorted_codes
 
 
 def arrow_column(values: Any, name: str, *, declared_order: bool = False) -> Column:

@@ -8,9 +8,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Codes, Floats, Mask
+from gramian.data.frame import Categories, Kind, Level
+from gramian.data.levels import MISSING, number_codes
 from gramian.errors import DataError
-from gramian.formula.frame import Categories, Codes, Floats, Kind, Level, Mask
-from gramian.formula.levels import MISSING, number_codes
 
 SECONDS_PER_DAY = 86_400
 TICKS_PER_DAY: dict[str, int] = {

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.arrays import Codes, Floats, Mask
 from gramian.data.columns import (
     TICKS_PER_DAY,
     Column,
@@ -15,9 +16,9 @@ from gramian.data.columns import (
     NumberColumn,
     unusable,
 )
+from gramian.data.frame import Categories
+from gramian.data.levels import recode
 from gramian.errors import DataError
-from gramian.formula.frame import Categories, Codes, Floats, Mask
-from gramian.formula.levels import recode
 
 _NUMBER_OBJECTS = frozenset(("integer", "floating", "mixed-integer-float", "decimal", "empty"))
 _MOMENT_OBJECTS = frozenset(("date", "datetime", "datetime64"))

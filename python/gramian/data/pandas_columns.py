@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gramian.data.columns import Column, FactorColumn, as_levels, unusable
+from gramian.data.frame import Categories
 from gramian.data.numpy_columns import array_column, text_categories
-from gramian.formula.frame import Categories
 
 if TYPE_CHECKING:
     import pandas as pd

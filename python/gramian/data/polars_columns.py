@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from gramian.arrays import Codes, Mask
 from gramian.data.columns import (
     TICKS_PER_DAY,
     Column,
@@ -11,9 +12,9 @@ from gramian.data.columns import (
     from_arrow,
     unusable,
 )
+from gramian.data.frame import Categories
+from gramian.data.levels import MISSING, recode
 from gramian.data.numpy_columns import array_column
-from gramian.formula.frame import Categories, Codes, Mask
-from gramian.formula.levels import MISSING, recode
 
 _INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
 

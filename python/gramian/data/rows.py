@@ -7,9 +7,9 @@ from itertools import accumulate
 from typing import Any, TypeAlias, TypeVar
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.data.columns import NumberColumn
 from gramian.errors import DataError, InfiniteValueError
-from gramian.formula.frame import Floats
 
 _Result = TypeVar("_Result")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd

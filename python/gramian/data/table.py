@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from gramian.arrays import Floats
 from gramian.data.columns import Column, FactorColumn
+from gramian.data.frame import Categories, Kind
 from gramian.data.pandas_columns import pandas_column
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
-from gramian.formula.frame import Categories, Floats, Kind
 from gramian.text import did_you_mean
 
 # This is how pandas stores an unnamed index, which `.` must not take for a predictor.

@@ -15,7 +15,8 @@ def is_instance(value: object, library: str, *classes: str) -> bool:
     """`isinstance`, without importing a library that the caller has not."""
     if type(value) is np.ndarray or (module := sys.modules.get(library)) is None:
         return False
-    return isinstance(value, tuple([getattr(module, name) for name in classes]))
+    # A library that another thread is still importing may not have its classes yet.
+    return isinstance(value, tuple([getattr(module, name, ()) for name in classes]))
 
 
 def as_column(values: Any, name: str) -> Column:

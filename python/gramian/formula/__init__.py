@@ -9,22 +9,3 @@
 
 No Python is evaluated, a table is read only through `Frame`, and no design matrix is built.
 """
-
-from gramian.formula.binding import bind
-from gramian.formula.frame import Categories, Frame, Kind, Level
-from gramian.formula.terms import ModelTerms, Part, Term
-from gramian.formula.variables import FactorVariable, NumericVariable, Variable
-
-__all__ = [
-    "Categories",
-    "FactorVariable",
-    "Frame",
-    "Kind",
-    "Level",
-    "ModelTerms",
-    "NumericVariable",
-    "Part",
-    "Term",
-    "Variable",
-    "bind",
-]

@@ -6,12 +6,13 @@ from itertools import repeat
 import numpy as np
 from numpy.typing import NDArray
 
+from gramian.arrays import Codes
+from gramian.data.frame import Categories, Frame, Level
+from gramian.data.levels import MISSING, number_codes, recode
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.evaluation import Batch
-from gramian.formula.frame import Categories, Codes, Frame, Level
 from gramian.formula.labels import expression_label, level_labels
-from gramian.formula.levels import MISSING, number_codes, recode
 from gramian.formula.messages import formula_error
 from gramian.formula.scope import Factor, Scope
 

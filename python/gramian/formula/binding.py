@@ -5,14 +5,14 @@ from functools import lru_cache
 
 import numpy as np
 
+from gramian.data.frame import Frame
 from gramian.errors import FormulaError, warn
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.absorbed import bind_effects, split_effects
 from gramian.formula.expansion import RESPONSE, Expansion, Slot, expand
-from gramian.formula.frame import Frame
-from gramian.formula.functions import FUNCTIONS
 from gramian.formula.functions.arguments import Arguments
+from gramian.formula.functions.registry import FUNCTIONS
 from gramian.formula.labels import expression_label
 from gramian.formula.parser import parse
 from gramian.formula.scope import Expanded, Factor, Scope

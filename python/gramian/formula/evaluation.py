@@ -1,17 +1,12 @@
 """Run an expression on a range of a table's rows."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gramian.errors import DataError, warn
-from gramian.formula import expressions as ex
-from gramian.formula.frame import Categories, Codes, Floats, Frame
-from gramian.formula.intervals import interval_codes
-from gramian.formula.labels import level_label, level_labels, name_label
-from gramian.formula.levels import (
+from gramian.arrays import Codes, Flags, Floats
+from gramian.data.frame import Categories, Frame
+from gramian.data.levels import (
     MISSING,
     Labelled,
     codes_among,
@@ -19,10 +14,12 @@ from gramian.formula.levels import (
     number_codes,
     recode,
 )
+from gramian.errors import DataError, warn
+from gramian.formula import expressions as ex
+from gramian.formula.intervals import interval_codes
+from gramian.formula.labels import level_label, level_labels, name_label
 from gramian.formula.operations import BINARY, UNARY
 from gramian.text import did_you_mean, listing
-
-_Mask: TypeAlias = NDArray[np.bool_]
 
 KIND_WORDS = {"number": "numeric", "logical": "logical", "factor": "text or categorical"}
 
@@ -99,7 +96,7 @@ class Batch:
         with np.errstate(all="ignore"):
             return float(self._numbers(expression)[0])
 
-    def refuse(self, undefined: _Mask, expression: ex.Expression) -> None:
+    def refuse(self, undefined: Flags, expression: ex.Expression) -> None:
         """Raise for the first row of `undefined`, if there is one, and show its inputs."""
         if not undefined.any():
             return
@@ -211,12 +208,12 @@ class Batch:
             )
         return True
 
-    def _empty_cells(self, name: str) -> _Mask:
+    def _empty_cells(self, name: str) -> Flags:
         if self.frame.kind(name) == "factor":
             return self.frame.categories(name).codes[self.start : self.stop] < 0
         return np.isnan(self.frame.numbers(name, self.start, self.stop))
 
-    def _missing(self, expression: ex.Expression) -> _Mask:
+    def _missing(self, expression: ex.Expression) -> Flags:
         """The rows that may lack a value without any fault: a missing input reaches them."""
         match expression:
             case ex.Column():

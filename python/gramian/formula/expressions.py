@@ -7,7 +7,7 @@ value. A factor expression gives a level's label. `evaluation` runs them.
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from gramian.formula.frame import Kind
+from gramian.data.frame import Kind
 from gramian.formula.intervals import Intervals
 from gramian.formula.operations import LOGICAL_OPERATIONS
 

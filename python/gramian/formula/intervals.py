@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gramian.formula.frame import Codes, Floats
+from gramian.arrays import Codes, Floats
 
 # R widens the outer breaks by this share of the range, so that both extremes fall inside.
 _MARGIN_DIVISOR = 1000

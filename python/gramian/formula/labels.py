@@ -4,8 +4,8 @@ import math
 import unicodedata
 from typing import cast
 
+from gramian.data.frame import Level
 from gramian.formula import syntax
-from gramian.formula.frame import Level
 
 _TIGHT_OPERATORS = frozenset({"/", "^", ":", "%%", "%/%"})
 _RESERVED_WORDS = frozenset(

@@ -4,15 +4,14 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Flags, Floats
 
 _Unary: TypeAlias = Callable[[Floats], Floats]
 _Binary: TypeAlias = Callable[[Floats, Floats], Floats]
 
 
-def _comparison(compare: Callable[[Floats, Floats], NDArray[np.bool_]]) -> _Binary:
+def _comparison(compare: Callable[[Floats, Floats], Flags]) -> _Binary:
     return lambda left, right: np.where(
         np.isnan(left) | np.isnan(right), np.nan, compare(left, right)
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 
 
 @dataclass(frozen=True, slots=True)

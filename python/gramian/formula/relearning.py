@@ -1,13 +1,14 @@
 """Which variables take constants from the data, and what a part of the rows would make them."""
 
 import numpy as np
-from numpy.typing import NDArray
 
+from gramian.arrays import Flags, Floats
+from gramian.data.frame import Frame
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.binding import rebound
-from gramian.formula.frame import Floats, Frame
-from gramian.formula.functions import FUNCTIONS, statistics
+from gramian.formula.functions import statistics
+from gramian.formula.functions.registry import FUNCTIONS
 from gramian.formula.parser import parse
 from gramian.formula.scope import Scope
 from gramian.formula.terms import ModelTerms
@@ -42,16 +43,14 @@ def data_dependent(model: ModelTerms, frame: Frame) -> list[Variable]:
     return [variable for variable in used.values() if matters(variable)]
 
 
-def relearnt(
-    model: ModelTerms, variable: Variable, frame: Frame, rows: NDArray[np.bool_]
-) -> Variable:
+def relearnt(model: ModelTerms, variable: Variable, frame: Frame, rows: Flags) -> Variable:
     """`variable` with the constants of these rows. It keeps the whole table's levels."""
     text, node = _syntax_of(variable)
     return rebound(model, variable, _TrainingScope(text, frame, rows), node)
 
 
 class _TrainingScope(Scope):
-    def __init__(self, text: str, frame: Frame, rows: NDArray[np.bool_]) -> None:
+    def __init__(self, text: str, frame: Frame, rows: Flags) -> None:
         super().__init__(text, frame, FUNCTIONS)
         self._rows = rows
 

@@ -6,7 +6,7 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.formula.polynomials import OrthogonalPolynomial, learn_orthogonal
 
 Bounds: TypeAlias = tuple[float, float]

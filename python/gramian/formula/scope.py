@@ -8,13 +8,14 @@ from typing import TypeAlias
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
+from gramian.data.frame import Categories, Frame
+from gramian.data.levels import LOGICAL_LEVELS, level_counts, present_levels
 from gramian.errors import DataError, FormulaError
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.evaluation import Batch
-from gramian.formula.frame import Categories, Floats, Frame
 from gramian.formula.labels import expression_label, level_label, level_labels, name_label
-from gramian.formula.levels import LOGICAL_LEVELS, level_counts, present_levels
 from gramian.formula.messages import formula_error, pointing_at
 from gramian.formula.operations import BINARY
 from gramian.formula.samples import HeldSample, Sample

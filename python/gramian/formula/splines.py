@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 
 if TYPE_CHECKING:
     from scipy.interpolate import BSpline

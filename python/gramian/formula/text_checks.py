@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gramian.arrays import Flags
+from gramian.data.frame import Frame, Level
+from gramian.data.levels import level_counts, recode
 from gramian.errors import DataError, warn
-from gramian.formula.frame import Frame, Level
 from gramian.formula.labels import name_label
-from gramian.formula.levels import level_counts, recode
 from gramian.text import folded, listing
 
 _PLAIN_NUMBER = r"(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
@@ -51,7 +52,7 @@ def refuse_numbers_as_text(
     )
 
 
-def _matches(pattern: Callable[[Any], object], text: tuple[Level, ...]) -> NDArray[np.bool_]:
+def _matches(pattern: Callable[[Any], object], text: tuple[Level, ...]) -> Flags:
     return np.fromiter(map(bool, map(pattern, text)), np.bool_, len(text))
 
 

@@ -6,10 +6,11 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
+from gramian.arrays import Codes, Floats
+from gramian.data.frame import Frame
 from gramian.errors import warn
 from gramian.formula import expressions as ex
 from gramian.formula.evaluation import Batch
-from gramian.formula.frame import Codes, Floats, Frame
 from gramian.formula.labels import level_label
 from gramian.formula.polynomials import (
     OrthogonalPolynomial,

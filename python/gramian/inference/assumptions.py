@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from gramian import _core
-from gramian.formula import NumericVariable
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
+from gramian.formula.variables import NumericVariable
 from gramian.inference import royston
 from gramian.inference.autocorrelation import durbin_watson_of
 from gramian.inference.collinearity import log_inflation

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gramian import _core
-from gramian.formula import FactorVariable
+from gramian.formula.variables import FactorVariable
 from gramian.inference.deletion import deletion_measures
 from gramian.inference.observations import Observations
 from gramian.model.formula_specification import FormulaSpecification

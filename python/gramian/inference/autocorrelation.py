@@ -8,7 +8,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arguments import choose
+from gramian.arrays import Floats
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import kept_columns, terms_of_effects
 from gramian.inference.observations import Observations, why_untestable
@@ -16,7 +17,6 @@ from gramian.inference.quadratic_form import probability_below_zero
 from gramian.inference.results import HypothesisTest
 from gramian.model.fitted import triangular_factor
 from gramian.model.linear_model import LinearModel
-from gramian.model.options import choose
 
 Alternative: TypeAlias = Literal["greater", "two-sided", "less"]
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.data.rows import Feed, Rows
-from gramian.formula.frame import Floats
 from gramian.inference.observations import Observations
 from gramian.model.blueprint import TermPlan, numeric_part
 from gramian.model.fitting import fit_auxiliary

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.errors import warn
-from gramian.formula.frame import Floats
 from gramian.inference.auxiliary import refit
 from gramian.inference.columns import terms_of_effects
 from gramian.inference.observations import Observations

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 
 
 def terms_of_columns(core: _core.Fit) -> NDArray[np.intp]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.inference.columns import kept_columns
 from gramian.inference.observations import Observations, input_index
 from gramian.model.distributions import t_critical, two_sided_t

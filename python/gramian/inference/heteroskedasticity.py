@@ -3,7 +3,7 @@
 import numpy as np
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import explained_from, terms_of_effects
 from gramian.inference.observations import Observations, why_untestable

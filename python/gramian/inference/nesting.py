@@ -6,8 +6,8 @@ are both nested in `y ~ poly(x, 2)`.
 
 import numpy as np
 
+from gramian.arrays import Floats
 from gramian.errors import DataError
-from gramian.formula.frame import Floats
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import sum_of_squares
 from gramian.inference.observations import Observations

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.inference import royston
 from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.results import HypothesisTest

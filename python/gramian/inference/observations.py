@@ -5,10 +5,9 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arrays import Flags, Floats
 from gramian.model.fitted import Fitted
 
 if TYPE_CHECKING:
@@ -28,7 +27,7 @@ class Observations:
         self.n = fit.statistics.observations
         read = fit.read_rows(["weighted_residuals", *also])
         rows = fit.core.rows()
-        self.used: NDArray[np.bool_] | slice = (
+        self.used: Flags | slice = (
             ~np.isnan(read[0])
             if rows.incomplete or rows.zero_weight or rows.singletons
             else slice(None)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gramian.arguments import check_level
+from gramian.arrays import Floats
 from gramian.data.rows import Computed
 from gramian.errors import DataError
-from gramian.formula.frame import Floats
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.observations import Observations
 from gramian.inference.results import Printable
 from gramian.model.linear_model import LinearModel
-from gramian.model.options import check_level
 from gramian.report.document import Document
 from gramian.report.numbers import significant
 

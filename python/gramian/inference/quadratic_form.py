@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 
 # The integrand is analytic and tame within pi / 4 of the real line, so the trapezoid rule's error
 # is near exp(-pi^2 / (2 step)), or 1e-21. Its tail is at most exp(-reach).

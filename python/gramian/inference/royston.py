@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 
 FEWEST, MOST = 3, 5000
 """The sample sizes that the approximations cover."""

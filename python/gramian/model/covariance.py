@@ -7,15 +7,13 @@ from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.arrays import GroupCodes
 from gramian.data.columns import Column
 from gramian.data.table import Table
 from gramian.data.vectors import Alignment
 from gramian.model.side_columns import side_column
-
-Codes: TypeAlias = NDArray[np.int32]
 
 
 class Cluster:
@@ -71,16 +69,16 @@ class Request(NamedTuple):
     labels: list[str]
     """The estimator's name, or those of the ways of clustering."""
 
-    clusters: list[Codes]
+    clusters: list[GroupCodes]
     lags: int | None = 0
 
     @property
-    def screens(self) -> dict[str, Codes]:
+    def screens(self) -> dict[str, GroupCodes]:
         """The clusters that are missing somewhere, and so drop rows as any column would."""
         return with_gaps(dict(zip(self.labels, self.clusters, strict=False)))
 
 
-def with_gaps(named_codes: Mapping[str, Codes]) -> dict[str, Codes]:
+def with_gaps(named_codes: Mapping[str, GroupCodes]) -> dict[str, GroupCodes]:
     return {label: codes for label, codes in named_codes.items() if codes.min(initial=0) < 0}
 
 
@@ -116,7 +114,7 @@ def columns_named_by(vcov: Vcov) -> list[str]:
     return [way for way in vcov.ways if isinstance(way, str)] if isinstance(vcov, Cluster) else []
 
 
-def group_codes(column: Column) -> Codes:
+def group_codes(column: Column) -> GroupCodes:
     """A code from 0 for each distinct value, and a negative one where it is missing."""
     codes, levels, *_ = column.categories
     if len(levels) > len(codes):

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from gramian.formula.frame import Floats
-from gramian.model.options import check_level
+from gramian.arguments import check_level
+from gramian.arrays import Floats
 
 
 def two_sided_t(t: Floats, df: Any) -> Floats:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.data.series import series_maker
 from gramian.errors import DataError, NoRowsError
-from gramian.formula.frame import Floats
 from gramian.model.covariance import Robust
 from gramian.model.specification import Data, Specification
 

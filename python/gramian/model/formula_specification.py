@@ -9,11 +9,13 @@ import numpy as np
 
 from gramian import _core
 from gramian.data.columns import NumberColumn
+from gramian.data.levels import level_counts
 from gramian.data.rows import Computed, Feed, Rows
 from gramian.data.table import Table, require_table
-from gramian.formula import FactorVariable, ModelTerms, NumericVariable, Part, Variable, bind
-from gramian.formula.levels import level_counts
+from gramian.formula.binding import bind
 from gramian.formula.submodels import keeping_terms
+from gramian.formula.terms import ModelTerms, Part
+from gramian.formula.variables import FactorVariable, NumericVariable, Variable
 from gramian.model.blueprint import Blueprint
 from gramian.model.covariance import Request
 from gramian.model.specification import INTERCEPT, Data

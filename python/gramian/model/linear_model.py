@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, overload
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.model import prediction
 from gramian.model.covariance import Vcov, check_vcov, request_for
 from gramian.model.distributions import t_critical, two_sided_t, upper_f

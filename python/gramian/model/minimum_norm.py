@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.model.fitted import Fitted
 
 

@@ -1,15 +1,13 @@
 """Checks of the arguments that choose how to fit."""
 
 import operator
-from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, TypeAlias
 
 from gramian import _core
+from gramian.arguments import choose
 
 MethodName: TypeAlias = Literal["auto", "cholesky", "qr", "precise"]
 MissingName: TypeAlias = Literal["drop", "raise"]
-
-_Choice = TypeVar("_Choice")
 
 _METHODS = {
     "auto": _core.Method.auto,
@@ -19,17 +17,6 @@ _METHODS = {
 }
 _MISSING = {"drop": _core.Missing.drop, "raise": _core.Missing.fail}
 _MOST_THREADS = 4096
-
-
-def choose(argument: str, value: object, choices: Mapping[str, _Choice]) -> _Choice:
-    if isinstance(value, str) and value in choices:
-        return choices[value]
-    raise ValueError(f"{argument} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-
-
-def check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
 
 
 class Options(NamedTuple):

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import choose
+from gramian.arrays import Floats
 from gramian.errors import DataError, warn
-from gramian.formula.frame import Floats
 from gramian.model.distributions import t_critical
 from gramian.model.fitted import Fitted
-from gramian.model.options import choose
 from gramian.model.side_columns import side_numbers
 from gramian.model.specification import Data
 from gramian.text import counted, listing

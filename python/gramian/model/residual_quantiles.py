@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from gramian.arrays import Floats
 from gramian.errors import NoRowsError
-from gramian.formula.frame import Floats
 from gramian.model.fitted import Fitted
 
 _QUARTILES = np.linspace(0, 1, 5)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel

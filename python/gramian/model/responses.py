@@ -1,6 +1,5 @@
 """Many responses on one design, sharing a reduction wherever they share their rows."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,12 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramian import _core
-from gramian.data.numpy_columns import as_array, is_real, stored_columns
-from gramian.data.rows import Feed, Rows, feed_of, numbers_of
-from gramian.data.table import as_table
-from gramian.data.vectors import as_column, require_numbers
+from gramian.arrays import Floats
+from gramian.data.responses import Responses
+from gramian.data.rows import Rows, numbers_of
 from gramian.errors import DataError, NoRowsError
-from gramian.formula.frame import Floats
 from gramian.model import covariance
 from gramian.model.blueprint import Blueprint
 from gramian.model.covariance import Request
@@ -26,46 +23,6 @@ from gramian.model.specification import Data, Specification
 # A reduction's memory grows with the square of its responses, and each robust covariance is a pass
 # over all of them.
 _MOST_SHARED, _MOST_SHARED_IF_ROBUST = 512, 8
-
-
-class Responses(NamedTuple):
-    labels: Sequence[Any]
-    feeds: Sequence[Feed]
-    """One for each."""
-
-    stand_in: Any = None
-    """Of given ones: a single response with their rows and index, to specify a model with."""
-
-
-def read_responses(given: Any) -> Responses | None:
-    """The columns of a matrix or a table; None unless there are several."""
-    if isinstance(given, str) or getattr(given, "ndim", 2) == 1:
-        return None
-    table = as_table(given, "y")
-    if table is None:
-        matrix, missing = as_array(given, "y")
-        if matrix.ndim != 2 or matrix.shape[1] < 2:
-            return None
-        labels = [f"y{j + 1}" for j in range(matrix.shape[1])]
-        if is_real(matrix):
-            feeds: list[Feed] = [
-                stored_columns(matrix[:, j], None if missing is None else missing[:, j])
-                for j in range(len(labels))
-            ]
-        else:
-            feeds = [feed_of(require_numbers(as_column(y, "y"), "y")) for y in matrix.T]
-        stand_in: Any = np.broadcast_to(0.0, len(matrix))
-    elif len(labels := list(table.names)) < 2:
-        return None
-    else:
-        feeds = [feed_of(require_numbers(table.column(name), name)) for name in labels]
-        index = table.alignment().index
-        stand_in = np.broadcast_to(0.0, table.rows)
-        if index is not None:
-            import pandas as pd
-
-            stand_in = pd.Series(stand_in, index, copy=False)
-    return Responses(labels, feeds, stand_in)
 
 
 class SharedFit(NamedTuple):

@@ -4,8 +4,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.errors import NoRowsError, StaleDataError
-from gramian.formula.frame import Floats
 from gramian.model.covariance import Robust
 from gramian.model.fitted import Fitted
 from gramian.model.residual_quantiles import residual_quartiles

@@ -6,7 +6,7 @@ identity, so that collinear columns cost them no digits.
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.model.fitted import Fitted
 
 # A robust covariance with a direction this much smaller than its largest is singular. It is, for

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import GroupCodes
 from gramian.data.rows import Feed, feed_of
 from gramian.data.table import Table
 from gramian.data.vectors import Alignment
-from gramian.model.covariance import Codes, Request, Vcov, columns_named_by, request_for, with_gaps
+from gramian.model.covariance import Request, Vcov, columns_named_by, request_for, with_gaps
 from gramian.model.side_columns import side_numbers
 
 
@@ -47,7 +48,7 @@ class Extras(NamedTuple):
     precision: Any = None
     frequency: Any = None
     vcov: Vcov = "classical"
-    keys: Mapping[str, Codes] = {}
+    keys: Mapping[str, GroupCodes] = {}
     """The codes of the keys that group the rows, by name."""
 
     key_columns: Sequence[str] = ()

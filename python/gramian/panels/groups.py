@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.arrays import Floats
+from gramian.data.levels import recode
 from gramian.errors import DataError, warn
 from gramian.fits import Fits
-from gramian.formula.frame import Floats
-from gramian.formula.levels import recode
 from gramian.model.covariance import Request, Vcov, check_vcov, default_lags
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from gramian.arrays import GroupCodes
 from gramian.data.columns import Column, FactorColumn
+from gramian.data.levels import level_counts, number_codes, recode, sorted_codes
 from gramian.data.table import require_table
 from gramian.data.vectors import Alignment, is_instance
 from gramian.errors import DataError
-from gramian.formula.levels import level_counts, number_codes, recode, sorted_codes
-from gramian.model.covariance import Codes
 from gramian.model.side_columns import side_column
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Grouping(NamedTuple):
-    codes: Codes
+    codes: GroupCodes
     """Each row's place in `labels`, or -1 where a key is missing."""
 
     labels: pd.Index[Any]

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.arrays import Floats, GroupCodes
 from gramian.data.rows import Rows
 from gramian.errors import FormulaError, NoRowsError, warn
 from gramian.formula import syntax
-from gramian.formula.frame import Floats
 from gramian.formula.messages import formula_error
 from gramian.formula.parser import parse
-from gramian.model.covariance import Codes, Request
+from gramian.model.covariance import Request
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import fit_each
@@ -30,7 +30,7 @@ from gramian.text import counted, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-NO_CODES: Codes = np.empty(0, np.int32)
+NO_CODES: GroupCodes = np.empty(0, np.int32)
 
 _MOST_FITS_NAMED = 3
 
@@ -76,13 +76,13 @@ class Panel:
     noun: str
 
     def __init__(
-        self, pooled: Fitted, results: Results, index: pd.Index[Any], fit_of_row: Codes
+        self, pooled: Fitted, results: Results, index: pd.Index[Any], fit_of_row: GroupCodes
     ) -> None:
         self._specification = pooled.specification
         self._core = pooled.core
         self._threads = pooled.threads
         self._results = results
-        self._rows: tuple[Rows, Codes] | None = pooled.data.rows, fit_of_row
+        self._rows: tuple[Rows, GroupCodes] | None = pooled.data.rows, fit_of_row
         self.index = index
         self.model = f", {pooled.specification.text}"
         self.names: Sequence[str] = pooled.names
@@ -123,7 +123,7 @@ class Panel:
     def _new_rows(self, new: Any) -> Rows:
         return self._specification.new_data(self._core, new).rows
 
-    def _evaluate(self, rows: Rows, fit_of_row: Codes, value: _core.RowValue) -> Floats:
+    def _evaluate(self, rows: Rows, fit_of_row: GroupCodes, value: _core.RowValue) -> Floats:
         arguments = self._core, self._results, fit_of_row, value, rows.count, self._threads
         values, unpredictable = rows.run(partial(_core.panel_rows, *arguments))
         if unpredictable:

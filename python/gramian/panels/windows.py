@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.errors import DataError
 from gramian.fits import Fits
-from gramian.formula.frame import Floats
 from gramian.model.fitted import Fitted
 from gramian.model.options import MissingName, Options
 from gramian.model.weights import Extras

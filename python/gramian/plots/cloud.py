@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.plots.canvas import BLUE, RED
 from gramian.plots.lowess import lowess
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.inference import standardization
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.inference.collinearity import correlation
 from gramian.model.linear_model import LinearModel
 from gramian.plots.canvas import add_footnote, leave_blank, new_figure

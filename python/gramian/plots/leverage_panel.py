@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula import FactorVariable
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
+from gramian.formula.variables import FactorVariable
 from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.plots.canvas import GREY

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.plots.ranks import Ranked
 
 _SPAN = 2 / 3

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.plots.canvas import GREY
 from gramian.plots.cloud import MOST_DOTS, draw_dots
 from gramian.plots.ranks import Ranked

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 
 
 class Ranked:

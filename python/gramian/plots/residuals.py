@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Flags, Floats
 from gramian.inference.deletion import deletion_measures
 from gramian.inference.observations import Observations
 from gramian.model.fitted import Fitted
@@ -44,7 +44,7 @@ class Residuals:
     def __len__(self) -> int:
         return len(self.raw)
 
-    def where(self, keep: NDArray[np.bool_]) -> Self:
+    def where(self, keep: Flags) -> Self:
         if keep.all():
             return self
         return replace(self, **{name: v[keep] for name, v in vars(self).items() if v is not None})

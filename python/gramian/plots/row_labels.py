@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.plots.canvas import BLUE, GREY
 from gramian.plots.lettering import literal, shortened
 from gramian.text import display_width

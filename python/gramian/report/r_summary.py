@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from gramian.arrays import Floats
 from gramian.errors import NoRowsError, StaleDataError
-from gramian.formula.frame import Floats
 from gramian.model.distributions import two_sided_t
 from gramian.model.effect_notes import described_effects
 from gramian.model.linear_model import LinearModel

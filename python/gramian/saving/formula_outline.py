@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from gramian.formula import ModelTerms, NumericVariable, Part, Variable
 from gramian.formula.absorbed import AbsorbedFactor
-from gramian.formula.terms import Term
+from gramian.formula.terms import ModelTerms, Part, Term
+from gramian.formula.variables import NumericVariable, Variable
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.weights import Weighting
 from gramian.saving.codecs import require

@@ -5,7 +5,7 @@ Each keyword is a name in the file, and never changes. The classes and attribute
 
 from typing import NamedTuple
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.model.array_specification import ArraySpecification
 from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.inference.collinearity import log_inflation
 from gramian.model.fitted import Fitted
 from gramian.progress import progress

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.model.blueprint import Blueprint, PartPlan
 from gramian.model.fitted import Fitted
 from gramian.selection.submodels import solve

@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import choose
+from gramian.arrays import Floats
 from gramian.errors import DataError, warn
-from gramian.formula.frame import Floats
-from gramian.model.options import choose
 from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Outcome, Space

@@ -12,13 +12,7 @@ passes, gathering                  the fitted rows again, for residuals and the 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from gramian.data.table import require_table
-from gramian.errors import DataError
-from gramian.sources.accumulator import Accumulator
-from gramian.sources.opening import open_source
-from gramian.text import did_you_mean
-
-__all__ = ["Accumulator", "tables_of"]
+__all__ = ["tables_of"]
 
 
 def tables_of(
@@ -28,12 +22,6 @@ def tables_of(
 
     Each has at least `columns`; None asks for all. Files give `pyarrow.RecordBatch`es.
     """
-    opened = open_source(source, csv)
-    names = require_table(source, "source").names if opened is None else opened.names
-    for name in columns or ():
-        if name not in names:
-            raise DataError(f"The source has no column {name!r}.{did_you_mean(name, names, repr)}")
-    if opened is None:
-        return iter([source])
-    # With no column at all, some readers would lose count of the rows.
-    return opened.read(names if columns is None else list(dict.fromkeys(columns)) or names[:1])
+    from gramian.sources.opening import read_tables
+
+    return read_tables(source, columns, csv)

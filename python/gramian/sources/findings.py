@@ -9,10 +9,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
+from gramian.data.frame import Categories, Kind, Level
+from gramian.data.levels import level_counts
 from gramian.errors import DataError
 from gramian.formula.evaluation import KIND_WORDS
-from gramian.formula.frame import Categories, Floats, Kind, Level
-from gramian.formula.levels import level_counts
 from gramian.formula.samples import HeldSample
 
 Topic: TypeAlias = tuple[str, str]

@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from gramian import _core
+from gramian.data.responses import Responses
 from gramian.errors import AccuracyError, DataError, NoRowsError
 from gramian.formula.absorbed import bind_effects
 from gramian.formula.binding import effects_of
-from gramian.formula.functions import FUNCTIONS
+from gramian.formula.functions.registry import FUNCTIONS
 from gramian.formula.scope import Scope
 from gramian.model.covariance import Request, request_for
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import finished, fit_model
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.options import Options
-from gramian.model.responses import Responses
 from gramian.model.specification import Data
 from gramian.model.weights import Extras
 from gramian.sources.findings import lessons_of

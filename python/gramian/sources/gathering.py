@@ -5,9 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Codes, Mask
 from gramian.data.columns import Column, FactorColumn, NumberColumn
-from gramian.formula.frame import Categories, Codes, Level, Mask
-from gramian.formula.levels import MISSING, recode
+from gramian.data.frame import Categories, Level
+from gramian.data.levels import MISSING, recode
 from gramian.sources.batch import BatchTable
 from gramian.sources.findings import Census, ColumnRecord
 

@@ -1,15 +1,17 @@
 """Which kind of source the caller gave."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from gramian.data.table import is_table
+from gramian.data.table import is_table, require_table
 from gramian.data.vectors import is_instance
+from gramian.errors import DataError
 from gramian.sources import libraries
 from gramian.sources.dask import DaskSource
 from gramian.sources.files import open_files
 from gramian.sources.source import Source
+from gramian.text import did_you_mean
 
 
 def open_source(data: Any, csv: Mapping[str, Any] | None = None) -> Source | None:
@@ -36,3 +38,17 @@ def open_source(data: Any, csv: Mapping[str, Any] | None = None) -> Source | Non
     if hasattr(data, "__arrow_c_stream__"):
         return libraries.stream_source(data)
     return libraries.iterable_source(data) if isinstance(data, Iterable) else None
+
+
+def read_tables(
+    source: Any, columns: Sequence[str] | None, csv: Mapping[str, Any] | None
+) -> Iterator[Any]:
+    opened = open_source(source, csv)
+    names = require_table(source, "source").names if opened is None else opened.names
+    for name in columns or ():
+        if name not in names:
+            raise DataError(f"The source has no column {name!r}.{did_you_mean(name, names, repr)}")
+    if opened is None:
+        return iter([source])
+    # With no column at all, some readers would lose count of the rows.
+    return opened.read(names if columns is None else list(dict.fromkeys(columns)) or names[:1])

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.data.columns import Column
 from gramian.data.rows import Computed, Feed, Rows
 from gramian.data.table import Table
 from gramian.data.vectors import Alignment
 from gramian.errors import DataError, StaleDataError
-from gramian.formula import NumericVariable, Variable
-from gramian.formula.frame import Floats
+from gramian.formula.variables import NumericVariable, Variable
 from gramian.model.formula_specification import FormulaSpecification, effect_feeds, feed_for
 from gramian.sources.batch import BatchTable
 from gramian.sources.findings import ColumnRecord, merged_findings

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.errors import DataError
-from gramian.formula import FactorVariable
-from gramian.formula.frame import Floats
+from gramian.formula.variables import FactorVariable
 from gramian.model.blueprint import Blueprint
 from gramian.model.formula_specification import FormulaSpecification
 

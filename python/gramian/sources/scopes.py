@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from gramian.arrays import Floats
+from gramian.data.frame import Categories, Frame, Kind
 from gramian.errors import FormulaError
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
-from gramian.formula.frame import Categories, Floats, Frame, Kind
-from gramian.formula.functions import FUNCTIONS
+from gramian.formula.functions.registry import FUNCTIONS
 from gramian.formula.labels import expression_label, name_label
 from gramian.formula.parser import parse
 from gramian.formula.polynomials import OrthogonalPolynomial

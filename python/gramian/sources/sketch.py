@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.formula.polynomials import OrthogonalPolynomial, learn_orthogonal
 from gramian.formula.samples import few_distinct
 

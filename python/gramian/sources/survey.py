@@ -10,9 +10,10 @@ from typing import NamedTuple
 from gramian import _core
 from gramian.data.rows import Feed, Rows
 from gramian.errors import FormulaError, InfiniteValueError, collecting_warnings, warn
-from gramian.formula import FactorVariable, bind, syntax
-from gramian.formula.binding import columns_read_by, effects_of
+from gramian.formula import syntax
+from gramian.formula.binding import bind, columns_read_by, effects_of
 from gramian.formula.messages import formula_error
+from gramian.formula.variables import FactorVariable
 from gramian.model.covariance import columns_named_by
 from gramian.model.formula_specification import FormulaSpecification, specify_terms
 from gramian.model.options import Options

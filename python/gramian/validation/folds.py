@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.arrays import GroupCodes, Mask
+from gramian.data.frame import Level
+from gramian.data.levels import recode
 from gramian.errors import DataError
-from gramian.formula.frame import Level, Mask
-from gramian.formula.levels import recode
-from gramian.model.covariance import Codes
 from gramian.model.fitted import Fitted
 from gramian.model.side_columns import side_column
 from gramian.text import counted
@@ -21,7 +21,7 @@ _SEED_STRIDE = 0x9E3779B97F4A7C15
 
 
 class Folds(NamedTuple):
-    codes: Codes
+    codes: GroupCodes
     """For each input row, its place among the labels; negative if it is in no fold."""
 
     labels: Sequence[Level]
@@ -86,14 +86,14 @@ def used_rows(fit: Fitted) -> Mask:
     return ~np.isnan(fit.read_rows(["fitted"])[0]) if rows.incomplete or rows.zero_weight else None
 
 
-def _deal_rows(rows: int, k: int, seed: int | None, threads: int) -> Codes:
+def _deal_rows(rows: int, k: int, seed: int | None, threads: int) -> GroupCodes:
     if seed is not None:
         return _core.shuffled_folds(rows, k, seed, threads)
     numbers = np.arange(k, dtype=np.int32)
     return np.repeat(numbers, rows // k + (numbers < rows % k))
 
 
-def _deal_groups(sizes: NDArray[np.intp], k: int, seed: int | None) -> Codes:
+def _deal_groups(sizes: NDArray[np.intp], k: int, seed: int | None) -> GroupCodes:
     """Lines the groups up, and cuts the line where it comes nearest to equal numbers of rows."""
     count, numbers = len(sizes), np.arange(k, dtype=np.int32)
     order = np.arange(count) if seed is None else _core.shuffled_folds(count, count, seed, 1)
@@ -129,6 +129,6 @@ def _given(fit: Fitted, labels: Any, used: Mask) -> Folds:
     return folds
 
 
-def _groups(fit: Fitted, labels: Any, used: Mask) -> tuple[Codes, NDArray[np.intp]]:
+def _groups(fit: Fitted, labels: Any, used: Mask) -> tuple[GroupCodes, NDArray[np.intp]]:
     groups, sizes = _labelled(fit, labels, "groups", used)
     return groups.codes, sizes

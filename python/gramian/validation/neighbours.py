@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.data.rows import Rows
 from gramian.errors import DataError
-from gramian.formula.frame import Floats
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
 from gramian.validation.arguments import whole_number

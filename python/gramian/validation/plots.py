@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
 from gramian.formula.labels import level_label
 from gramian.plots.canvas import BLUE, GREY, RED, new_figure
 from gramian.plots.cloud import draw_cloud

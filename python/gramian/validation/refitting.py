@@ -7,20 +7,17 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.arrays import Flags, Floats
 from gramian.data.rows import Computed, Feed, Rows
 from gramian.errors import DataError, GramianWarning
-from gramian.formula import Variable
-from gramian.formula.frame import Floats
 from gramian.formula.relearning import data_dependent, relearnt
+from gramian.formula.variables import Variable
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import fit_auxiliary
 from gramian.model.formula_specification import FormulaSpecification, feed_for
 from gramian.validation.folds import Folds
-
-_Mask = NDArray[np.bool_]
 
 
 class FoldScore(NamedTuple):
@@ -67,7 +64,7 @@ def out_of_fold(
 
 def models_by_fold(
     fit: Fitted, folds: Folds, learnt: list[Variable]
-) -> Iterator[tuple[_Mask, _core.Fit, Rows]]:
+) -> Iterator[tuple[Flags, _core.Fit, Rows]]:
     """For each fold: its rows, and a fit of all the rows with the constants of the other folds."""
     left_out = np.isnan(fit.read_rows(["fitted"])[0])
     for fold, label in enumerate(folds.labels):
@@ -89,7 +86,7 @@ def without_repeated_warnings() -> Iterator[None]:
 
 
 def _relearn(
-    fit: Fitted, learnt: list[Variable], held: _Mask, left_out: _Mask
+    fit: Fitted, learnt: list[Variable], held: Flags, left_out: Flags
 ) -> tuple[_core.Fit, Rows]:
     specification, (rows, table) = fit.specification, fit.data
     assert isinstance(specification, FormulaSpecification)
@@ -108,7 +105,7 @@ def _relearn(
     return fit_auxiliary(model, rows, fit.threads)[0], rows
 
 
-def _sparing(feed: Feed, held: _Mask) -> Feed:
+def _sparing(feed: Feed, held: Flags) -> Feed:
     """An undefined value in a held-out row is missing, and not an error."""
     if not isinstance(feed, Computed):
         return feed

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from gramian.formula.frame import Floats, Level
+from gramian.arrays import Floats, GroupCodes
+from gramian.data.frame import Level
 from gramian.formula.labels import level_label
-from gramian.model.covariance import Codes
 from gramian.model.linear_model import LinearModel
 from gramian.report.document import Document, Grid
 from gramian.report.numbers import aligned, significant
@@ -36,7 +36,7 @@ class CrossValidation:
         scheme: str,
         scored: Sequence[ScoredFold],
         predictions: Floats,
-        assignment: Codes | None,
+        assignment: GroupCodes | None,
         notes: list[str],
     ) -> None:
         self._fit, self._scheme, self._scored = fit, scheme, scored

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from formula.frames import example, table
 from formula.shorthand import assert_refused, evaluated, values, variable
 from gramian.errors import DataError, FormulaError, GramianWarning
-from gramian.formula import bind
+from gramian.formula.binding import bind
 
 
 def predictions_at_2_and_9(expression):

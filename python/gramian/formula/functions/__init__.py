@@ -1,11 +1,1 @@
-"""Every function that a formula may call, by name. Nothing else can be called."""
-
-from gramian.formula.functions import arithmetic, bases, factors, statistics
-from gramian.formula.scope import Function
-
-FUNCTIONS: dict[str, Function] = {
-    **arithmetic.FUNCTIONS,
-    **statistics.FUNCTIONS,
-    **bases.FUNCTIONS,
-    **factors.FUNCTIONS,
-}
+"""The functions that a formula may call. `registry` lists them all."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian.formula.frame import Codes, Mask
+from gramian.arrays import Codes, Mask
 
 MISSING = -1
 LOGICAL_LEVELS = ("FALSE", "TRUE")

@@ -3,12 +3,8 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, Protocol, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
+from gramian.arrays import Codes, Floats
 
-Floats: TypeAlias = NDArray[np.float64]
-Codes: TypeAlias = NDArray[np.integer]
-Mask: TypeAlias = NDArray[np.bool_] | None
 Kind: TypeAlias = Literal["number", "logical", "factor"]
 Level: TypeAlias = str | bool | float
 

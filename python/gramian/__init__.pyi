@@ -1,0 +1,90 @@
+from gramian import errors as errors
+from gramian import sources as sources
+from gramian.data.split import train_test_split
+from gramian.effects.estimates import fixed_effects
+from gramian.errors import DataError, FormulaError, GramianWarning
+from gramian.fit import Fit, load
+from gramian.fits import Fits
+from gramian.inference.assumptions import check
+from gramian.inference.autocorrelation import breusch_godfrey, durbin_watson
+from gramian.inference.collinearity import correlation, vif
+from gramian.inference.deletion import dfbetas, influence, outliers
+from gramian.inference.heteroskedasticity import breusch_pagan, white
+from gramian.inference.hypothesis import linear_hypothesis
+from gramian.inference.linearity import reset
+from gramian.inference.normality import jarque_bera, kurtosis, omnibus, shapiro_wilk, skewness
+from gramian.inference.power_transform import box_cox
+from gramian.inference.results import HypothesisTest
+from gramian.inference.standardization import standardized
+from gramian.inference.variance_tables import anova
+from gramian.model.covariance import Cluster, NeweyWest
+from gramian.panels.groups import lm_by
+from gramian.panels.windows import lm_rolling
+from gramian.plots.coefficients import plot_coefficients
+from gramian.plots.correlations import plot_correlation
+from gramian.plots.diagnostics import plot
+from gramian.regress.formulas import lm
+from gramian.regress.matrices import lm_fit
+from gramian.report.side_by_side import table
+from gramian.selection.pruning import prune_vif
+from gramian.selection.result import Selection
+from gramian.selection.stepwise import step
+from gramian.selection.submodels import submodel
+from gramian.selection.subsets import best_subsets
+from gramian.sources.accumulator import Accumulator
+from gramian.validation.cross_validation import cross_validate
+from gramian.validation.neighbours import compare_knn
+from gramian.validation.result import CrossValidation
+
+__version__: str
+
+__all__ = [
+    "Accumulator",
+    "Cluster",
+    "CrossValidation",
+    "DataError",
+    "Fit",
+    "Fits",
+    "FormulaError",
+    "GramianWarning",
+    "HypothesisTest",
+    "NeweyWest",
+    "Selection",
+    "anova",
+    "best_subsets",
+    "box_cox",
+    "breusch_godfrey",
+    "breusch_pagan",
+    "check",
+    "compare_knn",
+    "correlation",
+    "cross_validate",
+    "dfbetas",
+    "durbin_watson",
+    "fixed_effects",
+    "influence",
+    "jarque_bera",
+    "kurtosis",
+    "linear_hypothesis",
+    "lm",
+    "lm_by",
+    "lm_fit",
+    "lm_rolling",
+    "load",
+    "omnibus",
+    "outliers",
+    "plot",
+    "plot_coefficients",
+    "plot_correlation",
+    "prune_vif",
+    "reset",
+    "shapiro_wilk",
+    "skewness",
+    "standardized",
+    "step",
+    "submodel",
+    "table",
+    "train_test_split",
+    "vif",
+    "white",
+]

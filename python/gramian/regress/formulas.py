@@ -1,0 +1,77 @@
+"""A fit of a formula."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gramian.data.responses import Responses
+from gramian.data.table import is_table
+from gramian.fit import Fit
+from gramian.model.covariance import Vcov, check_vcov
+from gramian.model.fitting import fit_model
+from gramian.model.formula_specification import feed_for, specify_formula
+from gramian.model.options import MethodName, MissingName, Options
+from gramian.model.weights import Extras
+
+
+def lm(
+    formula: str,
+    data: Any,
+    *,
+    weights: Any = None,
+    freq_weights: Any = None,
+    vcov: Vcov = "classical",
+    missing: MissingName = "drop",
+    method: MethodName = "auto",
+    threads: int | None = None,
+    csv: Mapping[str, Any] | None = None,
+) -> Fit | Any:
+    """Fit a linear model given by one of R's formulas.
+
+    Args:
+        formula: Such as `"log(price) ~ area + district * garden"`. It never runs Python.
+        data: A pandas, polars or Arrow table, or a dict of arrays. It is read in place, and only
+            in the model's columns. Or a source of any size, which is read a batch at a time: the
+            path or glob of Parquet or CSV files, a polars LazyFrame, a DuckDB relation, an Arrow
+            dataset or stream, an iterable of tables, or a Dask DataFrame.
+        weights: Precision weights, as in R: a column's name or a vector. Weight 0 deletes the row.
+        freq_weights: How many times each row was observed: a column's name or a vector.
+        vcov: `"classical"`, `"HC0"` to `"HC3"`, a `Cluster` or a `NeweyWest`. Standard errors,
+            tests and intervals all follow it.
+        missing: `"drop"` leaves incomplete rows out, with a note; `"raise"` refuses them.
+        method: `"auto"` gives 10 correct digits, or as many as the input allows. It takes
+            `"cholesky"` (float64 normal equations) where that is enough, and otherwise `"precise"`
+            (double-double ones). Asked for by name, `"cholesky"` raises where it is not enough.
+            `"qr"` is Householder QR, with LAPACK's accuracy.
+        threads: By default GRAMIAN_NUM_THREADS, or OMP_NUM_THREADS, or every CPU available. The
+            result is the same, to the bit, on any number.
+        csv: For CSV files: explicit options of the reader, such as `{"sep": ";"}`.
+
+    Returns:
+        A `Fit`; or `Fits`, if the left side is `cbind(y1, y2, ...)`.
+
+    Raises:
+        FormulaError: The formula cannot be read, or does not suit the table.
+        DataError: The data cannot be used. The message names the column and the row, from 0.
+    """
+    options = Options.of(method, missing, threads)
+    check_vcov(vcov)
+    extras = Extras(weights, freq_weights, vcov)
+    if csv is not None or not is_table(data):
+        from gramian.sources.fitting import fit_source
+        from gramian.sources.opening import open_source
+
+        if (source := open_source(data, csv)) is not None:
+            result = fit_source(formula, source, extras, options)
+            if not isinstance(result, tuple):
+                return Fit(result)
+            from gramian.regress.many import fit_many
+
+            return fit_many(*result)
+    specification, rows, request = specify_formula(formula, data, extras)
+    listed = specification.terms.responses
+    if not listed or rows.table is None:
+        return Fit(fit_model(specification, rows, request, options))
+    from gramian.regress.many import fit_many
+
+    responses = Responses([y.label for y in listed], [feed_for(y, rows.table) for y in listed])
+    return fit_many(specification, rows, request, options, responses)

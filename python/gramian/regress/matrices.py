@@ -1,0 +1,49 @@
+"""A fit of given columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from gramian.data.responses import read_responses
+from gramian.fit import Fit
+from gramian.model.array_specification import specify_arrays
+from gramian.model.covariance import Vcov, check_vcov
+from gramian.model.fitting import fit_model
+from gramian.model.options import MethodName, MissingName, Options
+from gramian.model.weights import Extras
+
+
+def lm_fit(
+    X: Any,
+    y: Any,
+    *,
+    intercept: bool = True,
+    names: Sequence[str] | None = None,
+    weights: Any = None,
+    freq_weights: Any = None,
+    vcov: Vcov = "classical",
+    missing: MissingName = "drop",
+    method: MethodName = "auto",
+    threads: int | None = None,
+) -> Fit | Any:
+    """Fit `y` on the columns of `X`. The other arguments are those of `lm`.
+
+    Args:
+        X: An array of any layout and real type, or a table of numbers. It is read in place. NaN,
+            null and masked cells are missing. A column that is named as weights, as clusters or as
+            `y` is not a predictor.
+        y: One value for each row, or the name of a column of `X`. A matrix or a table of several
+            responses gives `Fits`.
+        intercept: Whether to add one. `X` needs no column of ones.
+        names: For the columns of `X`; by default a table's own, or else `x1`, `x2`, ...
+    """
+    options = Options.of(method, missing, threads)
+    check_vcov(vcov)
+    extras = Extras(weights, freq_weights, vcov)
+    responses = read_responses(y)
+    if responses is None:
+        return Fit(fit_model(*specify_arrays(X, y, intercept, names, extras), options))
+    from gramian.regress.many import fit_many
+
+    return fit_many(
+        *specify_arrays(X, responses.stand_in, intercept, names, extras), options, responses
+    )
