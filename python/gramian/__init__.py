@@ -30,7 +30,7 @@ _HOMES = {
     "cross_validate": "gramian.validation.cross_validation",
     "dfbetas": "gramian.inference.deletion",
     "durbin_watson": "gramian.inference.autocorrelation",
-    "fixed_effects": "gramian.effects.estimates",
+    "fixed_effects": "gramian.inference.effects",
     "influence": "gramian.inference.deletion",
     "jarque_bera": "gramian.inference.normality",
     "kurtosis": "gramian.inference.normality",

@@ -1,7 +1,6 @@
 from gramian import errors as errors
 from gramian import sources as sources
 from gramian.data.split import train_test_split
-from gramian.effects.estimates import fixed_effects
 from gramian.errors import DataError, FormulaError, GramianWarning
 from gramian.fit import Fit, load
 from gramian.fits import Fits
@@ -9,6 +8,7 @@ from gramian.inference.assumptions import check
 from gramian.inference.autocorrelation import breusch_godfrey, durbin_watson
 from gramian.inference.collinearity import correlation, vif
 from gramian.inference.deletion import dfbetas, influence, outliers
+from gramian.inference.effects import fixed_effects
 from gramian.inference.heteroskedasticity import breusch_pagan, white
 from gramian.inference.hypothesis import linear_hypothesis
 from gramian.inference.linearity import reset

@@ -1,13 +1,12 @@
 """What gramian raises, and what it warns with."""
 
-import importlib
 import os
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from types import FrameType, ModuleType
+from types import FrameType
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
 _COLLECTED: ContextVar[list[str] | None] = ContextVar("collected_warnings", default=None)
@@ -72,12 +71,3 @@ def collecting_warnings() -> Iterator[list[str]]:
         yield collected
     finally:
         _COLLECTED.reset(token)
-
-
-def import_extra(module: str, extra: str) -> ModuleType:
-    """Import what an optional feature needs, or say how to install it."""
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        message = f'This needs {error.name}. Install it with: pip install "gramian[{extra}]"'
-        raise ModuleNotFoundError(message, name=error.name) from None

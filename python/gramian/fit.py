@@ -11,7 +11,7 @@ from gramian.model.linear_model import LinearModel
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gramian.report.document import Document
+    from gramian.layout.document import Document
 
 # Each method imports what it needs, so that a fit that is never shown does not pay for reports.
 

@@ -7,7 +7,8 @@ import numpy as np
 from gramian.arrays import Floats
 from gramian.data.responses import read_responses
 from gramian.data.rows import Computed
-from gramian.errors import DataError, import_extra
+from gramian.errors import DataError
+from gramian.extras import import_extra
 from gramian.fit import Fit
 from gramian.fits import Fits
 from gramian.model.array_specification import specify_arrays

@@ -14,7 +14,7 @@ from matplotlib import font_manager, pyplot
 from matplotlib.figure import Figure
 
 import gramian as gm
-from gramian.plots import lettering
+from gramian.drawing import lettering
 from plots.drawn import render, words
 
 X, y = np.split(np.random.default_rng(0).normal(size=(30, 3)), [2], axis=1)

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import gramian as gm
 from gramian.cli.arguments import UsageError
 from gramian.cli.files import check_outputs, extension_of, input_files
-from gramian.errors import import_extra
+from gramian.extras import import_extra
 from gramian.saving.atomic import written_whole
 
 _PLOT_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg", "eps", "webp")

@@ -13,7 +13,7 @@ from gramian.arrays import Floats
 from gramian.cli.arguments import UsageError
 from gramian.cli.files import check_outputs, extension_of, input_files
 from gramian.data.frame import Kind
-from gramian.errors import import_extra
+from gramian.extras import import_extra
 from gramian.formula import expressions as ex
 from gramian.model.array_specification import ArraySpecification
 from gramian.model.formula_specification import FormulaSpecification

@@ -9,7 +9,8 @@ from gramian.data.csv_cells import TEXT, Spelling, missing_words, spelling_of
 from gramian.data.csv_layout import Layout, find_layout
 from gramian.data.csv_options import CsvOptions
 from gramian.data.csv_scan import Field, Scan, first_values
-from gramian.errors import DataError, import_extra
+from gramian.errors import DataError
+from gramian.extras import import_extra
 from gramian.text import did_you_mean
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from gramian.errors import DataError, import_extra
+from gramian.errors import DataError
+from gramian.extras import import_extra
 
 _SETTINGS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _LONGEST_LINE_SHOWN = 80

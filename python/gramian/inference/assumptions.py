@@ -21,10 +21,10 @@ from gramian.inference.linearity import DEFAULT_POWERS, reset_from, with_powers
 from gramian.inference.normality import Shape, shapiro_wilk_of
 from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.results import HypothesisTest
+from gramian.layout.numbers import significant
 from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.linear_model import LinearModel
-from gramian.report.numbers import significant
 from gramian.text import counted, listing
 
 # The share of the residual variance that curvature explains.

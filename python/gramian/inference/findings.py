@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
-from gramian.inference.results import Printable
-from gramian.report.document import Document, Grid
-from gramian.report.numbers import p_values
+from gramian.layout.document import Document, Grid, Printable
+from gramian.layout.numbers import p_values
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -12,10 +12,9 @@ from gramian.data.rows import Computed
 from gramian.errors import DataError
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.observations import Observations
-from gramian.inference.results import Printable
+from gramian.layout.document import Document, Printable
+from gramian.layout.numbers import significant
 from gramian.model.linear_model import LinearModel
-from gramian.report.document import Document
-from gramian.report.numbers import significant
 
 if TYPE_CHECKING:
     import pandas as pd

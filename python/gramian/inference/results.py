@@ -4,22 +4,9 @@ import math
 from dataclasses import dataclass, replace
 from typing import Self
 
+from gramian.layout.document import Document, Printable
+from gramian.layout.numbers import p_values, significant
 from gramian.model.distributions import upper_f
-from gramian.report.document import Document
-from gramian.report.numbers import p_values, significant
-
-
-class Printable:
-    """Prints as text, and shows as HTML in a notebook."""
-
-    def _document(self) -> Document:
-        raise NotImplementedError
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
 
 
 @dataclass(frozen=True, repr=False)

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.arrays import Floats
+from gramian.drawing.canvas import BLUE, GREY, add_footnote, leave_blank, new_figure
+from gramian.drawing.lettering import inches_for, literal, shortened
 from gramian.inference import standardization
+from gramian.layout.numbers import fixed_digits
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.plots.canvas import BLUE, GREY, add_footnote, leave_blank, new_figure
-from gramian.plots.lettering import inches_for, literal, shortened
-from gramian.report.numbers import fixed_digits
-from gramian.report.subject import covariance_description, fitted_of
+from gramian.model.subject import covariance_description, fitted_of
 from gramian.text import did_you_mean
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.arrays import Floats
+from gramian.drawing.canvas import add_footnote, leave_blank, new_figure
+from gramian.drawing.lettering import inches_for, literal, shortened
 from gramian.inference.collinearity import correlation
 from gramian.model.linear_model import LinearModel
-from gramian.plots.canvas import add_footnote, leave_blank, new_figure
-from gramian.plots.lettering import inches_for, literal, shortened
-from gramian.report.subject import fitted_of
+from gramian.model.subject import fitted_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

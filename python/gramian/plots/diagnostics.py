@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian.arrays import Floats
+from gramian.drawing.canvas import GREY, add_footnote, leave_blank, new_figure
+from gramian.drawing.cloud import MOST_DOTS, draw_cloud
+from gramian.drawing.row_labels import label_rows
 from gramian.inference.observations import why_untestable
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.plots.canvas import GREY, add_footnote, leave_blank, new_figure
-from gramian.plots.cloud import MOST_DOTS, draw_cloud
+from gramian.model.subject import fitted_of
 from gramian.plots.leverage_panel import draw_leverage
 from gramian.plots.quantile_panel import draw_quantiles
 from gramian.plots.residuals import Residuals, largest
-from gramian.plots.row_labels import label_rows
-from gramian.report.subject import fitted_of
 from gramian.text import listing
 
 if TYPE_CHECKING:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.arrays import Floats
+from gramian.drawing.canvas import GREY
+from gramian.drawing.cloud import draw_cloud
+from gramian.drawing.lettering import literal, shortened
+from gramian.drawing.row_labels import label_rows
 from gramian.formula.variables import FactorVariable
 from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
-from gramian.plots.canvas import GREY
-from gramian.plots.cloud import draw_cloud
-from gramian.plots.lettering import literal, shortened
 from gramian.plots.residuals import Residuals, largest
-from gramian.plots.row_labels import label_rows
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.arrays import Floats
-from gramian.plots.canvas import GREY
-from gramian.plots.cloud import MOST_DOTS, draw_dots
-from gramian.plots.ranks import Ranked
+from gramian.drawing.canvas import GREY
+from gramian.drawing.cloud import MOST_DOTS, draw_dots
+from gramian.drawing.row_labels import label_rows
 from gramian.plots.residuals import Residuals, largest
-from gramian.plots.row_labels import label_rows
+from gramian.ranks import Ranked
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

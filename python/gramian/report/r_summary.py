@@ -6,13 +6,13 @@ import numpy as np
 
 from gramian.arrays import Floats
 from gramian.errors import NoRowsError, StaleDataError
+from gramian.layout.document import Document, Grid, Section
+from gramian.layout.numbers import STARS_LEGEND, aligned, general, p_values, significant, stars
 from gramian.model.distributions import two_sided_t
 from gramian.model.effect_notes import described_effects
 from gramian.model.linear_model import LinearModel
 from gramian.model.residual_quantiles import residual_quartiles
-from gramian.report.document import Document, Grid, Section
-from gramian.report.numbers import STARS_LEGEND, aligned, general, p_values, significant, stars
-from gramian.report.subject import covariance_kind
+from gramian.model.subject import covariance_kind
 
 _DIGITS = 4
 

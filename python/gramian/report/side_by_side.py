@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import NamedTuple
 
+from gramian.layout import latex
+from gramian.layout.document import Document, Grid, Ruled
+from gramian.layout.numbers import fixed_digits
 from gramian.model.linear_model import LinearModel
 from gramian.model.specification import INTERCEPT
-from gramian.report import latex
-from gramian.report.document import Document, Grid, Ruled
-from gramian.report.numbers import fixed_digits
-from gramian.report.subject import covariance_description, covariance_kind, fitted_of
+from gramian.model.subject import covariance_description, covariance_kind, fitted_of
 
 
 class _Number(NamedTuple):

@@ -9,11 +9,11 @@ from gramian.errors import NoRowsError, StaleDataError
 from gramian.inference.autocorrelation import durbin_watson_of
 from gramian.inference.normality import Shape
 from gramian.inference.observations import Observations
+from gramian.layout.document import Document, Grid, Ruled
 from gramian.model.effect_notes import described_effects
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.report.document import Document, Grid, Ruled
-from gramian.report.subject import covariance_kind
+from gramian.model.subject import covariance_kind
 
 _COVARIANCE_TYPES = {"classical": "nonrobust", "clustered": "cluster", "Newey-West": "HAC"}
 

@@ -3,8 +3,8 @@
 import math
 from typing import TYPE_CHECKING, Any
 
-from gramian.report.document import Grid
-from gramian.report.numbers import aligned, p_values
+from gramian.layout.document import Grid
+from gramian.layout.numbers import aligned, p_values
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
-from gramian.report.document import Document
+from gramian.layout.document import Document, Printable
 from gramian.selection.grids import grid_of
 from gramian.selection.space import Outcome, Space
 from gramian.selection.submodels import Model
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Generic[Model]):
+class Selection(Printable, Generic[Model]):
     """It prints as text, and shows as HTML in a notebook."""
 
     fit: Model
@@ -34,12 +34,6 @@ class Selection(Generic[Model]):
     @property
     def formula(self) -> str:
         return self.fit._fitted.specification.text
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
 
     def _document(self) -> Document:
         grid = grid_of(self.path)

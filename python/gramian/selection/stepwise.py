@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from gramian import _core
-from gramian.arguments import choose
+from gramian.arguments import choose, whole_number
 from gramian.arrays import Floats
 from gramian.errors import DataError, warn
 from gramian.progress import progress
@@ -16,7 +16,6 @@ from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Outcome, Space
 from gramian.selection.submodels import Model, fit_of_terms, positions_of
 from gramian.text import counted
-from gramian.validation.arguments import whole_number
 
 _Rule: TypeAlias = Callable[[Outcome, Sequence[Outcome]], int | None]
 """Given a model and its neighbours, the one to move to, if any."""

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gramian.report.document import Document
+from gramian.layout.document import Document
 from gramian.selection.grids import grid_of
 
 

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import whole_number
 from gramian.model.linear_model import LinearModel
 from gramian.progress import progress
 from gramian.selection.space import Space
-from gramian.validation.arguments import whole_number
 
 if TYPE_CHECKING:
     import pandas as pd

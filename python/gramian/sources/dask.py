@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial, reduce
 from typing import Any
 
-from gramian.errors import DataError, import_extra
+from gramian.errors import DataError
+from gramian.extras import import_extra
 from gramian.sources.source import Source
 from gramian.sources.survey import Plan, Survey
 

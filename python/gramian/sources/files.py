@@ -10,7 +10,8 @@ from urllib.parse import unquote
 
 from gramian.data.csv import read_csv
 from gramian.data.table import names_in
-from gramian.errors import DataError, import_extra
+from gramian.errors import DataError
+from gramian.extras import import_extra
 from gramian.sources.source import Reader, Source, batch_rows
 from gramian.sources.stamps import Stamps
 

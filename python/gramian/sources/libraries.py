@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from gramian.data.table import names_in, require_table
-from gramian.errors import import_extra
+from gramian.extras import import_extra
 from gramian.sources.source import Source, batch_rows, no_rows
 
 

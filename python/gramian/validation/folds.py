@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.arguments import whole_number
 from gramian.arrays import GroupCodes, Mask
 from gramian.data.frame import Level
 from gramian.data.levels import recode
@@ -14,7 +15,6 @@ from gramian.errors import DataError
 from gramian.model.fitted import Fitted
 from gramian.model.side_columns import side_column
 from gramian.text import counted
-from gramian.validation.arguments import whole_number
 
 # Each repeat's seed is this far from the last: odd, and far from any seed that people choose.
 _SEED_STRIDE = 0x9E3779B97F4A7C15

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import whole_number
 from gramian.arrays import Floats
 from gramian.data.rows import Rows
 from gramian.errors import DataError
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.validation.arguments import whole_number
 from gramian.validation.cross_validation import report_unpredictable
 from gramian.validation.folds import Plan
 from gramian.validation.refitting import (

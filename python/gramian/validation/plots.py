@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.arrays import Floats
+from gramian.drawing.canvas import BLUE, GREY, RED, new_figure
+from gramian.drawing.cloud import draw_cloud
+from gramian.drawing.lettering import literal, shortened
 from gramian.formula.labels import level_label
-from gramian.plots.canvas import BLUE, GREY, RED, new_figure
-from gramian.plots.cloud import draw_cloud
-from gramian.plots.lettering import literal, shortened
-from gramian.report.numbers import significant
+from gramian.layout.numbers import significant
 
 if TYPE_CHECKING:
     import pandas as pd

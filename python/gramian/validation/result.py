@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from gramian.arrays import Floats, GroupCodes
 from gramian.data.frame import Level
 from gramian.formula.labels import level_label
+from gramian.layout.document import Document, Grid, Printable
+from gramian.layout.numbers import aligned, significant
 from gramian.model.linear_model import LinearModel
-from gramian.report.document import Document, Grid
-from gramian.report.numbers import aligned, significant
 from gramian.validation import plots
 from gramian.validation.refitting import FoldScore
 
@@ -27,7 +27,7 @@ class ScoredFold(NamedTuple):
     score: FoldScore
 
 
-class CrossValidation:
+class CrossValidation(Printable):
     """It prints as text, and shows as HTML in a notebook."""
 
     def __init__(
@@ -65,12 +65,6 @@ class CrossValidation:
             errors = self._fit.fitted - self.predictions + self._fit.residuals
             return plots.errors_by_row(title, self.predictions, errors, self.rmse)
         return plots.scores_by_fold(title, self.folds, [self.rmse, self.mae, self.r2])
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
 
     def _document(self) -> Document:
         title = [f"Cross-validation: {self._scheme}", self._fit._fitted.specification.text]

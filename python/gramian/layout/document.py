@@ -106,3 +106,16 @@ class Document:
         )
         # The classes keep a notebook from reading names such as `$a$` as mathematics.
         return f'<div class="tex2jax_ignore mathjax_ignore">\n{sections}\n</div>'
+
+
+class Printable:
+    """A result that prints as text, and shows as HTML in a notebook."""
+
+    def _document(self) -> Document:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        return repr(self._document())
+
+    def _repr_html_(self) -> str:
+        return self._document()._repr_html_()

@@ -6,8 +6,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from gramian.errors import import_extra
-from gramian.plots.lettering import literal, shortened
+from gramian.drawing.lettering import literal, shortened
+from gramian.extras import import_extra
 from gramian.text import one_line
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _FOOTNOTE_CHARACTERS = 14
 def new_figure(width: float, height: float, title: str = "") -> Figure:
     """The sizes are in inches. This is where matplotlib is first imported."""
     import_extra("matplotlib.figure", "plot")
-    from gramian.plots.figure import StandaloneFigure
+    from gramian.drawing.figure import StandaloneFigure
 
     figure = StandaloneFigure(figsize=(width, height), layout="constrained")
     if title := shortened(" ".join(title.split()), int(width * _TITLE_CHARACTERS)):

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian.arrays import Floats
-from gramian.plots.canvas import BLUE, RED
-from gramian.plots.lowess import lowess
+from gramian.drawing.canvas import BLUE, RED
+from gramian.drawing.lowess import lowess
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

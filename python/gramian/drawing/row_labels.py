@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.arrays import Floats
-from gramian.plots.canvas import BLUE, GREY
-from gramian.plots.lettering import literal, shortened
+from gramian.drawing.canvas import BLUE, GREY
+from gramian.drawing.lettering import literal, shortened
 from gramian.text import display_width
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gramian.arrays import Floats
-from gramian.plots.ranks import Ranked
+from gramian.ranks import Ranked
 
 _SPAN = 2 / 3
 _ROBUST_PASSES = 3

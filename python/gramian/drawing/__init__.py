@@ -1,0 +1,1 @@
+"""Figures, clouds of points and labels. Nothing here knows of a fit."""
