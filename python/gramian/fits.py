@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -24,13 +24,6 @@ class Fits:
 
     def __init__(self, columns: FitColumns) -> None:
         self._columns = columns
-
-    @property
-    def _fitted(self) -> NoReturn:
-        """Where the functions of one fit look for it."""
-        raise AttributeError(
-            f"This takes one fit, and was given {self!r}. Fit that one with gm.lm."
-        )
 
     def _table(self, values: Floats) -> pd.DataFrame:
         import pandas as pd

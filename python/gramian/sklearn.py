@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from gramian.arguments import as_real, flag, whole_number
 from gramian.arrays import Floats
 from gramian.data.responses import read_responses
 from gramian.data.rows import Computed
@@ -101,7 +102,7 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         specification, data, _ = specify_arrays(
             np.broadcast_to(0.0, (rows, width)) if is_sparse else X,
             y if responses is None else responses.stand_in,
-            self.fit_intercept,
+            flag("fit_intercept", self.fit_intercept),
             names,
             Extras(sample_weight),
         )
@@ -111,7 +112,7 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
                 return list(X[start:stop].toarray(order="F").T)
 
             data = data._replace(rows=data.rows.replacing(0, Computed(width, densify)))
-        options = Options.of("auto", "raise", self.n_jobs if (self.n_jobs or 0) > 0 else None)
+        options = Options.of("auto", "raise", self._threads())
         if responses is not None:
             fits, passes = fit_responses(specification, data, None, options, responses)
             self.fit_: Fit | Fits = Fits(ResponseColumns(responses.labels, fits, passes))
@@ -120,6 +121,12 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         fitted = Fitted(specification, core, data, options.threads)
         self.fit_ = Fit(fitted)
         return [fitted]
+
+    def _threads(self) -> int | None:
+        """scikit-learn spells "as many as there are" with a negative number."""
+        if self.n_jobs is None or as_real(self.n_jobs) <= 0:
+            return None
+        return whole_number("n_jobs", self.n_jobs, least=1)
 
     @property
     def singular_(self) -> Floats:

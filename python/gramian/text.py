@@ -16,6 +16,10 @@ def did_you_mean(wrong: str, known: Iterable[str], show: Callable[[str], str] = 
     return f" Did you mean {' or '.join(nearest)}?" if nearest else ""
 
 
+def no_column(holder: str, name: str, names: Iterable[str]) -> str:
+    return f"{holder} has no column {name!r}.{did_you_mean(name, names, repr)}"
+
+
 def listing(items: Iterable[str], most: int = 8) -> str:
     """The first few items, with a count of the rest."""
     every = list(items)

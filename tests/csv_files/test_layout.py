@@ -128,6 +128,7 @@ def test_explicit_options(path):
         ({"delimeter": ";"}, "Did you mean delim"),
         ({"ignore_errors": True}, "not one of the CSV options"),
         ({"skip": "2"}, "must be a count"),
+        ({"skip": True}, "must be a count"),
         ({"types": {"sales": "money"}}, "one of number, text"),
         ({"types": {"sale": "text"}}, "no column 'sale'"),
         ({"encoding": "cp1251"}, "cp1251"),

@@ -29,14 +29,14 @@ def test_the_overall_table_is_the_fits_own_f_test(formula):
 
 @pytest.mark.parametrize("type", [2, 3])
 def test_a_single_column_is_tested_as_its_t_test_does_with_no_new_solve(type, monkeypatch):
-    monkeypatch.delattr(sums_of_squares, "_solve")
+    monkeypatch.delattr(sums_of_squares, "solve_terms")
     fit = gm.lm_fit(WHOLE[["x", "z", "u"]].to_numpy() + 1e9, WHOLE["y"].to_numpy())
     assert_agrees(gm.anova(fit, type=type)["f"][:-1], fit.t[1:] ** 2)
 
 
 def test_only_the_terms_of_an_alias_are_solved_again(monkeypatch):
-    solve, solved = sums_of_squares._solve, []
-    monkeypatch.setattr(sums_of_squares, "_solve", lambda *a: solved.append(a) or solve(*a))
+    solve, solved = sums_of_squares.solve_terms, []
+    monkeypatch.setattr(sums_of_squares, "solve_terms", lambda *a: solved.append(a) or solve(*a))
     table = gm.anova(quiet_lm("y ~ x + z + s + u + g + h", WHOLE), type=2)
     assert list(table["df"][:-1]) == [0, 0, 0, 1, 2, 1]
     assert len(solved) == 3

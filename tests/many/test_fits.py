@@ -137,5 +137,5 @@ def test_bad_responses_are_named(table):
 
 
 def test_a_function_of_one_fit_says_that_it_was_given_many():
-    with pytest.raises(AttributeError, match=r"takes one fit.*3 responses"):
+    with pytest.raises(TypeError, match="one at a time, not Fits"):
         gm.vif(gm.lm_fit(*problem(30, 3)))

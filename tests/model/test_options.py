@@ -14,7 +14,10 @@ PLAIN = CASES["plain"]
         ("method", None, "method must be one of"),
         ("missing", "omit", "missing must be one of 'drop', 'raise', not 'omit'"),
         ("vcov", "HC9", "vcov must be"),
-        *(("threads", bad, "threads must be a positive whole") for bad in (0, -1, 1.5, "2")),
+        *(
+            ("threads", bad, "threads must be a whole number, 1 or more")
+            for bad in (0, -1, 1.5, "2")
+        ),
     ],
 )
 def test_bad_option_is_refused_with_the_choices(option, value, message):

@@ -201,5 +201,5 @@ def test_changed_rows_are_refused():
 def test_bad_arguments():
     with pytest.raises(TypeError, match=r"gm\.plot takes a fit .* not DataFrame"):
         gm.plot(CARS)
-    with pytest.raises(ValueError, match="labels must be a number of rows"):
+    with pytest.raises(ValueError, match="labels must be a whole number, 0 or more"):
         gm.plot(gm.lm_fit(X, Y), labels=-1)

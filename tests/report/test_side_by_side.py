@@ -151,7 +151,7 @@ def test_fixed_digits(number, text):
     ("fits", "options", "error", "message"),
     [
         ([], {}, TypeError, "at least one fit"),
-        ([[SMALL, LARGE]], {}, TypeError, "takes a fit from gm.lm or gm.lm_fit, not list"),
+        ([[SMALL, LARGE]], {}, TypeError, "takes a fit from gm.lm or gm.lm_fit, .* not list"),
         ([SMALL, LARGE], {"names": "ab"}, ValueError, "one name for each fit: 2, not 1"),
         ([SMALL], {"digits": 0}, ValueError, "digits must be"),
         ([SMALL], {"stars": (5,)}, ValueError, "stars must be p-values"),

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -62,3 +64,19 @@ def test_a_row_that_the_fit_left_out_stays_out():
         for inside in (used & (interval == 1), used & (interval == 2)):
             expected[inside & held] = y[inside & ~held].mean()
     assert_allclose(cv.predictions, expected, rtol=1e-10)
+
+
+def test_it_leaves_the_warning_filters_of_other_threads_alone():
+    seen = []
+
+    class Batches:
+        def __iter__(self):
+            seen.append(list(warnings.filters))
+            rows = np.arange(40.0)
+            yield {"x": rows, "y": rows**2 % 11}
+
+    fit = gm.lm("y ~ bs(x, df = 5)", Batches())
+    seen.clear()
+    gm.cross_validate(fit, 4)
+    assert seen
+    assert all(filters == warnings.filters for filters in seen)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
 import gramian as gm
-from gramian.arguments import check_level
+from gramian.arguments import confidence_level
 from gramian.data.csv_options import OPTION_TYPES, CsvOptions, option_name
 
 _VCOVS = "classical, HC0 to HC3, cluster:COLUMN[,COLUMN] or newey-west[:LAGS]"
@@ -114,8 +114,7 @@ def _folds(text: str) -> int | str:
 
 
 def _level(text: str) -> float:
-    check_level(float(text))
-    return float(text)
+    return confidence_level(float(text))
 
 
 def _csv_options(settings: list[str]) -> dict[str, Any]:

@@ -13,10 +13,9 @@ if TYPE_CHECKING:
 
 
 def json_report(fit: gm.Fit, validation: gm.CrossValidation | None, check: Check | None) -> str:
-    robust = fit._fitted.robust
     report = {
         "formula": fit._fitted.specification.text,
-        "vcov": robust.description if robust else "classical",
+        "vcov": fit._fitted.covariance_description,
         "coefficients": fit.tidy().to_dict("records"),
         "statistics": fit.glance().to_dict("records")[0],
         "aliased": fit.aliased,

@@ -11,7 +11,7 @@ from gramian.data.csv_options import CsvOptions
 from gramian.data.csv_scan import Field, Scan, first_values
 from gramian.errors import DataError
 from gramian.extras import import_extra
-from gramian.text import did_you_mean
+from gramian.text import no_column
 
 
 class CsvFiles:
@@ -76,8 +76,7 @@ def read_csv(
 
 def _place_of(name: str, layout: Layout) -> int:
     if name not in layout.names:
-        hint = did_you_mean(name, layout.names, repr)
-        raise DataError(f"{layout.path} has no column {name!r}.{hint}")
+        raise DataError(no_column(layout.path, name, layout.names))
     if layout.names.count(name) > 1:
         raise DataError(f"{layout.path} has more than one column named {name!r}.")
     return layout.names.index(name)

@@ -93,7 +93,8 @@ def _checked(name: str, value: Any) -> Any:
     wanted = OPTION_TYPES[name]
     if wanted is list and isinstance(value, str | list | tuple):
         return [value] if isinstance(value, str) else list(map(str, value))
-    if not isinstance(value, wanted) or (isinstance(value, int) and value < 0):
+    is_no_count = wanted is int and not (type(value) is int and value >= 0)
+    if is_no_count or not isinstance(value, wanted):
         kind = "count" if wanted is int else wanted.__name__
         raise ValueError(f"The CSV option {name} must be a {kind}, not {value!r}.")
     if isinstance(value, dict):

@@ -56,6 +56,12 @@ def number_codes(values: NDArray[Any], missing: Mask = None) -> tuple[Codes, NDA
     return sorted_codes(*pd.factorize(values, size_hint=_FEW_LEVELS))
 
 
+def pair_codes(first: Codes, second: Codes, width: int) -> tuple[Codes, NDArray[np.int64]]:
+    """Codes into the distinct pairs of codes, and for each pair `first * width + second`."""
+    missing = (first < 0) | (second < 0)
+    return number_codes(first.astype(np.int64) * width + second, missing if missing.any() else None)
+
+
 def codes_among(factor: Labelled, levels: tuple[str, ...]) -> Codes:
     """Each row's index in `levels`, or a negative code. Copies only if the codes must change."""
     if factor.labels == levels[: len(factor.labels)]:

@@ -4,12 +4,17 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+import numpy as np
 
 from gramian import _core
-from gramian.arrays import Floats
+from gramian.arrays import Floats, Mask
 from gramian.data.columns import NumberColumn
 from gramian.errors import DataError, InfiniteValueError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _Result = TypeVar("_Result")
 
@@ -33,6 +38,11 @@ Feed: TypeAlias = _core.Columns | Computed
 
 def feed_of(column: NumberColumn) -> Feed:
     return column.in_place or Computed(1, lambda start, stop: [column.numbers(start, stop)])
+
+
+def zeros(rows: int, missing: Mask = None) -> _core.Columns:
+    """An input that takes no memory. In no term, all it does is drop the `missing` rows."""
+    return _core.Columns.from_array(np.broadcast_to(0.0, rows), missing)
 
 
 def numbers_of(feed: Feed, rows: int) -> Floats:
@@ -72,6 +82,15 @@ class Rows:
                 else:
                     batch.append(feed.slice(start, stop))
             yield batch
+
+    def labels(self) -> "pd.Index[Any]":
+        """Their pandas index, or else their numbers. Renaming it leaves the caller's alone."""
+        import pandas as pd
+
+        labels: pd.Index[Any] = (
+            pd.RangeIndex(self.count) if self.index is None else self.index.view()
+        )
+        return labels
 
     def numbers(self, position: int) -> Floats:
         """All the rows of a feed that is one column."""

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from gramian.arguments import as_real, whole_number
 from gramian.data.table import as_table
 from gramian.data.vectors import Alignment, is_instance
 from gramian.errors import DataError
@@ -22,13 +23,16 @@ def train_test_split(data: _Data, test_size: float = 0.2, seed: int = 0) -> tupl
     tables keep the rows' order. A seed gives the same rows for every kind of table, everywhere.
     """
     rows = _row_count(data)
-    if isinstance(test_size, Integral):
+    seed = whole_number("seed", seed, least=0)
+    if isinstance(test_size, Integral) and not isinstance(test_size, bool):
         tested = int(test_size)
-    elif 0 < test_size < 1:
+    elif 0 < as_real(test_size) < 1:
         # Rounding first keeps 0.07 * 100 from becoming 8.
         tested = max(math.ceil(round(test_size * rows, 6)), 1)
     else:
-        raise ValueError(f"test_size must be between 0 and 1, or a whole number, not {test_size}.")
+        raise ValueError(
+            f"test_size must be between 0 and 1, or a whole number, not {test_size!r}."
+        )
     if not 0 < tested < rows:
         raise DataError(f"A test set of {tested:,} of {rows:,} rows leaves one side empty.")
     # A bit generator's raw stream is fixed for good, where NumPy's shuffles may change.

@@ -13,7 +13,7 @@ from gramian.data.frame import Categories, Kind
 from gramian.data.pandas_columns import pandas_column
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
-from gramian.text import did_you_mean
+from gramian.text import no_column
 
 # This is how pandas stores an unnamed index, which `.` must not take for a predictor.
 _UNNAMED_INDEX = "__index_level_"
@@ -52,8 +52,7 @@ class Table:
     def column(self, name: str) -> Column:
         if name not in self._columns:
             if name not in self._positions:
-                hint = did_you_mean(name, self._names, repr)
-                raise DataError(f"The table has no column {name!r}.{hint}")
+                raise DataError(no_column("The table", name, self._names))
             if name in self._repeated:
                 raise DataError(f"The table has more than one column named {name!r}.")
             self._columns[name] = self._read(self._positions[name])
@@ -117,12 +116,6 @@ def require_table(data: Any, label: str) -> Table:
     return table
 
 
-def _aligned_to(label: str, rows: int, native: Any = None) -> Alignment:
-    alignment = Alignment()
-    alignment.add(label, rows, native)
-    return alignment
-
-
 def _pandas_table(frame: Any, label: str) -> Table:
     keys = frame.columns.tolist()
     names = list(map(str, keys))
@@ -133,7 +126,7 @@ def _pandas_table(frame: Any, label: str) -> Table:
         series = frame[keys[position]] if by_label else frame.iloc[:, position]
         return pandas_column(series, names[position])
 
-    return Table(names, read, _aligned_to(label, len(frame), frame))
+    return Table(names, read, Alignment.of(label, len(frame), frame))
 
 
 def _polars_table(frame: Any, label: str) -> Table:
@@ -143,7 +136,7 @@ def _polars_table(frame: Any, label: str) -> Table:
     return Table(
         names,
         lambda position: polars_column(frame.to_series(position), names[position]),
-        _aligned_to(label, frame.height),
+        Alignment.of(label, frame.height),
     )
 
 
@@ -167,7 +160,7 @@ def _pyarrow_table(table: Any, label: str) -> Table:
             categoricals = _pandas_categoricals(table.schema)
         return arrow_column(values, name, declared_order=name in (categoricals or ()))
 
-    return Table(names, read, _aligned_to(label, table.num_rows))
+    return Table(names, read, Alignment.of(label, table.num_rows))
 
 
 def _pandas_categoricals(schema: Any) -> set[str]:

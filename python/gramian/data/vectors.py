@@ -61,6 +61,12 @@ class Alignment:
         """The pandas index, if anything had one."""
         self._first = self._first_indexed = ""
 
+    @staticmethod
+    def of(name: str, rows: int, native: Any = None) -> "Alignment":
+        alignment = Alignment()
+        alignment.add(name, rows, native)
+        return alignment
+
     def add(self, name: str, rows: int, native: Any = None) -> None:
         if self.rows is None:
             self.rows, self._first = rows, name

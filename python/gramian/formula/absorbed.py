@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from gramian.arrays import Codes
 from gramian.data.frame import Categories, Frame, Level
-from gramian.data.levels import MISSING, number_codes, recode
+from gramian.data.levels import MISSING, pair_codes, recode
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.evaluation import Batch
@@ -146,7 +146,4 @@ def _crossed(groupings: tuple[Grouping, ...], frame: Frame) -> AbsorbedFactor:
 
 def _pair_keys(codes: Codes, grouping: Grouping, frame: Frame) -> tuple[Codes, NDArray[np.int64]]:
     """Codes into the distinct pairs of these codes and the grouping's, and a key for each."""
-    own = grouping.codes(frame)
-    keys = codes.astype(np.int64) * (len(grouping.levels) + 1) + own
-    missing = (codes < 0) | (own < 0)
-    return number_codes(keys, missing if missing.any() else None)
+    return pair_codes(codes, grouping.codes(frame), len(grouping.levels) + 1)

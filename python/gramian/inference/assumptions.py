@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import probability
 from gramian.arrays import Floats
 from gramian.formula.variables import NumericVariable
 from gramian.inference import royston
@@ -25,6 +26,7 @@ from gramian.layout.numbers import significant
 from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 from gramian.text import counted, listing
 
 # The share of the residual variance that curvature explains.
@@ -73,10 +75,9 @@ def check(fit: LinearModel, alpha: float = 0.01) -> Check:
         alpha: The level of each of the five tests. The default raises a false alarm on about one
             sound model in twenty.
     """
-    fit._fitted.refuse_effects("gm.check")
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha must be between 0 and 1, such as 0.01, not {alpha!r}.")
-    return _Checker(fit._fitted, alpha).check()
+    fitted = without_effects(fit, "gm.check")
+    alpha = probability("alpha", alpha, 0.01)
+    return _Checker(fitted, alpha).check()
 
 
 class _Checker:

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import replace
-from numbers import Integral
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from gramian import _core
-from gramian.arguments import choose
+from gramian.arguments import choose, whole_number
 from gramian.arrays import Floats
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import kept_columns, terms_of_effects
@@ -17,6 +16,7 @@ from gramian.inference.quadratic_form import probability_below_zero
 from gramian.inference.results import HypothesisTest
 from gramian.model.fitted import triangular_factor
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 
 Alternative: TypeAlias = Literal["greater", "two-sided", "less"]
 
@@ -32,9 +32,9 @@ def durbin_watson(fit: LinearModel, alternative: Alternative = "greater") -> Hyp
     Below 100 observations the p-value is exact. From there on it is that of a normal distribution
     with the statistic's exact mean and variance for this design.
     """
-    fit._fitted.refuse_effects("gm.durbin_watson")
+    fitted = without_effects(fit, "gm.durbin_watson")
     choose("alternative", alternative, _AGAINST)
-    return durbin_watson_of(Observations(fit._fitted), alternative)
+    return durbin_watson_of(Observations(fitted), alternative)
 
 
 def durbin_watson_of(observations: Observations, alternative: Alternative) -> HypothesisTest:
@@ -85,14 +85,12 @@ def breusch_godfrey(fit: LinearModel, order: int = 1) -> HypothesisTest:
     The statistic is n R^2 of the residuals on the design and their own lags, which are 0 before
     the first row. Unlike `durbin_watson`, it holds when a predictor is a lagged response.
     """
-    fit._fitted.refuse_effects("gm.breusch_godfrey")
-    if not (isinstance(order, Integral) and order >= 1):
-        raise ValueError(f"order must be a whole number, 1 or more, not {order!r}.")
-    order = int(order)
+    fitted = without_effects(fit, "gm.breusch_godfrey")
+    order = whole_number("order", order, least=1)
     null = f"no autocorrelation at {'lag 1' if order == 1 else f'lags 1 to {order}'}"
     test = HypothesisTest("Breusch-Godfrey test", null, "LM")
-    observations = Observations(fit._fitted)
-    if why := why_untestable(fit._fitted):
+    observations = Observations(fitted)
+    if why := why_untestable(fitted):
         return test._noting(why)
     if order >= fit.df_resid:
         return test._noting(

@@ -65,10 +65,3 @@ class Auxiliary:
         """Of the latest result of `fit`, for the rows that were used."""
         (values,) = _core.row_statistics(core, self.rows.source, [name], self._threads)
         return np.asarray(values[self._observations.used])
-
-
-def refit(observations: Observations, terms: Sequence[TermPlan], intercept: bool) -> _core.Fit:
-    """The fit's response, less its offsets, on other terms of the same inputs and rows."""
-    fit = observations.fit
-    blueprint = observations.blueprint._replace(terms=terms, intercept=intercept)
-    return fit_auxiliary(blueprint, fit.data.rows, fit.threads)[0]

@@ -7,11 +7,11 @@ import numpy as np
 from gramian import _core
 from gramian.arrays import Floats
 from gramian.errors import warn
-from gramian.inference.auxiliary import refit
 from gramian.inference.columns import terms_of_effects
-from gramian.inference.observations import Observations
 from gramian.model.fitted import Fitted, triangular_factor
+from gramian.model.fitting import refit
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,8 +26,7 @@ def vif(fit: LinearModel) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fit._fitted.refuse_effects("gm.vif")
-    fitted = fit._fitted
+    fitted = without_effects(fit, "gm.vif")
     if not fitted.specification.intercept:
         warn("There is no intercept, so these variance inflation factors are uncentred.")
     logarithms, df = log_inflation(fitted)
@@ -58,12 +57,10 @@ def correlation(fit: LinearModel) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fit._fitted.refuse_effects("gm.correlation")
-    fitted = fit._fitted
+    fitted = without_effects(fit, "gm.correlation")
     core = fitted.core
     if not fitted.specification.intercept:
-        observations = Observations(fitted)
-        core = refit(observations, observations.blueprint.terms, intercept=True)
+        core = refit(fitted, fitted.specification.blueprint().terms, intercept=True)
     norms = centred_norms(core)[1:]
     unit_columns = triangular_factor(core)[1:, 1:] / norms
     matrix = np.clip(unit_columns.T @ unit_columns, -1, 1)

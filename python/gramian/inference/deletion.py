@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.arguments import as_real
 from gramian.arrays import Floats
 from gramian.inference.columns import kept_columns
-from gramian.inference.observations import Observations, input_index
+from gramian.inference.observations import Observations
 from gramian.model.distributions import t_critical, two_sided_t
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import with_leverage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,9 +37,9 @@ def influence(fit: LinearModel) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fit._fitted.require_leverage("gm.influence")
-    values = deletion_measures(fit._fitted, _MEASURES)
-    return pd.DataFrame(values.T, input_index(fit._fitted), _MEASURES, copy=False)
+    fitted = with_leverage(fit, "gm.influence")
+    values = deletion_measures(fitted, _MEASURES)
+    return pd.DataFrame(values.T, fitted.data.rows.labels(), _MEASURES, copy=False)
 
 
 def dfbetas(fit: LinearModel) -> "pd.DataFrame":
@@ -47,13 +49,12 @@ def dfbetas(fit: LinearModel) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fit._fitted.require_leverage("gm.dfbetas")
-    fitted = fit._fitted
+    fitted = with_leverage(fit, "gm.dfbetas")
     values = _core.dfbetas(fitted.core, fitted.data.rows.source, fitted.threads)
     if fitted.statistics.perfect_fit:
         values[:] = np.nan
     names = fitted.index()[kept_columns(fitted.core)]
-    return pd.DataFrame(values.T, input_index(fitted), names, copy=False)
+    return pd.DataFrame(values.T, fitted.data.rows.labels(), names, copy=False)
 
 
 def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
@@ -64,11 +65,11 @@ def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    fit._fitted.require_leverage("gm.outliers")
-    if not 0 < alpha <= 1:
+    fitted = with_leverage(fit, "gm.outliers")
+    if not 0 < as_real(alpha) <= 1:
         raise ValueError(f"alpha must be above 0 and at most 1, such as 0.05, not {alpha!r}.")
-    observations = Observations(fit._fitted)
-    studentized = deletion_measures(fit._fitted, ["student_resid"])[0][observations.used]
+    observations = Observations(fitted)
+    studentized = deletion_measures(fitted, ["student_resid"])[0][observations.used]
     search = OutlierSearch(observations, studentized)
     rows = search.beyond(alpha)
     p_values, adjusted = search.p_values(studentized[rows])

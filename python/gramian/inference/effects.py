@@ -10,6 +10,7 @@ from gramian.formula.absorbed import AbsorbedFactor
 from gramian.model.effect_notes import disconnections
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import fitted_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,9 +28,7 @@ def fixed_effects(fit: LinearModel) -> "dict[str, pd.Series[float]]":
     """
     import pandas as pd
 
-    if not isinstance(fit, LinearModel):
-        raise TypeError(f"gm.fixed_effects takes a fit from gm.lm, not {type(fit).__name__}.")
-    fitted = fit._fitted
+    fitted = fitted_of(fit, "gm.fixed_effects")
     specification = fitted.specification
     if not (isinstance(specification, FormulaSpecification) and specification.absorbed):
         raise DataError("This fit has no fixed effects. List them after |, as in y ~ x | firm.")

@@ -3,19 +3,18 @@
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import flag
 from gramian.arrays import Floats
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import explained_from, terms_of_effects
-from gramian.inference.observations import Observations, why_untestable
+from gramian.inference.observations import LEAST_VARIANCE, Observations, why_untestable
 from gramian.inference.quadratic_terms import quadratic_regression
 from gramian.inference.results import HypothesisTest
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 
 _NULL = "the errors have a constant variance"
 _SAME_SIZE = "The residuals all have the same size."
-
-# The squared residuals have a mean of 1, so a variance below this is rounding error.
-_LEAST_VARIANCE = 1e-24
 
 
 class SquaredResiduals:
@@ -39,7 +38,7 @@ class SquaredResiduals:
             return test._noting(why)
         if fit.statistics.rank < 2:
             return test._noting("It needs a design of at least two columns.")
-        if self.variance < _LEAST_VARIANCE:
+        if self.variance < LEAST_VARIANCE:
             return test._noting(_SAME_SIZE)
         statistic = self.explained_by_design(core) / self.variance
         return test._chi_squared(statistic, fit.statistics.rank - 1)
@@ -47,8 +46,8 @@ class SquaredResiduals:
 
 def breusch_pagan(fit: LinearModel) -> HypothesisTest:
     """Koenker's studentized form of the test: n R^2 of the squared residuals on the design."""
-    fit._fitted.refuse_effects("gm.breusch_pagan")
-    observations = Observations(fit._fitted)
+    fitted = without_effects(fit, "gm.breusch_pagan")
+    observations = Observations(fitted)
     squares, auxiliary = SquaredResiduals(observations), Auxiliary(observations)
     return squares.breusch_pagan(*auxiliary.fit(auxiliary.unscaled(squares.values)))
 
@@ -59,13 +58,14 @@ def white(fit: LinearModel, *, cross_products: bool = True) -> HypothesisTest:
     The regression always has a constant, and `df` counts its other columns that are not aliased.
     Its work grows as the fourth power of the predictors; `cross_products=False` takes only squares.
     """
-    fit._fitted.refuse_effects("gm.white")
+    fitted = without_effects(fit, "gm.white")
+    cross_products = flag("cross_products", cross_products)
     test = HypothesisTest("White test", _NULL, "LM")
-    observations = Observations(fit._fitted)
-    if why := why_untestable(fit._fitted):
+    observations = Observations(fitted)
+    if why := why_untestable(fitted):
         return test._noting(why)
     squares = SquaredResiduals(observations)
-    if squares.variance < _LEAST_VARIANCE:
+    if squares.variance < LEAST_VARIANCE:
         return test._noting(_SAME_SIZE)
     (core,) = quadratic_regression(observations, cross_products).fit(squares.values)
     df, explained = explained_from(core, 0)

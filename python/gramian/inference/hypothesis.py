@@ -11,6 +11,7 @@ from gramian.inference.equations import CONSTANT, Equation, Form, combined, read
 from gramian.inference.observations import why_untestable
 from gramian.inference.results import HypothesisTest
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import fitted_of
 from gramian.model.wald import hypothesis_f
 from gramian.text import listing
 
@@ -25,7 +26,7 @@ def linear_hypothesis(fit: LinearModel, *hypotheses: str | Iterable[str]) -> Hyp
         FormulaError: An equation cannot be read, or contradicts the others.
         DataError: An equation has an aliased coefficient.
     """
-    fitted = fit._fitted
+    fitted = fitted_of(fit, "gm.linear_hypothesis")
     texts = [text for given in hypotheses for text in _listed(given)]
     if not texts or not all(isinstance(text, str) for text in texts):
         raise TypeError('Give one or more hypotheses as text, such as "x1 = 0" or "x1 = 2*x2".')

@@ -1,16 +1,17 @@
 """Whether the mean response bends where the model is straight."""
 
 from collections.abc import Sequence
-from numbers import Integral
 
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import whole_number
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import explained_from
 from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.results import HypothesisTest
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 
 DEFAULT_POWERS = (2, 3)
 
@@ -24,17 +25,14 @@ def reset(fit: LinearModel, powers: Sequence[int] = DEFAULT_POWERS) -> Hypothesi
     As in lmtest, they are powers about the mean if there is an intercept. A power that the design
     already spans adds no degree of freedom.
     """
-    fit._fitted.refuse_effects("gm.reset")
-    if not (np.ndim(powers) == 1 and len(powers) and all(map(_is_power, powers))):
+    fitted = without_effects(fit, "gm.reset")
+    if not (np.ndim(powers) == 1 and len(powers)):
         raise ValueError(f"powers must be whole numbers from 2, such as (2, 3), not {powers!r}.")
-    observations = Observations(fit._fitted, ["fitted"])
+    powers = [whole_number("Each of powers", power, least=2) for power in powers]
+    observations = Observations(fitted, ["fitted"])
     auxiliary = with_powers(observations, powers)
     (core,) = auxiliary.fit(auxiliary.unscaled(observations.residuals))
     return reset_from(observations, core)
-
-
-def _is_power(power: object) -> bool:
-    return isinstance(power, Integral) and int(power) >= 2
 
 
 def with_powers(observations: Observations, powers: Sequence[int]) -> Auxiliary:

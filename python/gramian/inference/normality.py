@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gramian.arguments import whole_number
 from gramian.arrays import Floats
 from gramian.inference import royston
-from gramian.inference.observations import Observations, why_untestable
+from gramian.inference.observations import LEAST_VARIANCE, Observations, why_untestable
 from gramian.inference.results import HypothesisTest
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import fitted_of
 
 _NULL = "the errors are normal"
 _CONSTANT = "The residuals are all the same."
 
-# The residuals have a mean square of 1, so a variance below this is rounding error.
-_LEAST_VARIANCE = 1e-24
 
 # D'Agostino's transformation of the skewness does not exist for fewer.
 _LEAST_FOR_OMNIBUS = 8
@@ -37,7 +37,7 @@ class Shape(NamedTuple):
         centred = observations.residuals - observations.mean(observations.residuals)
         squares = centred * centred
         variance = observations.mean(squares)
-        if variance < _LEAST_VARIANCE:
+        if variance < LEAST_VARIANCE:
             return Shape(observations.n, why_undefined=_CONSTANT)
         third = observations.mean(np.multiply(centred, squares, out=centred))
         fourth = observations.mean(np.square(squares, out=squares))
@@ -62,27 +62,32 @@ class Shape(NamedTuple):
 
 def skewness(fit: LinearModel) -> float:
     """Of the residuals: their third standardised moment, which is 0 for a normal distribution."""
-    return Shape.of(Observations(fit._fitted)).skewness
+    return _shape_of(fit, "gm.skewness").skewness
 
 
 def kurtosis(fit: LinearModel) -> float:
     """Of the residuals: their fourth standardised moment, which is 3 for a normal distribution."""
-    return Shape.of(Observations(fit._fitted)).kurtosis
+    return _shape_of(fit, "gm.kurtosis").kurtosis
 
 
 def jarque_bera(fit: LinearModel) -> HypothesisTest:
     """A large-sample test of normality, from the residuals' skewness and kurtosis."""
-    return Shape.of(Observations(fit._fitted)).jarque_bera()
+    return _shape_of(fit, "gm.jarque_bera").jarque_bera()
 
 
 def omnibus(fit: LinearModel) -> HypothesisTest:
     """D'Agostino and Pearson's test: as `jarque_bera`, but sound from about 20 observations."""
-    return Shape.of(Observations(fit._fitted)).omnibus()
+    return _shape_of(fit, "gm.omnibus").omnibus()
+
+
+def _shape_of(fit: LinearModel, caller: str) -> Shape:
+    return Shape.of(Observations(fitted_of(fit, caller)))
 
 
 def shapiro_wilk(fit: LinearModel, *, seed: int = 0) -> HypothesisTest:
     """Shapiro and Wilk's test. Above 5,000 observations it takes a sample, which `seed` fixes."""
-    return shapiro_wilk_of(Observations(fit._fitted), seed)
+    seed = whole_number("seed", seed, least=0)
+    return shapiro_wilk_of(Observations(fitted_of(fit, "gm.shapiro_wilk")), seed)
 
 
 def shapiro_wilk_of(observations: Observations, seed: int = 0) -> HypothesisTest:
@@ -99,7 +104,7 @@ def shapiro_wilk_of(observations: Observations, seed: int = 0) -> HypothesisTest
         )
     else:
         values = observations.repeated(observations.residuals)
-    if values.var() < _LEAST_VARIANCE:
+    if values.var() < LEAST_VARIANCE:
         return test._noting(_CONSTANT)
     statistic, p_value = royston.shapiro_wilk(values)
     return replace(test, statistic=statistic, p_value=p_value)

@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+# The scaled residuals, and their squares, are near 1 in size: a smaller variance is rounding.
+LEAST_VARIANCE = 1e-24
+
+
 class Observations:
     """Each vector here has a value for each row that was used, in the input's order.
 
@@ -26,12 +30,7 @@ class Observations:
         self.blueprint = fit.specification.blueprint()
         self.n = fit.statistics.observations
         read = fit.read_rows(["weighted_residuals", *also])
-        rows = fit.core.rows()
-        self.used: Flags | slice = (
-            ~np.isnan(read[0])
-            if rows.incomplete or rows.zero_weight or rows.singletons
-            else slice(None)
-        )
+        self.used: Flags | slice = ~np.isnan(read[0]) if fit.drops_rows else slice(None)
         self.statistics = {name: row[self.used] for name, row in zip(also, read[1:], strict=True)}
 
         self.residuals: Floats = read[0][self.used]
@@ -67,16 +66,7 @@ class Observations:
         return spread
 
     def index(self) -> "pd.Index[Any]":
-        return input_index(self.fit)[self.used]
-
-
-def input_index(fit: Fitted) -> "pd.Index[Any]":
-    """The input's pandas index, or else its row numbers."""
-    import pandas as pd
-
-    rows = fit.data.rows
-    index: pd.Index[Any] = pd.RangeIndex(rows.count) if rows.index is None else rows.index.view()
-    return index
+        return self.fit.data.rows.labels()[self.used]
 
 
 def why_untestable(fit: Fitted) -> str:

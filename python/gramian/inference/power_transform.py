@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.arguments import check_level
+from gramian.arguments import as_real, confidence_level
 from gramian.arrays import Floats
 from gramian.data.rows import Computed
 from gramian.errors import DataError
@@ -15,6 +15,7 @@ from gramian.inference.observations import Observations
 from gramian.layout.document import Document, Printable
 from gramian.layout.numbers import significant
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,9 +66,9 @@ def box_cox(
     import pandas as pd
     from scipy import special
 
-    fit._fitted.refuse_effects("gm.box_cox")
-    check_level(level)
-    low, high = map(float, limits)
+    fitted = without_effects(fit, "gm.box_cox")
+    level = confidence_level(level)
+    low, high = map(as_real, limits) if np.shape(limits) == (2,) else (math.nan, math.nan)
     if not -math.inf < low < high < math.inf:
         raise ValueError(f"limits must be a lower and a higher power, not {limits!r}.")
     profile = _Profile(fit, low, high)
@@ -80,7 +81,7 @@ def box_cox(
     if interval[0] == low or interval[1] == high:
         notes.append(f"The search stopped at its limits, {low:g} and {high:g}: see limits=.")
     for power in [power for power in _FAMILIAR if interval[0] <= power <= interval[1]][:1]:
-        response = fit._fitted.specification.response
+        response = fitted.specification.response
         advice: dict[float, str] = {1: "no transformation is needed", 0: f"try log({response})"}
         notes.append(
             f"It includes {power:g}: {advice.get(power, f'try I(({response})^{power:g})')}."

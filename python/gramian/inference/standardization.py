@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.inference.auxiliary import refit
 from gramian.inference.collinearity import centred_norms
-from gramian.inference.observations import Observations
+from gramian.model.fitting import refit
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,8 +23,7 @@ def standardized(fit: LinearModel) -> "pd.Series[float]":
     Dummies, and other columns of zeros and ones, are not rescaled: theirs is the change from 0 to
     1. In a product of a number and a dummy, only the number is. The deviations are weighted.
     """
-    fit._fitted.refuse_effects("gm.standardized")
-    fitted = fit._fitted
+    fitted = without_effects(fit, "gm.standardized")
     blueprint = fitted.specification.blueprint()
     factors = {input for input, _, _ in blueprint.factors}
     numeric_places = [
@@ -39,7 +38,7 @@ def standardized(fit: LinearModel) -> "pd.Series[float]":
     core, terms = fitted.core, [tuple(term) for term in blueprint.terms]
     if not (blueprint.intercept and {(), *terms}.issuperset(products)):
         terms = [product for product in dict.fromkeys(products) if product]
-        core = refit(Observations(fitted), terms, intercept=True)
+        core = refit(fitted, terms, intercept=True)
     norms = centred_norms(core)
     cross = core.xtx().reshape(len(norms), -1)
     with np.errstate(invalid="ignore"):

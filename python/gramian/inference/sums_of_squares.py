@@ -6,53 +6,51 @@ from typing import NamedTuple
 import numpy as np
 
 from gramian import _core
-from gramian.errors import DataError
-from gramian.inference.auxiliary import refit
 from gramian.inference.columns import (
     explained_from,
     sum_of_squares,
     terms_of_columns,
     terms_of_effects,
 )
-from gramian.inference.observations import Observations
 from gramian.model.blueprint import TermPlan
 from gramian.model.fitted import Fitted
+from gramian.model.fitting import solve_terms
 
 
-class Source(NamedTuple):
-    """A row of the table."""
+class Variation(NamedTuple):
+    """A source of variation: a row of the table."""
 
     label: str
     df: int
     sum_of_squares: float
 
 
-def residual_source(core: _core.Fit) -> Source:
+def residual_variation(core: _core.Fit) -> Variation:
     statistics = core.statistics()
-    return Source("Residuals", statistics.residual_df, statistics.rss)
+    return Variation("Residuals", statistics.residual_df, statistics.rss)
 
 
-def absorbed_source(fit: Fitted) -> list[Source]:
+def absorbed_variation(fit: Fitted) -> list[Variation]:
     """The fixed effects, all together and before every term; or nothing if there are none."""
     statistics = fit.statistics
     if not statistics.absorbed:
         return []
     explained = statistics.tss - statistics.rss - explained_from(fit.core, 0)[1]
-    return [Source("(Fixed effects)", statistics.absorbed - 1, max(explained, 0))]
+    return [Variation("(Fixed effects)", statistics.absorbed - 1, max(explained, 0))]
 
 
-def sequential(fit: Fitted) -> list[Source]:
+def sequential(fit: Fitted) -> list[Variation]:
     """Each term after those before it. As in R, one that is wholly aliased has no row."""
     labels = fit.specification.term_labels
     places = terms_of_effects(fit.core) + 1
     df = np.bincount(places, minlength=len(labels) + 1)[1:]
     with np.errstate(over="ignore"):
         sums = np.bincount(places, np.square(fit.core.effects()), len(labels) + 1)[1:]
-    sources = [*absorbed_source(fit), *map(Source, labels, df.tolist(), sums.tolist())]
-    return [*(source for source in sources if source.df), residual_source(fit.core)]
+    variations = [*absorbed_variation(fit), *map(Variation, labels, df.tolist(), sums.tolist())]
+    return [*(variation for variation in variations if variation.df), residual_variation(fit.core)]
 
 
-def marginal(fit: Fitted) -> list[Source]:
+def marginal(fit: Fitted) -> list[Variation]:
     """Each term after all that do not contain it."""
     terms = fit.specification.blueprint().terms
     variables = [{inputs[0] for inputs, _ in term} for term in terms]
@@ -64,7 +62,7 @@ def marginal(fit: Fitted) -> list[Source]:
     return _adjusted(fit, fit.core, terms, containing)
 
 
-def partial(fit: Fitted) -> list[Source]:
+def partial(fit: Fitted) -> list[Variation]:
     """Each term after all the others, with every factor's contrasts summing to zero."""
     terms = fit.specification.blueprint().terms
     treatment, zero_sum = _core.Coding.treatment, _core.Coding.sum
@@ -72,13 +70,13 @@ def partial(fit: Fitted) -> list[Source]:
         [(inputs, zero_sum if coding == treatment else coding) for inputs, coding in term]
         for term in terms
     ]
-    core = fit.core if recoded == terms else _solve(fit, recoded)
+    core = fit.core if recoded == terms else solve_terms(fit, recoded)
     return _adjusted(fit, core, recoded, lambda term: [])
 
 
 def _adjusted(
     fit: Fitted, core: _core.Fit, terms: Sequence[TermPlan], left_out: Callable[[int], list[int]]
-) -> list[Source]:
+) -> list[Variation]:
     """What each term adds last to the model that lacks the terms `left_out` for it."""
     owners = terms_of_columns(core)
     coefficients = core.coefficients()
@@ -88,7 +86,7 @@ def _adjusted(
         for number, alias in enumerate(core.aliased())
         for column in (alias, *core.dependencies(number))
     }
-    sources = []
+    variations = []
     for term, label in enumerate(fit.specification.term_labels):
         removed = [*left_out(term), term]
         if entangled.isdisjoint(removed):
@@ -101,14 +99,6 @@ def _adjusted(
         else:
             # An aliased column may take the place of one that is removed.
             others = [plan for other, plan in enumerate(terms) if other not in removed]
-            df, explained = explained_from(_solve(fit, [*others, terms[term]]), len(others))
-        sources.append(Source(label, df, explained if df else np.nan))
-    return [*sources, residual_source(core)]
-
-
-def _solve(fit: Fitted, terms: Sequence[TermPlan]) -> _core.Fit:
-    try:
-        return fit.core.for_terms(terms, fit.threads)
-    except DataError:
-        # Sums that were accurate enough for the fit are not for these terms.
-        return refit(Observations(fit), terms, fit.specification.intercept)
+            df, explained = explained_from(solve_terms(fit, [*others, terms[term]]), len(others))
+        variations.append(Variation(label, df, explained if df else np.nan))
+    return [*variations, residual_variation(core)]

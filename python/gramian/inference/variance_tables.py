@@ -10,21 +10,22 @@ from gramian.errors import warn
 from gramian.inference.columns import explained_from
 from gramian.inference.nesting import added_sum_of_squares
 from gramian.inference.sums_of_squares import (
-    Source,
-    absorbed_source,
+    Variation,
+    absorbed_variation,
     marginal,
     partial,
-    residual_source,
+    residual_variation,
     sequential,
 )
 from gramian.model.distributions import upper_f
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import fitted_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_TYPES: dict[object, Callable[[Fitted], list[Source]]] = {1: sequential, 2: marginal, 3: partial}
+_TYPES: dict[object, Callable[[Fitted], list[Variation]]] = {1: sequential, 2: marginal, 3: partial}
 
 
 def anova(
@@ -45,14 +46,13 @@ def anova(
     Raises:
         DataError: The fits are not nested, or differ in their rows, response or weights.
     """
-    for given in (fit, *others):
-        if not isinstance(given, LinearModel):
-            raise TypeError(f"anova takes fits, and a type by name, as in type=2; not {given!r}.")
-    if type not in (*_TYPES, "overall"):
+    if not all(isinstance(given, LinearModel) for given in others):
+        raise TypeError("gm.anova takes fits, and a type by name, as in type=2.")
+    fits = [fitted_of(given, "gm.anova") for given in (fit, *others)]
+    if isinstance(type, bool) or type not in (*_TYPES, "overall"):
         raise ValueError(f"type must be 1, 2, 3 or 'overall', not {type!r}.")
     if others and type != 1:
         raise ValueError("type is for the terms of one fit, and does not apply to several.")
-    fits = [given._fitted for given in (fit, *others)]
     if any(each.robust for each in fits):
         warn(
             "These F tests are the classical ones: sums of squares take no account of a robust "
@@ -63,41 +63,41 @@ def anova(
     return _overall(fits[0]) if type == "overall" else _by_term(_TYPES[type](fits[0]))
 
 
-def _tests(sources: Sequence[Source], residual: Source) -> dict[str, list[float]]:
-    def f_of(source: Source) -> float:
+def _tests(variations: Sequence[Variation], residual: Variation) -> dict[str, list[float]]:
+    def f_of(variation: Variation) -> float:
         with np.errstate(all="ignore"):
-            return float(_mean_square(source) / _mean_square(residual))
+            return float(_mean_square(variation) / _mean_square(residual))
 
-    ratios = [f_of(source) for source in sources]
-    p_values = [upper_f(f, abs(s.df), residual.df) for f, s in zip(ratios, sources, strict=True)]
+    ratios = [f_of(variation) for variation in variations]
+    p_values = [upper_f(f, abs(s.df), residual.df) for f, s in zip(ratios, variations, strict=True)]
     return {"f": ratios, "p_value": p_values}
 
 
-def _mean_square(source: Source) -> np.float64:
-    return np.float64(source.sum_of_squares / source.df if source.df else np.nan)
+def _mean_square(variation: Variation) -> np.float64:
+    return np.float64(variation.sum_of_squares / variation.df if variation.df else np.nan)
 
 
-def _by_term(sources: Sequence[Source], untested: int = 1) -> "pd.DataFrame":
-    """The last `untested` sources start with the residuals."""
+def _by_term(variations: Sequence[Variation], untested: int = 1) -> "pd.DataFrame":
+    """The last `untested` variations start with the residuals."""
     import pandas as pd
 
-    tests = _tests(sources[:-untested], sources[-untested])
+    tests = _tests(variations[:-untested], variations[-untested])
     columns = {
-        "df": [source.df for source in sources],
-        "sum_sq": [source.sum_of_squares for source in sources],
-        "mean_sq": [_mean_square(source) for source in sources],
+        "df": [variation.df for variation in variations],
+        "sum_sq": [variation.sum_of_squares for variation in variations],
+        "mean_sq": [_mean_square(variation) for variation in variations],
         **{name: values + [np.nan] * untested for name, values in tests.items()},
     }
-    return pd.DataFrame(columns, index=[source.label for source in sources])
+    return pd.DataFrame(columns, index=[variation.label for variation in variations])
 
 
 def _overall(fit: Fitted) -> "pd.DataFrame":
-    regression = Source("Regression", *explained_from(fit.core, 0))
-    for effects in absorbed_source(fit):
+    regression = Variation("Regression", *explained_from(fit.core, 0))
+    for effects in absorbed_variation(fit):
         total_explained = regression.sum_of_squares + effects.sum_of_squares
-        regression = Source("Regression", regression.df + effects.df, total_explained)
-    residual = residual_source(fit.core)
-    total = Source("Total", regression.df + residual.df, fit.statistics.tss)
+        regression = Variation("Regression", regression.df + effects.df, total_explained)
+    residual = residual_variation(fit.core)
+    total = Variation("Total", regression.df + residual.df, fit.statistics.tss)
     return _by_term([regression, residual, total], untested=2)
 
 
@@ -115,11 +115,11 @@ def _by_model(fits: Sequence[Fitted]) -> "pd.DataFrame":
     for before, after in pairwise(range(len(fits))):
         start, stop = by_size.index(before), by_size.index(after)
         df = fits[after].parameters - fits[before].parameters
-        changes.append(Source("", df, sum(steps[start:stop], 0.0) - sum(steps[stop:start])))
+        changes.append(Variation("", df, sum(steps[start:stop], 0.0) - sum(steps[stop:start])))
     compared: dict[str, list[float]] = {
         "df": [change.df for change in changes],
         "sum_sq": [change.sum_of_squares for change in changes],
-        **_tests(changes, residual_source(fits[by_size[-1]].core)),
+        **_tests(changes, residual_variation(fits[by_size[-1]].core)),
     }
     columns = {
         "df_resid": [fit.statistics.residual_df for fit in fits],

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 from gramian import _core
+from gramian.arguments import names_from
 from gramian.data.numpy_columns import array_column, as_array, is_real, stored_columns
 from gramian.data.rows import Feed, Rows, feed_of
 from gramian.data.table import Table, as_table
@@ -148,7 +149,7 @@ def specify_arrays(
         _predictor_names(own_names if names is None else names, width, intercept),
         table_columns,
         str(response),
-        bool(intercept),
+        intercept,
         weighting,
     )
     rows = Rows(feeds + weight_feeds, alignment.rows or 0, alignment.index)
@@ -201,11 +202,11 @@ def _array_feeds(X: Any, row_width: int = 1, apart: bool = False) -> tuple[list[
 def _predictor_names(names: Sequence[str] | None, width: int, intercept: bool) -> tuple[str, ...]:
     if names is None:
         return _default_names(width)
-    checked = (names,) if isinstance(names, str) else tuple(map(str, names))
+    checked = tuple(names_from("names", names))
     if len(checked) != width:
         raise DataError(f"There are {len(checked)} names for the {width} columns of X.")
     counts = Counter([INTERCEPT, *checked] if intercept else checked)
-    if len(counts) < width + bool(intercept):
+    if len(counts) < width + intercept:
         raise DataError(f"More than one column is named {counts.most_common(1)[0][0]!r}.")
     return checked
 

@@ -1,19 +1,20 @@
 """Which covariance a fit's standard errors, tests and intervals rest on."""
 
-import re
-from collections.abc import Mapping
+import sys
+from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import whole_number
 from gramian.arrays import GroupCodes
 from gramian.data.columns import Column
 from gramian.data.table import Table
 from gramian.data.vectors import Alignment
 from gramian.model.side_columns import side_column
+from gramian.text import counted
 
 
 class Cluster:
@@ -48,8 +49,8 @@ class NeweyWest:
     lags: int | None = None
 
     def __post_init__(self) -> None:
-        if self.lags is not None and not (isinstance(self.lags, Integral) and self.lags >= 0):
-            raise ValueError(f"lags must be a whole number, 0 or more, not {self.lags!r}.")
+        if self.lags is not None:
+            whole_number("lags", self.lags, least=0)
 
 
 Vcov: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3"] | Cluster | NeweyWest
@@ -60,45 +61,57 @@ _NAMED = {
     "HC2": _core.Estimator.hc2,
     "HC3": _core.Estimator.hc3,
 }
+_CLUSTERED, _NEWEY_WEST = "clustered", "Newey-West"
 
 
 class Request(NamedTuple):
     """A robust covariance that is yet to be computed."""
 
     estimator: _core.Estimator
+    kind: str
     labels: list[str]
-    """The estimator's name, or those of the ways of clustering."""
+    """Of the ways of clustering."""
 
     clusters: list[GroupCodes]
     lags: int | None = 0
 
-    @property
-    def screens(self) -> dict[str, GroupCodes]:
-        """The clusters that are missing somewhere, and so drop rows as any column would."""
-        return with_gaps(dict(zip(self.labels, self.clusters, strict=False)))
+    def described(self, cluster_counts: Sequence[int] = ()) -> str:
+        """What follows "Standard errors are"."""
+        if self.kind == _CLUSTERED:
+            ways = self.labels
+            if cluster_counts:
+                ways = [f"{way} ({n:,})" for way, n in zip(ways, cluster_counts, strict=True)]
+            return "clustered by " + " and ".join(ways)
+        if self.kind == _NEWEY_WEST:
+            lags = "lags by its size" if self.lags is None else counted(self.lags, "lag")
+            return f"Newey-West, with {lags}"
+        return f"heteroskedasticity-consistent ({self.kind})"
 
 
-def with_gaps(named_codes: Mapping[str, GroupCodes]) -> dict[str, GroupCodes]:
-    return {label: codes for label, codes in named_codes.items() if codes.min(initial=0) < 0}
+def _named_request(name: str) -> Request:
+    return Request(_NAMED[name], name, [], [])
 
 
 class Robust(NamedTuple):
     core: _core.RobustCovariance
+    kind: str
+    """In a word: HC0 to HC3, clustered or Newey-West."""
     description: str
     """What follows "Standard errors are"."""
 
     request: Request | None = None
     """For another model of the same rows. A stored fit has none."""
 
-    @property
-    def kind(self) -> str:
-        """In a word: HC0 to HC3, clustered or Newey-West."""
-        word = re.search(r"^clustered|^Newey-West|HC\d", self.description)
-        return word[0] if word else self.description
+    @staticmethod
+    def restored(core: _core.RobustCovariance, description: str) -> "Robust":
+        """A stored model does not state its kind, but each of HC0 to HC3 has one description."""
+        by_description = {_named_request(name).described(): name for name in _NAMED}
+        kind = _CLUSTERED if core.cluster_counts else by_description.get(description, _NEWEY_WEST)
+        return Robust(core, kind, description)
 
     @property
     def allows_correlation(self) -> bool:
-        return self.kind in ("clustered", "Newey-West")
+        return self.kind in (_CLUSTERED, _NEWEY_WEST)
 
 
 def check_vcov(vcov: object) -> None:
@@ -126,11 +139,11 @@ def group_codes(column: Column) -> GroupCodes:
 def request_for(vcov: Vcov, table: Table | None, alignment: Alignment) -> Request | None:
     """None for the classical covariance."""
     if isinstance(vcov, NeweyWest):
-        return Request(_core.Estimator.newey_west, [], [], vcov.lags)
+        return Request(_core.Estimator.newey_west, _NEWEY_WEST, [], [], vcov.lags)
     if isinstance(vcov, Cluster):
         codes = [group_codes(side_column(way, "Cluster", table, alignment)) for way in vcov.ways]
-        return Request(_core.Estimator.cluster, vcov.labels, codes)
-    return None if vcov == "classical" else Request(_NAMED[vcov], [vcov], [])
+        return Request(_core.Estimator.cluster, _CLUSTERED, vcov.labels, codes)
+    return None if vcov == "classical" else _named_request(vcov)
 
 
 def default_lags(observations: Any) -> Any:
@@ -141,12 +154,8 @@ def compute(request: Request, fit: _core.Fit, source: "_core._Source", threads: 
     lags = request.lags
     if lags is None:
         lags = int(default_lags(fit.statistics().observations))
+    # The core refuses too many lags in its own words, if they fit its integers.
+    lags = min(lags, sys.maxsize)
     core = _core.robust_covariance(fit, source, request.estimator, request.clusters, lags, threads)
-    if request.clusters:
-        ways = zip(request.labels, core.cluster_counts, strict=True)
-        description = "clustered by " + " and ".join(f"{way} ({count:,})" for way, count in ways)
-    elif request.labels:
-        description = f"heteroskedasticity-consistent ({request.labels[0]})"
-    else:
-        description = f"Newey-West, with {lags} lag{'' if lags == 1 else 's'}"
-    return Robust(core, description, request)
+    description = request._replace(lags=lags).described(core.cluster_counts)
+    return Robust(core, request.kind, description, request)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from gramian.arguments import check_level
+from gramian.arguments import confidence_level
 from gramian.arrays import Floats
 
 
@@ -17,7 +17,7 @@ def two_sided_t(t: Floats, df: Any) -> Floats:
 def t_critical(level: float, df: Any) -> Any:
     from scipy import special
 
-    check_level(level)
+    level = confidence_level(level)
     return -special.stdtrit(np.where(df > 0, df, np.nan), (1 - level) / 2)
 
 

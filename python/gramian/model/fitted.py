@@ -1,6 +1,6 @@
 """All that is known of one fit. The public classes and functions are views of this."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from gramian.data.series import series_maker
 from gramian.errors import DataError, NoRowsError
 from gramian.model.covariance import Robust
 from gramian.model.specification import Data, Specification
+from gramian.text import listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +57,25 @@ class Fitted:
         other._row_statistics = self._row_statistics
         return other
 
+    def with_model(self, specification: Specification, core: _core.Fit) -> "Fitted":
+        """Another fit of the same rows, under the classical covariance."""
+        return Fitted(specification, core, self._data, self.threads)
+
+    @property
+    def covariance_kind(self) -> str:
+        """In a word: classical, HC0 to HC3, clustered or Newey-West."""
+        return self.robust.kind if self.robust else "classical"
+
+    @property
+    def covariance_description(self) -> str:
+        """What follows "Standard errors are"."""
+        return self.robust.description if self.robust else "classical"
+
+    @property
+    def drops_rows(self) -> bool:
+        rows = self.core.rows()
+        return bool(rows.incomplete or rows.zero_weight or rows.singletons)
+
     @property
     def test_df(self) -> int:
         """The degrees of freedom of t and F tests."""
@@ -94,6 +114,10 @@ class Fitted:
                 f"{what} cannot be computed with absorbed fixed effects. If their levels are few, "
                 "fit them as ordinary factors, as in y ~ x + factor(firm)."
             )
+
+    def named(self, columns: Iterable[int]) -> str:
+        """These columns, for a message."""
+        return listing(repr(self.names[column]) for column in columns)
 
     def standard_errors(self) -> Floats:
         return (self.robust.core if self.robust else self.core).standard_errors()

@@ -1,10 +1,12 @@
 """From a specification and its rows to a fit."""
 
+from collections.abc import Sequence
+
 from gramian import _core
 from gramian.data.rows import Rows
-from gramian.errors import warn
+from gramian.errors import DataError, warn
 from gramian.model import covariance
-from gramian.model.blueprint import Blueprint
+from gramian.model.blueprint import Blueprint, TermPlan
 from gramian.model.covariance import Request
 from gramian.model.fitted import Fitted
 from gramian.model.notes import covariance_warnings, fit_warnings
@@ -21,6 +23,22 @@ def fit_auxiliary(blueprint: Blueprint, rows: Rows, threads: int) -> list[_core.
     """A regression that serves a test: default settings, and no warnings."""
     options = Options(_core.Method.auto, _core.Missing.drop, threads)
     return fit_each(blueprint.design(), rows, options)
+
+
+def refit(fit: Fitted, terms: Sequence[TermPlan], intercept: bool) -> _core.Fit:
+    """The fit's response, less its offsets, on other terms of the same inputs and rows."""
+    fit.read_rows([])  # This raises if they have changed.
+    blueprint = fit.specification.blueprint()._replace(terms=terms, intercept=intercept)
+    return fit_auxiliary(blueprint, fit.data.rows, fit.threads)[0]
+
+
+def solve_terms(fit: Fitted, terms: Sequence[TermPlan]) -> _core.Fit:
+    """Some of the fit's terms, in any order and coding, from its summary if that will do."""
+    try:
+        return fit.core.for_terms(terms, fit.threads)
+    except DataError:
+        # Sums that gave the whole model ten digits may, rarely, not give a part ten.
+        return refit(fit, terms, fit.specification.intercept)
 
 
 def fit_model(

@@ -15,7 +15,7 @@ def fit_warnings(fit: Fitted) -> list[str]:
     notes = _aliases(fit)
     if nearly := fit.core.nearly_aliased():
         notes.append(
-            f"Nearly collinear with earlier columns: {_named(fit, nearly)}. Kept, where R would "
+            f"Nearly collinear with earlier columns: {fit.named(nearly)}. Kept, where R would "
             "drop them, but the last digits of the data can move their coefficients."
         )
     if statistics.residual_df == 0 and statistics.absorbed:
@@ -48,7 +48,7 @@ def covariance_warnings(fit: Fitted) -> list[str]:
         cause = "the clusters are too few to estimate them, or coincide with the predictors"
     else:
         cause = "the residuals that bear on them are all zero"
-    return [f"The robust standard errors of {_named(fit, robust.undefined)} are NaN: {cause}."]
+    return [f"The robust standard errors of {fit.named(robust.undefined)} are NaN: {cause}."]
 
 
 def notes_of(fit: Fitted) -> list[str]:
@@ -60,11 +60,12 @@ def general_notes(fit: Fitted) -> list[str]:
     notes = []
     if rows.incomplete:
         names, counts = fit.specification.input_names, rows.missing_by_input
-        gaps = dict(zip(names, counts, strict=False))
+        # The columns of a basis repeat a name and its count. Other inputs may share just a name.
+        gaps = list(dict.fromkeys(zip(names, counts, strict=False)))
         if len(counts) > len(names):
             # Responses that share a reduction come last, and are missing in the same rows.
-            gaps["the response"] = counts[-1]
-        causes = listing(f"{name}: {count:,}" for name, count in gaps.items() if count)
+            gaps.append(("the response", counts[-1]))
+        causes = listing(f"{name}: {count:,}" for name, count in gaps if count)
         notes.append(
             f"Dropped {rows.incomplete:,} of {rows.read:,} rows for missing values ({causes})."
         )
@@ -76,10 +77,6 @@ def general_notes(fit: Fitted) -> list[str]:
     if fit.robust:
         notes.append(f"Standard errors are {fit.robust.description}.")
     return notes
-
-
-def _named(fit: Fitted, columns: list[int]) -> str:
-    return listing(repr(fit.names[column]) for column in columns)
 
 
 def _aliases(fit: Fitted) -> list[str]:
@@ -96,12 +93,12 @@ def _aliases(fit: Fitted) -> list[str]:
             cause = "Each is a linear combination of the fixed effects and earlier columns"
         return [
             f"{len(aliased):,} columns are aliased, and their coefficients are NaN: "
-            f"{_named(fit, aliased)}. {cause}."
+            f"{fit.named(aliased)}. {cause}."
         ]
     notes = []
     for number, column in enumerate(aliased):
         earlier = fit.core.dependencies(number)
-        cause = f"a linear combination of {_named(fit, earlier)}" if earlier else "all zero"
+        cause = f"a linear combination of {fit.named(earlier)}" if earlier else "all zero"
         if fit.specification.absorbed:
             cause = f"{cause} and" if earlier else "absorbed by"
             cause += " the fixed effects"

@@ -1,10 +1,9 @@
-"""Checks of the arguments that choose how to fit."""
+"""The arguments that choose how to fit, as the core takes them."""
 
-import operator
 from typing import Literal, NamedTuple, TypeAlias
 
 from gramian import _core
-from gramian.arguments import choose
+from gramian.arguments import choose, whole_number
 
 MethodName: TypeAlias = Literal["auto", "cholesky", "qr", "precise"]
 MissingName: TypeAlias = Literal["drop", "raise"]
@@ -16,6 +15,7 @@ _METHODS = {
     "precise": _core.Method.precise,
 }
 _MISSING = {"drop": _core.Missing.drop, "raise": _core.Missing.fail}
+# More than any machine has, and within the core's integers.
 _MOST_THREADS = 4096
 
 
@@ -27,10 +27,8 @@ class Options(NamedTuple):
 
     @staticmethod
     def of(method: MethodName, missing: MissingName, threads: int | None) -> "Options":
-        if threads is not None and not (hasattr(threads, "__index__") and threads >= 1):
-            raise ValueError(f"threads must be a positive whole number or None, not {threads!r}.")
         return Options(
             choose("method", method, _METHODS),
             choose("missing", missing, _MISSING),
-            0 if threads is None else min(operator.index(threads), _MOST_THREADS),
+            0 if threads is None else min(whole_number("threads", threads, least=1), _MOST_THREADS),
         )

@@ -79,7 +79,7 @@ def _predictions(fit: Fitted, data: Data, *, with_errors: bool) -> tuple[Floats,
 def warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
     if not rows:
         return
-    aliased = listing(repr(fit.names[column]) for column in fit.core.aliased())
+    aliased = fit.named(fit.core.aliased())
     if fit.specification.absorbed:
         warn(
             f"Not estimable, and so {outcome}: {counted(rows, 'row')}. Each has a level of the "

@@ -5,6 +5,7 @@ import numpy as np
 from gramian.arrays import Floats
 from gramian.errors import NoRowsError
 from gramian.model.fitted import Fitted
+from gramian.ranks import Ranked
 
 _QUARTILES = np.linspace(0, 1, 5)
 
@@ -23,16 +24,9 @@ def _quartiles(fit: Fitted) -> Floats:
     if not fit.data.rows.is_held and fit.data.rows.count > _MOST_STREAMED_ROWS:
         raise NoRowsError("a summary does not read so large a source again; see fit.residuals")
     weighting = fit.specification.weighting
-    values = fit.row_statistic("weighted_residuals" if weighting.precision else "residuals")
+    values = fit.row_statistic("residuals" if weighting.precision is None else "weighted_residuals")
     used = ~np.isnan(values)
     values = values[used]
     if weighting.frequency is None:
         return np.quantile(values, _QUARTILES, overwrite_input=True)
-    order = np.argsort(values)
-    ends = np.cumsum(fit.data.rows.numbers(-1)[used][order])
-    ranks = _QUARTILES * (ends[-1] - 1)
-    below, above = (
-        values[order[np.searchsorted(ends, rank, side="right")]]
-        for rank in (np.floor(ranks), np.ceil(ranks))
-    )
-    return np.asarray(below + (above - below) * (ranks % 1))
+    return Ranked(values, fit.data.rows.numbers(-1)[used]).quantiles(_QUARTILES)

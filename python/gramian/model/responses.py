@@ -9,7 +9,7 @@ import numpy as np
 from gramian import _core
 from gramian.arrays import Floats
 from gramian.data.responses import Responses
-from gramian.data.rows import Rows, numbers_of
+from gramian.data.rows import Rows, numbers_of, zeros
 from gramian.errors import DataError, NoRowsError
 from gramian.model import covariance
 from gramian.model.blueprint import Blueprint
@@ -94,8 +94,7 @@ def fit_responses(
     """The specification's own response is set aside. The fits that come back have no rows."""
     base = specification.blueprint()
     # Zeros in its place drop no rows.
-    zeros = _core.Columns.from_array(np.broadcast_to(0.0, data.rows.count))
-    feeds = data.rows.replacing(base.responses[0], zeros).feeds
+    feeds = data.rows.replacing(base.responses[0], zeros(data.rows.count)).feeds
     first = len(base.input_names)
 
     def reduce(positions: list[int]) -> list[SharedFit]:

@@ -21,10 +21,10 @@ class Data(NamedTuple):
 
     def alignment(self) -> Alignment:
         """For checking another vector against these rows."""
-        alignment = Alignment()
         index = self.rows.index
-        alignment.add("the data", self.rows.count, None if index is None else index.to_series())
-        return alignment
+        return Alignment.of(
+            "the data", self.rows.count, None if index is None else index.to_series()
+        )
 
 
 class Specification(Protocol):

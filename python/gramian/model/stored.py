@@ -30,7 +30,7 @@ class StoredFit(NamedTuple):
         core = _core.restore_fit(self.specification.design(), self.core)
         robust = None
         if self.robust is not None:
-            robust = Robust(_core.restore_covariance(core, self.robust[0]), self.robust[1])
+            robust = Robust.restored(_core.restore_covariance(core, self.robust[0]), self.robust[1])
         fit = Fitted(self.specification, core, None, 0, robust)
         fit.residual_quartiles = self.residual_quartiles
         return fit

@@ -1,4 +1,4 @@
-"""The fit that a report or a plot is about."""
+"""The fit that a public function is given. `caller` is that function's name."""
 
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
@@ -6,15 +6,20 @@ from gramian.model.linear_model import LinearModel
 
 def fitted_of(fit: object, caller: str) -> Fitted:
     if not isinstance(fit, LinearModel):
-        raise TypeError(f"{caller} takes a fit from gm.lm or gm.lm_fit, not {type(fit).__name__}.")
+        given = type(fit).__name__
+        raise TypeError(
+            f"{caller} takes a fit from gm.lm or gm.lm_fit, one at a time, not {given}."
+        )
     return fit._fitted
 
 
-def covariance_description(fit: Fitted) -> str:
-    """What follows "Standard errors are"."""
-    return fit.robust.description if fit.robust else "classical"
+def without_effects(fit: object, caller: str) -> Fitted:
+    fitted = fitted_of(fit, caller)
+    fitted.refuse_effects(caller)
+    return fitted
 
 
-def covariance_kind(fit: Fitted) -> str:
-    """In a word: classical, HC0 to HC3, clustered or Newey-West."""
-    return fit.robust.kind if fit.robust else "classical"
+def with_leverage(fit: object, caller: str) -> Fitted:
+    fitted = fitted_of(fit, caller)
+    fitted.require_leverage(caller)
+    return fitted

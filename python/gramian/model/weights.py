@@ -1,16 +1,13 @@
 """The inputs that follow a model's own columns: what screens its rows, and its weights."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from gramian import _core
-from gramian.arrays import GroupCodes
-from gramian.data.rows import Feed, feed_of
+from gramian.arrays import Flags, GroupCodes
+from gramian.data.rows import Feed, feed_of, zeros
 from gramian.data.table import Table
 from gramian.data.vectors import Alignment
-from gramian.model.covariance import Request, Vcov, columns_named_by, request_for, with_gaps
+from gramian.model.covariance import Request, Vcov, columns_named_by, request_for
 from gramian.model.side_columns import side_numbers
 
 
@@ -65,11 +62,9 @@ class Extras(NamedTuple):
         if unweighted and self.vcov == "classical" and not self.keys:
             return _UNWEIGHTED, [], None
         request = request_for(self.vcov, table, alignment)
-        screens = with_gaps(self.keys) | (request.screens if request else {})
-        feeds: list[Feed] = [
-            _core.Columns.from_array(np.broadcast_to(0.0, len(codes)), codes < 0)
-            for codes in screens.values()
-        ]
+        clusters = zip(request.labels, request.clusters, strict=True) if request else ()
+        screens = _gaps([*self.keys.items(), *clusters])
+        feeds: list[Feed] = [zeros(len(missing), missing) for missing in screens.values()]
         names: list[str | None] = []
         for argument, given in (("weights", self.precision), ("freq_weights", self.frequency)):
             names.append(None if given is None else given if isinstance(given, str) else argument)
@@ -77,3 +72,13 @@ class Extras(NamedTuple):
                 feeds.append(feed_of(side_numbers(given, argument, table, alignment)))
         weighting = Weighting(names[0], names[1], isinstance(self.precision, str), tuple(screens))
         return weighting, feeds, request
+
+
+def _gaps(named_codes: Iterable[tuple[str, GroupCodes]]) -> dict[str, Flags]:
+    """Where keys and clusters are missing, which drops rows as any column would."""
+    gaps: dict[str, Flags] = {}
+    for name, codes in named_codes:
+        if codes.min(initial=0) < 0:
+            # Different vectors may have one name.
+            gaps[name] = (codes < 0) | gaps.get(name, False)
+    return gaps

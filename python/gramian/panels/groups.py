@@ -17,7 +17,7 @@ from gramian.model.fitted import Fitted
 from gramian.model.options import MissingName, Options
 from gramian.model.wald import sums_of_squared_z
 from gramian.model.weights import Extras
-from gramian.panels.keys import Grouping, group_rows
+from gramian.panels.keys import Partition, group_rows
 from gramian.panels.panel import Panel, Results, fit_pooled
 from gramian.text import counted
 
@@ -48,10 +48,10 @@ def lm_by(
     """
     options = Options.of("auto", missing, threads)
     check_vcov(vcov)
-    grouping = group_rows(by, data)
+    partition = group_rows(by, data)
     extras = Extras(weights, freq_weights, vcov)
-    pooled, request = fit_pooled(formula, data, extras, grouping, options)
-    return Fits(GroupFits(pooled, grouping, request))
+    pooled, request = fit_pooled(formula, data, extras, partition, options)
+    return Fits(GroupFits(pooled, partition, request))
 
 
 class RobustErrors(NamedTuple):
@@ -66,11 +66,11 @@ class RobustErrors(NamedTuple):
 class GroupFits(Panel):
     noun = "group"
 
-    def __init__(self, pooled: Fitted, grouping: Grouping, request: Request | None) -> None:
-        run, codes = pooled.data.rows.run, grouping.codes
-        work = partial(_core.fit_groups, pooled.core, codes, len(grouping.labels), pooled.threads)
-        super().__init__(pooled, Results(*run(work)), grouping.labels, codes)
-        self._key_columns = grouping.columns
+    def __init__(self, pooled: Fitted, partition: Partition, request: Request | None) -> None:
+        run, codes = pooled.data.rows.run, partition.codes
+        work = partial(_core.fit_groups, pooled.core, codes, len(partition.labels), pooled.threads)
+        super().__init__(pooled, Results(*run(work)), partition.labels, codes)
+        self._key_columns = partition.columns
         self._robust: RobustErrors | None = None
         sums = self._results.sums
         findings = self._finding(sums["rank"] < 0, "no row is usable, so all is NaN")
@@ -86,7 +86,7 @@ class GroupFits(Panel):
                 "some robust standard errors cannot be estimated, and are NaN",
             )
             self._robust, self.se = robust, robust.se
-            self.notes.append(f"Standard errors are {_described(request)}, within each group.")
+            self.notes.append(f"Standard errors are {request.described()}, within each group.")
         self._warn_once(findings)
 
     @property
@@ -110,19 +110,10 @@ class GroupFits(Panel):
                 "A key was given as a vector, so the groups of new rows are unknown. Make it a "
                 "column, and give its name as by."
             )
-        grouping = group_rows(self._key_columns, new, "new")
+        partition = group_rows(self._key_columns, new, "new")
         rows = self._new_rows(new)
-        places = self.index.get_indexer(grouping.labels)
-        fit_of_row = recode(grouping.codes, places).astype(np.int32)
-        if unseen := int(np.count_nonzero((fit_of_row < 0) & (grouping.codes >= 0))):
+        places = self.index.get_indexer(partition.labels)
+        fit_of_row = recode(partition.codes, places).astype(np.int32)
+        if unseen := int(np.count_nonzero((fit_of_row < 0) & (partition.codes >= 0))):
             warn(f"In a group that was not fitted, and so NaN: {counted(unseen, 'row')}.")
         return self._evaluate(rows, fit_of_row, _core.RowValue.prediction)
-
-
-def _described(request: Request) -> str:
-    if request.clusters:
-        return "clustered by " + " and ".join(request.labels)
-    if request.labels:
-        return f"heteroskedasticity-consistent ({request.labels[0]})"
-    lags = "lags by its size" if request.lags is None else counted(request.lags, "lag")
-    return f"Newey-West, with {lags}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from gramian.arrays import GroupCodes
 from gramian.data.columns import Column, FactorColumn
-from gramian.data.levels import level_counts, number_codes, recode, sorted_codes
+from gramian.data.levels import level_counts, number_codes, pair_codes, recode, sorted_codes
 from gramian.data.table import require_table
 from gramian.data.vectors import Alignment, is_instance
 from gramian.errors import DataError
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Grouping(NamedTuple):
+class Partition(NamedTuple):
     codes: GroupCodes
     """Each row's place in `labels`, or -1 where a key is missing."""
 
@@ -40,7 +40,7 @@ class Grouping(NamedTuple):
             alignment.add(repr(name), len(self.codes), None if isinstance(key, str) else key)
 
 
-def group_rows(by: Any, data: Any, label: str = "data") -> Grouping:
+def group_rows(by: Any, data: Any, label: str = "data") -> Partition:
     """`by` is a column's name or a vector, or a list of them."""
     import pandas as pd
 
@@ -66,13 +66,11 @@ def group_rows(by: Any, data: Any, label: str = "data") -> Grouping:
     codes, *others = by_key.values()
     places = [np.arange(len(levels[0]))]
     for other, level in zip(others, levels[1:], strict=True):
-        missing = (codes < 0) | (other < 0)
-        pairs = codes.astype(np.int64) * len(level) + other
-        codes, distinct = number_codes(pairs, missing if missing.any() else None)
+        codes, distinct = pair_codes(codes, other, len(level))
         earlier, own = np.divmod(distinct, max(len(level), 1))
         places = [*(place[earlier] for place in places), own]
     index = pd.MultiIndex(levels, places, names=list(by_key)) if others else levels[0]  # type: ignore[arg-type]
-    return Grouping(codes.astype(np.int32), index, by_key, keys)
+    return Partition(codes.astype(np.int32), index, by_key, keys)
 
 
 def _encode(column: Column, data: Any, key: Any) -> tuple[Any, Any]:

@@ -13,9 +13,8 @@ from gramian import _core
 from gramian.arrays import Floats, GroupCodes
 from gramian.data.rows import Rows
 from gramian.errors import FormulaError, NoRowsError, warn
-from gramian.formula import syntax
+from gramian.formula.binding import effects_of
 from gramian.formula.messages import formula_error
-from gramian.formula.parser import parse
 from gramian.model.covariance import Request
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
@@ -24,7 +23,7 @@ from gramian.model.formula_specification import specify_formula
 from gramian.model.notes import general_notes
 from gramian.model.options import Options
 from gramian.model.weights import Extras
-from gramian.panels.keys import Grouping
+from gramian.panels.keys import Partition
 from gramian.text import counted, listing
 
 if TYPE_CHECKING:
@@ -45,29 +44,21 @@ class Results(NamedTuple):
 
 
 def fit_pooled(
-    formula: str, data: Any, extras: Extras, grouping: Grouping | None, options: Options
+    formula: str, data: Any, extras: Extras, partition: Partition | None, options: Options
 ) -> tuple[Fitted, Request | None]:
     """The fit of all the rows, which settles the columns and checks the data."""
-    _refuse_fixed_effects(formula)
-    if grouping is not None:
-        extras = extras._replace(keys=grouping.by_key, key_columns=grouping.columns)
+    if effects := effects_of(formula):
+        message = "Groups and windows absorb no fixed effects. Add them as y ~ x + factor(firm)."
+        raise formula_error(formula, effects, message)
+    if partition is not None:
+        extras = extras._replace(keys=partition.by_key, key_columns=partition.columns)
     specification, rows, request = specify_formula(formula, data, extras)
     if specification.terms.responses:
         raise FormulaError("Groups and windows take one response, not cbind(). Fit each in turn.")
-    if grouping is not None:
-        grouping.check_against(rows.alignment())
+    if partition is not None:
+        partition.check_against(rows.alignment())
     (core,) = fit_each(specification.design(), rows.rows, options)
     return Fitted(specification, core, rows, options.threads), request
-
-
-def _refuse_fixed_effects(formula: object) -> None:
-    if isinstance(formula, str) and "|" in formula:
-        right = parse(formula).predictors
-        if isinstance(right, syntax.Chain) and right.operators[0].symbol == "|":
-            message = (
-                "Groups and windows absorb no fixed effects. Add them as y ~ x + factor(firm)."
-            )
-            raise formula_error(formula, right.operators[0], message)
 
 
 class Panel:

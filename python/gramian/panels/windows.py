@@ -1,17 +1,17 @@
 """A fit for each window of rows."""
 
-import operator
 from functools import partial
 from typing import Any
 
 from gramian import _core
+from gramian.arguments import whole_number
 from gramian.arrays import Floats
 from gramian.errors import DataError
 from gramian.fits import Fits
 from gramian.model.fitted import Fitted
 from gramian.model.options import MissingName, Options
 from gramian.model.weights import Extras
-from gramian.panels.keys import Grouping, group_rows
+from gramian.panels.keys import Partition, group_rows
 from gramian.panels.panel import NO_CODES, Panel, Results, fit_pooled
 
 # More than any table has, and within the core's integers.
@@ -49,34 +49,27 @@ def lm_rolling(
     window, min_nobs = _count("window", window), _count("min_nobs", min_nobs)
     if window and min_nobs and min_nobs > window and freq_weights is None:
         raise ValueError(f"min_nobs is {min_nobs}, which a window of {window} can never reach.")
-    grouping = None if by is None else group_rows(by, data)
-    pooled, _ = fit_pooled(formula, data, Extras(weights, freq_weights), grouping, options)
-    return Fits(WindowFits(pooled, grouping, window, min_nobs))
+    partition = None if by is None else group_rows(by, data)
+    pooled, _ = fit_pooled(formula, data, Extras(weights, freq_weights), partition, options)
+    return Fits(WindowFits(pooled, partition, window, min_nobs))
 
 
 def _count(argument: str, value: Any) -> int | None:
-    if value is None:
-        return None
-    if isinstance(value, bool) or not hasattr(value, "__index__") or value < 1:
-        raise ValueError(f"{argument} must be a positive whole number or None, not {value!r}.")
-    return min(operator.index(value), _MOST_ROWS)
+    return None if value is None else min(whole_number(argument, value, least=1), _MOST_ROWS)
 
 
 class WindowFits(Panel):
     noun = "window"
 
     def __init__(
-        self, pooled: Fitted, grouping: Grouping | None, window: int | None, min_nobs: int | None
+        self, pooled: Fitted, partition: Partition | None, window: int | None, min_nobs: int | None
     ) -> None:
-        import pandas as pd
-
         rows = pooled.data.rows
-        codes, groups = (grouping.codes, len(grouping.labels)) if grouping else (NO_CODES, 1)
+        codes, groups = (partition.codes, len(partition.labels)) if partition else (NO_CODES, 1)
         least = min_nobs or min(len(pooled.names) + 1, window or _MOST_ROWS)
         arguments = pooled.core, codes, groups, window, least, min_nobs is None, pooled.threads
         results = rows.run(partial(_core.fit_windows, *arguments))
-        index = pd.RangeIndex(rows.count) if rows.index is None else rows.index
-        super().__init__(pooled, Results(*results), index, NO_CODES)
+        super().__init__(pooled, Results(*results), rows.labels(), NO_CODES)
         unfitted = self._results.sums["rank"] < 0
         too_few = self._finding(unfitted, "there are too few rows to fit, so all is NaN")
         if unfitted.all():

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gramian.arguments import flag, names_from
 from gramian.arrays import Floats
 from gramian.drawing.canvas import BLUE, GREY, add_footnote, leave_blank, new_figure
 from gramian.drawing.lettering import inches_for, literal, shortened
@@ -15,7 +16,7 @@ from gramian.inference import standardization
 from gramian.layout.numbers import fixed_digits
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.model.subject import covariance_description, fitted_of
+from gramian.model.subject import fitted_of
 from gramian.text import did_you_mean
 
 if TYPE_CHECKING:
@@ -45,7 +46,8 @@ def plot_coefficients(
             be compared. Each interval is scaled with its slope.
     """
     fitted = fitted_of(fit, "gm.plot_coefficients")
-    chosen = _chosen(fitted, terms, intercept)
+    chosen = _chosen(fitted, terms, flag("intercept", intercept))
+    standardized = flag("standardized", standardized)
     values = np.column_stack([fit.coef, fit.confint(level)])
     if standardized:
         first = int(fitted.specification.intercept)
@@ -64,9 +66,9 @@ def plot_coefficients(
     margins = 0.2 + inches_for(names) + inches_for(captions)
     width = columns * (margins + (5 if columns == 1 else 2.6))
     figure = new_figure(width, 1.6 + min(0.3 * rows, 2 + 0.16 * rows), fitted.specification.text)
-    panels = figure.subplots(1, columns, sharex=True, gridspec_kw={"wspace": 0.06}, squeeze=False)[
-        0
-    ]
+    (panels,) = figure.subplots(
+        1, columns, sharex=True, gridspec_kw={"wspace": 0.06}, squeeze=False
+    )
     if not names:
         leave_blank(panels[0], "There are no coefficients to draw.")
         return figure
@@ -78,7 +80,7 @@ def plot_coefficients(
     add_footnote(
         figure,
         [
-            f"Standard errors are {covariance_description(fitted)}.",
+            f"Standard errors are {fitted.covariance_description}.",
             "A dot is filled if its interval excludes 0.",
         ],
     )
@@ -95,9 +97,9 @@ def _chosen(fit: Fitted, terms: str | Sequence[str] | None, intercept: bool) -> 
             known.setdefault(fit.specification.term_labels[term], []).append(column)
     known = {name: [column] for column, name in enumerate(fit.names)} | known
     chosen = []
-    for name in [terms] if isinstance(terms, str) else terms:
+    for name in names_from("terms", terms):
         if name not in known:
-            hint = did_you_mean(str(name), known, repr)
+            hint = did_you_mean(name, known, repr)
             raise ValueError(f"The fit has no term or coefficient {name!r}.{hint}")
         chosen += known[name]
     return list(dict.fromkeys(chosen))

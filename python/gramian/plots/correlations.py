@@ -12,7 +12,7 @@ from gramian.drawing.canvas import add_footnote, leave_blank, new_figure
 from gramian.drawing.lettering import inches_for, literal, shortened
 from gramian.inference.collinearity import correlation
 from gramian.model.linear_model import LinearModel
-from gramian.model.subject import fitted_of
+from gramian.model.subject import without_effects
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -28,8 +28,7 @@ _DARK = 0.6
 
 def plot_correlation(fit: LinearModel) -> Figure:
     """A heatmap of `gm.correlation(fit)`, on a scale that is always -1 to 1."""
-    fitted = fitted_of(fit, "gm.plot_correlation")
-    fitted.refuse_effects("gm.plot_correlation")
+    fitted = without_effects(fit, "gm.plot_correlation")
     matrix = correlation(fit)
     count = len(matrix)
     step = math.ceil(count / _MOST_NAMES) or 1

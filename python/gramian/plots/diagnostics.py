@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gramian.arguments import whole_number
 from gramian.arrays import Floats
 from gramian.drawing.canvas import GREY, add_footnote, leave_blank, new_figure
 from gramian.drawing.cloud import MOST_DOTS, draw_cloud
@@ -15,7 +15,7 @@ from gramian.drawing.row_labels import label_rows
 from gramian.inference.observations import why_untestable
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.model.subject import fitted_of
+from gramian.model.subject import with_leverage
 from gramian.plots.leverage_panel import draw_leverage
 from gramian.plots.quantile_panel import draw_quantiles
 from gramian.plots.residuals import Residuals, largest
@@ -46,10 +46,8 @@ def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
         labels: How many extreme rows to name in each panel: by the table's index if it has one,
             and otherwise by position, from 0.
     """
-    fitted = fitted_of(fit, "gm.plot")
-    fitted.require_leverage("gm.plot")
-    if not isinstance(labels, Integral) or labels < 0:
-        raise ValueError(f"labels must be a number of rows, 0 or more, not {labels!r}.")
+    fitted = with_leverage(fit, "gm.plot")
+    labels = whole_number("labels", labels, least=0)
     figure = new_figure(9, 7.2, fitted.specification.text)
     used = Residuals.of(fitted)
     panels = list(figure.subplots(2, 2, gridspec_kw={"hspace": 0.06, "wspace": 0.04}).flat)

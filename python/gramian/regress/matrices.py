@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from gramian.arguments import flag
 from gramian.data.responses import read_responses
 from gramian.fit import Fit
 from gramian.model.array_specification import specify_arrays
@@ -38,6 +39,7 @@ def lm_fit(
     """
     options = Options.of(method, missing, threads)
     check_vcov(vcov)
+    intercept = flag("intercept", intercept)
     extras = Extras(weights, freq_weights, vcov)
     responses = read_responses(y)
     if responses is None:

@@ -12,7 +12,6 @@ from gramian.model.distributions import two_sided_t
 from gramian.model.effect_notes import described_effects
 from gramian.model.linear_model import LinearModel
 from gramian.model.residual_quantiles import residual_quartiles
-from gramian.model.subject import covariance_kind
 
 _DIGITS = 4
 
@@ -83,7 +82,7 @@ def _coefficients(fit: LinearModel) -> Section:
     ]
     title = "Coefficients:"
     if fit._fitted.robust:
-        title += f" ({covariance_kind(fit._fitted)} standard errors)"
+        title += f" ({fit._fitted.covariance_kind} standard errors)"
     if aliased:
         title += f" ({len(aliased)} not defined because of singularities)"
     grid = Grid(["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", ""], rows, (0, 5))

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import NamedTuple
 
+from gramian.arguments import as_real, names_from, significant_digits
 from gramian.layout import latex
 from gramian.layout.document import Document, Grid, Ruled
 from gramian.layout.numbers import fixed_digits
 from gramian.model.linear_model import LinearModel
 from gramian.model.specification import INTERCEPT
-from gramian.model.subject import covariance_description, covariance_kind, fitted_of
+from gramian.model.subject import fitted_of
 
 
 class _Number(NamedTuple):
@@ -52,12 +52,11 @@ def table(
     responses = [fitted_of(fit, "gm.table").specification.response for fit in fits]
     if names is None:
         names = [f"({number + 1})" for number in range(len(fits))]
-    names = [names] if isinstance(names, str) else list(map(str, names))
+    names = names_from("names", names)
     if len(names) != len(fits):
         raise ValueError(f"names must have one name for each fit: {len(fits)}, not {len(names)}.")
-    if not isinstance(digits, Integral) or not 1 <= digits <= 17:
-        raise ValueError(f"digits must be a whole number from 1 to 17, not {digits!r}.")
-    if not isinstance(stars, Sequence) or not all(0 < limit < 1 for limit in stars):
+    digits = significant_digits(digits)
+    if not isinstance(stars, Sequence) or not all(0 < as_real(limit) < 1 for limit in stars):
         raise ValueError(f"stars must be p-values, such as (0.1, 0.05, 0.01), not {stars!r}.")
 
     top: list[_Row] = [("", names), ("Response", responses)]
@@ -99,7 +98,7 @@ def _statistics(fits: Sequence[LinearModel], digits: int) -> list[_Row]:
         return _Number(f"{value:.1f}") if math.isfinite(value) else number(value)
 
     rows = [
-        row("Standard errors", lambda fit: covariance_kind(fit._fitted)),
+        row("Standard errors", lambda fit: fit._fitted.covariance_kind),
         row("Weights", lambda fit: fit._fitted.specification.weighting.precision or ""),
         row("Frequencies", lambda fit: fit._fitted.specification.weighting.frequency or ""),
         row("Fixed effects", lambda fit: ", ".join(_effects(fit))),
@@ -129,7 +128,7 @@ def _notes(fits: Sequence[LinearModel], names: Sequence[str], stars: Sequence[fl
     for name, fit in zip(names, fits, strict=True):
         own = []
         if fit._fitted.robust and fit._fitted.robust.allows_correlation:
-            own.append(covariance_description(fit._fitted))
+            own.append(fit._fitted.covariance_description)
         if not fit._fitted.has_constant:
             own.append("no intercept, so R-squared is uncentred")
         if fit._fitted.statistics.perfect_fit or fit.df_resid == 0:

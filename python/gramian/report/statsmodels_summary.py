@@ -13,7 +13,6 @@ from gramian.layout.document import Document, Grid, Ruled
 from gramian.model.effect_notes import described_effects
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.model.subject import covariance_kind
 
 _COVARIANCE_TYPES = {"classical": "nonrobust", "clustered": "cluster", "Newey-West": "HAC"}
 
@@ -54,7 +53,7 @@ def _effects(fit: LinearModel) -> list[str]:
 
 def _overview(fit: LinearModel, model: str) -> Grid:
     specification = fit._fitted.specification
-    kind = covariance_kind(fit._fitted)
+    kind = fit._fitted.covariance_kind
     r_squared = "R-squared" if fit._fitted.has_constant else "R-squared (uncentered)"
     left = [
         ("Dep. Variable", specification.response),

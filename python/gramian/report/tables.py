@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gramian.arguments import significant_digits
 from gramian.model.distributions import t_critical, upper_f_of_each
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.linear_model import LinearModel
@@ -57,6 +58,7 @@ def glance_of(fit: LinearModel | StatisticColumns, f_df: Any, test_df: Any) -> "
 
 
 def equation(fit: LinearModel, digits: int) -> str:
+    digits = significant_digits(digits)
     specification = fit._fitted.specification
     right = ""
     for column, (name, value) in enumerate(fit.coef.items()):

@@ -5,9 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import as_real
 from gramian.arrays import Floats
 from gramian.inference.collinearity import log_inflation
 from gramian.model.fitted import Fitted
+from gramian.model.subject import without_effects
 from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Space
@@ -27,12 +29,11 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
 
     Pruning ignores the response: `.path` shows what each step cost in R-squared.
     """
-    fit._fitted.refuse_effects("gm.prune_vif")
-    if not threshold >= 1:
+    fitted = without_effects(fit, "gm.prune_vif")
+    if not as_real(threshold) >= 1:
         raise ValueError(f"threshold must be at least 1, the least VIF, not {threshold!r}.")
-    fitted = fit._fitted
     space = Space(fitted)
-    kept = set(positions_of(fitted, keep))
+    kept = set(positions_of(fitted, "keep", keep))
     model = list(range(len(space.labels)))
     state = _core.Submodel(space.scope, model)
     trail, dropped = Trail([state.outcome()]), []

@@ -10,7 +10,7 @@ from gramian import _core
 from gramian.arrays import Floats
 from gramian.model.blueprint import Blueprint, PartPlan
 from gramian.model.fitted import Fitted
-from gramian.selection.submodels import solve
+from gramian.model.fitting import solve_terms
 
 Outcome: TypeAlias = tuple[int, float]
 """A model's rank, and its RSS as a share of the total sum of squares."""
@@ -27,10 +27,10 @@ class Space:
         """For each term, the earlier ones that it needs."""
 
         is_recoded = terms != list(map(list, blueprint.terms))
-        self.scope = solve(fit, blueprint._replace(terms=terms)) if is_recoded else fit.core
+        self.scope = solve_terms(fit, terms) if is_recoded else fit.core
         """A fit in which a term's columns are right for every model that has it."""
 
-        self._empty = solve(fit, blueprint._replace(terms=[])).statistics()
+        self._empty = solve_terms(fit, []).statistics()
 
     def may_leave(self, model: set[int]) -> list[int]:
         return sorted(model.difference(*[self.margins[term] for term in model]))

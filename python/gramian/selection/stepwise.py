@@ -8,9 +8,11 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from gramian import _core
-from gramian.arguments import choose, whole_number
+from gramian.arguments import choose, probability, whole_number
 from gramian.arrays import Floats
 from gramian.errors import DataError, warn
+from gramian.model.distributions import upper_f_of_each
+from gramian.model.subject import without_effects
 from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Outcome, Space
@@ -52,23 +54,22 @@ def step(
         keep: Terms that every model must have.
         max_steps: Stop after this many steps.
     """
-    fit._fitted.refuse_effects("gm.step")
+    fitted = without_effects(fit, "gm.step")
+    alpha = probability("alpha", alpha, 0.05)
     title = choose("direction", direction, _DIRECTIONS)
     measure = choose("criterion", criterion, {"aic": "AIC", "bic": "BIC", "p": f"p < {alpha}"})
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha must be between 0 and 1, such as 0.05, not {alpha!r}.")
     limit = math.inf if max_steps is None else whole_number("max_steps", max_steps, least=0)
     if direction != "forward" and fit.df_resid == 0:
         raise DataError(
             "The fit has no residual degrees of freedom, so a search cannot start from it. Use "
             "direction='forward'."
         )
-    space = Space(fit._fitted)
+    space = Space(fitted)
     n = space.n
     rule: _Rule = partial(_by_test, n, alpha)
     if criterion != "p":
         rule = partial(_by_information, n, 2 if criterion == "aic" else math.log(n))
-    walk = _Walk(space, direction, space.with_margins(positions_of(fit._fitted, keep)))
+    walk = _Walk(space, direction, space.with_margins(positions_of(fitted, "keep", keep)))
     with progress("Stepwise search", "steps") as report:
         while len(walk.trail.moves) < limit and walk.advance(rule):
             report(len(walk.trail.moves))
@@ -81,7 +82,7 @@ def step(
             "or use criterion='p' with a small alpha."
         )
         warn(notes[-1])
-    if fit._fitted.robust is not None:
+    if fitted.robust is not None:
         notes.append("The steps assume errors of one variance, whatever the fit's covariance.")
     outcomes = np.array(walk.trail.outcomes)
     path = walk.trail.path(space, p_value=_p_values(n, outcomes[:-1], outcomes[1:]))
@@ -161,11 +162,9 @@ def _by_test(n: int, alpha: float, current: Outcome, neighbours: Sequence[Outcom
 
 def _p_values(n: int, ours: Floats, theirs: Floats) -> Floats:
     """Of the F tests between pairs of nested models; NaN where their ranks are equal."""
-    from scipy import special
-
     df = np.abs(ours[:, 0] - theirs[:, 0])
     residual_df = n - np.maximum(ours[:, 0], theirs[:, 0])
     gain, left = np.abs(ours[:, 1] - theirs[:, 1]), np.minimum(ours[:, 1], theirs[:, 1])
     with np.errstate(divide="ignore", invalid="ignore"):
         f = np.where(gain > 0, gain / df / (left / residual_df), 0)
-        return np.where(df > 0, special.fdtrc(np.maximum(df, 1), residual_df, f), np.nan)
+    return upper_f_of_each(f, df, residual_df)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from gramian import _core
-from gramian.errors import DataError, warn
-from gramian.model.blueprint import Blueprint
+from gramian.arguments import names_from
+from gramian.errors import warn
 from gramian.model.fitted import Fitted
-from gramian.model.fitting import fit_auxiliary, with_covariance
+from gramian.model.fitting import solve_terms, with_covariance
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 from gramian.text import did_you_mean
 
 Model = TypeVar("Model", bound=LinearModel)
@@ -20,17 +20,17 @@ def submodel(fit: Model, terms: Iterable[str]) -> Model:
     It has the same rows, intercept, offsets, weights and kind of covariance. Only a robust
     covariance reads the rows again.
     """
-    fit._fitted.refuse_effects("gm.submodel")
-    return fit_of_terms(fit, positions_of(fit._fitted, terms))
+    fitted = without_effects(fit, "gm.submodel")
+    return fit_of_terms(fit, positions_of(fitted, "terms", terms))
 
 
-def positions_of(fit: Fitted, labels: Iterable[str]) -> list[int]:
-    """Ascending."""
+def positions_of(fit: Fitted, argument: str, labels: Iterable[str]) -> list[int]:
+    """Of these terms among the fit's, ascending."""
     positions = {label: term for term, label in enumerate(fit.specification.term_labels)}
-    wanted = [labels] if isinstance(labels, str) else list(labels)
+    wanted = names_from(argument, labels)
     for label in wanted:
         if label not in positions:
-            hint = did_you_mean(str(label), positions, repr)
+            hint = did_you_mean(label, positions, repr)
             raise ValueError(f"The fit has no term {label!r}.{hint}")
     return sorted({positions[label] for label in wanted})
 
@@ -53,17 +53,5 @@ def fit_of_terms(fit: Model, terms: Sequence[int]) -> Model:
 
 def classical_fit(whole: Fitted, terms: Sequence[int]) -> Fitted:
     specification = whole.specification.keeping(terms)
-    core = solve(whole, specification.blueprint())
-    return Fitted(specification, core, whole._data, whole.threads)
-
-
-def solve(whole: Fitted, blueprint: Blueprint) -> _core.Fit:
-    """Fit terms of `whole`, in any coding."""
-    try:
-        return whole.core.for_terms(blueprint.terms, whole.threads)
-    except DataError:
-        # A float64 summary that gave the whole model ten digits may, rarely, not give a part ten.
-        if whole.core.solver().method != "cholesky":
-            raise
-    whole.read_rows([])
-    return fit_auxiliary(blueprint, whole.data.rows, whole.threads)[0]
+    core = solve_terms(whole, specification.blueprint().terms)
+    return whole.with_model(specification, core)

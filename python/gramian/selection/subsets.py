@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian import _core
-from gramian.arguments import whole_number
+from gramian.arguments import as_real, whole_number
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 from gramian.progress import progress
 from gramian.selection.space import Space
 
@@ -34,10 +35,10 @@ def best_subsets(
 
     from gramian.selection.subset_table import SubsetTable
 
-    fit._fitted.refuse_effects("gm.best_subsets")
-    if not effort > 0:
+    fitted = without_effects(fit, "gm.best_subsets")
+    if not as_real(effort) > 0:
         raise ValueError(f"effort must be a positive number, not {effort!r}.")
-    space = Space(fit._fitted)
+    space = Space(fitted)
     size = len(space.labels)
     if max_size is not None:
         size = min(size, whole_number("max_size", max_size, least=1))

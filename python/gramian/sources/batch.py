@@ -7,7 +7,7 @@ import numpy as np
 
 from gramian import _core
 from gramian.data.columns import Column, FactorColumn, NumberColumn
-from gramian.data.rows import Feed, feed_of
+from gramian.data.rows import Feed, feed_of, zeros
 from gramian.data.table import Table, require_table
 from gramian.data.vectors import require_numbers
 from gramian.errors import DataError
@@ -55,7 +55,7 @@ class BatchTable(Table):
         if not is_screen:
             return feed_of(require_numbers(self.column(name), name))
         missing = np.isnan(self._stand_in(name).to_float64())
-        return _core.Columns.from_array(np.broadcast_to(0.0, self.rows), missing)
+        return zeros(self.rows, missing)
 
     def _stand_in(self, name: str) -> _core.Columns:
         """Numbers that are missing where the column is, and do not depend on how it is coded."""

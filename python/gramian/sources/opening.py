@@ -11,7 +11,7 @@ from gramian.sources import libraries
 from gramian.sources.dask import DaskSource
 from gramian.sources.files import open_files
 from gramian.sources.source import Source
-from gramian.text import did_you_mean
+from gramian.text import no_column
 
 
 def open_source(data: Any, csv: Mapping[str, Any] | None = None) -> Source | None:
@@ -47,7 +47,7 @@ def read_tables(
     names = require_table(source, "source").names if opened is None else opened.names
     for name in columns or ():
         if name not in names:
-            raise DataError(f"The source has no column {name!r}.{did_you_mean(name, names, repr)}")
+            raise DataError(no_column("The source", name, names))
     if opened is None:
         return iter([source])
     # With no column at all, some readers would lose count of the rows.

@@ -63,9 +63,7 @@ class Passes:
 
     def whole_table(self) -> Table:
         """Each column that is asked for takes a pass, and is then held."""
-        alignment = Alignment()
-        alignment.add("the source", self._rows)
-        return Table(self._plan.names, self._whole_column, alignment)
+        return Table(self._plan.names, self._whole_column, Alignment.of("the source", self._rows))
 
     def rows(self, specification: FormulaSpecification, whole: Table) -> Rows:
         feeds: list[Feed] = [self.feed(variable) for variable in specification.variables.values()]

@@ -5,10 +5,12 @@ from typing import Any, Literal
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import flag
 from gramian.errors import DataError, warn
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 from gramian.text import counted, listing
-from gramian.validation.folds import Plan
+from gramian.validation.folds import Scheme
 from gramian.validation.refitting import FoldScore, learnt_variables, out_of_fold
 from gramian.validation.result import CrossValidation, ScoredFold
 
@@ -37,7 +39,8 @@ def cross_validate(
         folds: In place of `k`: a fold's label for each input row, or the name of such a column.
         groups: Labels, or a column's name. The rows of a group stay in one fold.
     """
-    fit._fitted.refuse_effects("gm.cross_validate")
+    fitted = without_effects(fit, "gm.cross_validate")
+    shuffle = flag("shuffle", shuffle)
     if isinstance(k, str):
         if k != "loo":
             raise ValueError(f"k must be a number of folds or 'loo', not {k!r}.")
@@ -48,11 +51,10 @@ def cross_validate(
             )
         return _leave_one_out(fit)
 
-    fitted = fit._fitted
-    plan = Plan(k, repeats, shuffle, seed, folds, groups)
+    scheme = Scheme(k, repeats, shuffle, seed, folds, groups)
     learnt = learnt_variables(fitted)
     scored, columns, codes = [], [], []
-    for repeat, split in enumerate(plan.each_repeat(fitted)):
+    for repeat, split in enumerate(scheme.each_repeat(fitted)):
         scores, predictions = out_of_fold(fitted, split, learnt)
         scored += [ScoredFold(repeat, *fold) for fold in zip(split.labels, scores, strict=True)]
         columns.append(predictions)
@@ -63,7 +65,7 @@ def cross_validate(
         notes.append(f"Learnt from the training rows of each fold: {names}.")
     return CrossValidation(
         fit,
-        plan.describe(len(split.labels)),
+        scheme.describe(len(split.labels)),
         scored,
         columns[0] if repeats == 1 else np.array(columns).T,
         codes[0] if repeats == 1 else np.array(codes).T,

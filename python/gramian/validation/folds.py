@@ -27,7 +27,7 @@ class Folds(NamedTuple):
     labels: Sequence[Level]
 
 
-class Plan(NamedTuple):
+class Scheme(NamedTuple):
     """The arguments of `cross_validate` that decide the folds."""
 
     k: int
@@ -82,8 +82,7 @@ class Plan(NamedTuple):
 
 def used_rows(fit: Fitted) -> Mask:
     """None if the fit used every row."""
-    rows = fit.core.rows()
-    return ~np.isnan(fit.read_rows(["fitted"])[0]) if rows.incomplete or rows.zero_weight else None
+    return ~np.isnan(fit.read_rows(["fitted"])[0]) if fit.drops_rows else None
 
 
 def _deal_rows(rows: int, k: int, seed: int | None, threads: int) -> GroupCodes:

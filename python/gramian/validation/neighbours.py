@@ -1,7 +1,6 @@
 """Least squares against k-nearest-neighbour regression."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,8 +12,9 @@ from gramian.data.rows import Rows
 from gramian.errors import DataError
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 from gramian.validation.cross_validation import report_unpredictable
-from gramian.validation.folds import Plan
+from gramian.validation.folds import Scheme
 from gramian.validation.refitting import (
     learnt_variables,
     models_by_fold,
@@ -44,11 +44,10 @@ def compare_knn(
     """
     import pandas as pd
 
-    fit._fitted.refuse_effects("gm.compare_knn")
-    given: Iterable[Any] = [neighbors] if isinstance(neighbors, Integral) else neighbors  # type: ignore[assignment]
+    fitted = without_effects(fit, "gm.compare_knn")
+    given = neighbors if isinstance(neighbors, Iterable) else [neighbors]
     counts = list(dict.fromkeys(whole_number("neighbors", count, least=1) for count in given))
-    fitted = fit._fitted
-    (split,) = Plan(k, 1, True, seed, folds, groups).each_repeat(fitted)
+    (split,) = Scheme(k, 1, True, seed, folds, groups).each_repeat(fitted)
     learnt = learnt_variables(fitted)
     ols, predictions = out_of_fold(fitted, split, learnt)
     report_unpredictable(ols)

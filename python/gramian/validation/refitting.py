@@ -1,8 +1,7 @@
 """Out-of-fold predictions, from models that learn nothing from the rows that they predict."""
 
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,8 +9,8 @@ import numpy as np
 
 from gramian import _core
 from gramian.arrays import Flags, Floats
-from gramian.data.rows import Computed, Feed, Rows
-from gramian.errors import DataError, GramianWarning
+from gramian.data.rows import Computed, Feed, Rows, zeros
+from gramian.errors import DataError, collecting_warnings
 from gramian.formula.relearning import data_dependent, relearnt
 from gramian.formula.variables import Variable
 from gramian.model.fitted import Fitted
@@ -78,11 +77,9 @@ def models_by_fold(
         yield in_fold & ~left_out, *model
 
 
-@contextmanager
-def without_repeated_warnings() -> Iterator[None]:
+def without_repeated_warnings() -> AbstractContextManager[object]:
     """The formula's own were given at the fit, and some fold is always beyond the others' range."""
-    with warnings.catch_warnings(action="ignore", category=GramianWarning):
-        yield
+    return collecting_warnings()
 
 
 def _relearn(
@@ -99,7 +96,7 @@ def _relearn(
         specification.terms, list(variables.values()), specification.weighting
     ).blueprint()
     # New breaks could let in a row that the fit left out.
-    feeds.append(_core.Columns.from_array(np.broadcast_to(0.0, rows.count), left_out))
+    feeds.append(zeros(rows.count, left_out))
     model = model._replace(input_names=[*model.input_names, "left out"])
     rows = replace(rows, feeds=feeds)
     return fit_auxiliary(model, rows, fit.threads)[0], rows
