@@ -1,7 +1,6 @@
 """R's answers, as written by `fixtures/inference/generate.R`, and the fits that they are for."""
 
 import json
-import warnings
 from functools import cached_property
 from pathlib import Path
 
@@ -10,8 +9,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-import gramian as gm
 from formula.frames import EXAMPLE
+from quiet import quiet_lm
 
 _FOLDER = Path(__file__).parents[1] / "fixtures" / "inference"
 
@@ -20,13 +19,6 @@ TABLES = {
     for name, columns in json.loads((_FOLDER / "tables.json").read_text()).items()
 }
 EIGHT_ROWS = pd.DataFrame(EXAMPLE)
-
-
-def quiet_lm(formula, data, **options):
-    """For a fit whose own warnings, of aliased columns or a perfect fit, are beside the point."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", gm.GramianWarning)
-        return gm.lm(formula, data, **options)
 
 
 def assert_agrees(actual, expected):

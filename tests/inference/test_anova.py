@@ -7,7 +7,8 @@ import pytest
 import gramian as gm
 from gramian.inference import sums_of_squares
 from inference.r_inference import EIGHT_ROWS as D
-from inference.r_inference import TABLES, assert_agrees, quiet_lm
+from inference.r_inference import TABLES, assert_agrees
+from quiet import quiet_lm
 
 WHOLE = TABLES["large"].dropna().query("w > 0")
 

@@ -3,7 +3,8 @@ import pytest
 
 import gramian as gm
 from inference.r_inference import EIGHT_ROWS as D
-from inference.r_inference import TABLES, assert_agrees, every_case, quiet_lm
+from inference.r_inference import TABLES, assert_agrees, every_case
+from quiet import quiet_lm
 
 
 def sound(rows, seed=0):

@@ -9,7 +9,8 @@ import gramian as gm
 from data.libraries import LIBRARIES
 from gramian.inference.augment import augment
 from inference.r_inference import EIGHT_ROWS as D
-from inference.r_inference import TABLES, assert_agrees, quiet_lm
+from inference.r_inference import TABLES, assert_agrees
+from quiet import quiet_lm
 
 LARGE = TABLES["large"]
 WHOLE = LARGE.dropna()

@@ -8,7 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gramian as gm
 from inference.r_inference import EIGHT_ROWS as D
-from inference.r_inference import TABLES, quiet_lm
+from inference.r_inference import TABLES
+from quiet import quiet_lm
 
 
 def assert_as_printed(actual, expected):

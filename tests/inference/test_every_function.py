@@ -3,7 +3,6 @@
 import math
 import pickle
 import tracemalloc
-import warnings
 from contextlib import suppress
 from functools import partial
 
@@ -13,8 +12,9 @@ import pytest
 import gramian as gm
 from gramian.inference.augment import augment
 from inference.r_inference import EIGHT_ROWS as D
-from inference.r_inference import TABLES, quiet_lm
+from inference.r_inference import TABLES
 from inference.test_residual_tests import RESIDUAL_TESTS
+from quiet import quiet_lm, without_warnings
 
 NEED_ROWS = [
     *RESIDUAL_TESTS,
@@ -47,8 +47,7 @@ DEGENERATE = {
 @pytest.mark.parametrize("name", DEGENERATE)
 def test_a_degenerate_fit_gives_a_result_or_says_why_not(name):
     fit = quiet_lm(*DEGENERATE[name])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", gm.GramianWarning)
+    with without_warnings():
         for function in [*NEED_ROWS, *NEED_NONE, lambda fit: gm.anova(fit, fit)]:
             with suppress(*([gm.DataError] if function is gm.box_cox else [])):
                 assert repr(function(fit))

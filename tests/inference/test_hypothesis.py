@@ -6,7 +6,8 @@ import pytest
 import gramian as gm
 from gramian.inference.equations import CONSTANT, read_equations
 from inference.r_inference import EIGHT_ROWS as D
-from inference.r_inference import TABLES, assert_agrees, figures, quiet_lm
+from inference.r_inference import TABLES, assert_agrees, figures
+from quiet import quiet_lm
 
 NAMES = [
     "(Intercept)",

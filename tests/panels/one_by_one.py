@@ -1,12 +1,11 @@
 """What a panel's fits should be: `lm_fit` on each one's rows of the model matrix."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 from numpy.testing import assert_allclose
 
 import gramian as gm
+from quiet import quietly
 
 
 def make_table(rows, groups=7, gaps=False):
@@ -27,12 +26,6 @@ def make_table(rows, groups=7, gaps=False):
     for name in ("x", "y", "w") if gaps else ():
         table.loc[rng.random(rows) < 0.04, name] = np.nan
     return table
-
-
-def quietly(call, *arguments, **options):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", gm.GramianWarning)
-        return call(*arguments, **options)
 
 
 class Reference:

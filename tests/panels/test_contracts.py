@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import exact
 import gramian as gm
-from panels.one_by_one import make_table, quietly
+from panels.one_by_one import make_table
+from quiet import quietly
 
 ROWS = 1500
 BOTH = [partial(gm.lm_by, by="g"), partial(gm.lm_rolling, window=700, by="g")]

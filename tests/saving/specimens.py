@@ -1,11 +1,10 @@
 """Models that between them use every part of the format, and what is asked of each."""
 
-import warnings
-
 import numpy as np
 import pandas as pd
 
 import gramian as gm
+from quiet import without_warnings
 
 
 def make_table():
@@ -69,7 +68,7 @@ def make_fits(table):
             gm.step(gm.lm_fit(complete[["w", "x", "year", "z"]], complete.y), criterion="bic").fit
         ),
     }
-    with warnings.catch_warnings(action="ignore", category=gm.GramianWarning):
+    with without_warnings():
         return {name: make() for name, make in makers.items()}
 
 
@@ -79,7 +78,7 @@ def stored_numbers(fit):
 
 
 def derived_numbers(fit, table):
-    with warnings.catch_warnings(action="ignore", category=gm.GramianWarning):
+    with without_warnings():
         predictions = fit.predict(table.head(12))
         has_errors = len(fit._fitted.specification.absorbed) < 2
         intervals = fit.predict(table.head(12), "prediction") if has_errors else []

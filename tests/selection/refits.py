@@ -1,10 +1,8 @@
 """Models of some terms, fitted from their rows."""
 
-import warnings
-
 import numpy as np
 
-import gramian as gm
+from quiet import quiet_lm
 from selection.r_searches import TABLE
 
 AWKWARD = [
@@ -20,8 +18,7 @@ AWKWARD = [
 
 
 def quietly(formula, table=TABLE, **options):
-    with warnings.catch_warnings(action="ignore", category=gm.GramianWarning):
-        return gm.lm(formula, table, **options)
+    return quiet_lm(formula, table, **options)
 
 
 def refit(formula, terms):

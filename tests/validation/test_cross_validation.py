@@ -8,12 +8,13 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import gramian as gm
 from gramian.errors import NoRowsError, StaleDataError
+from quiet import without_warnings
 from selection.r_searches import TABLE, answers, fit_of, published
 
 
 @pytest.mark.parametrize("case", answers("validation"))
 def test_each_fold_agrees_with_a_refit_in_r(case, isa):
-    with warnings.catch_warnings(action="ignore", category=gm.GramianWarning):
+    with without_warnings():
         fit = fit_of(case)
     with warnings.catch_warnings(record=True, action="always") as caught:
         cv = (
