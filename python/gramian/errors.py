@@ -13,7 +13,7 @@ _COLLECTED: ContextVar[list[str] | None] = ContextVar("collected_warnings", defa
 
 
 class DataError(ValueError):
-    """The data cannot be used as given. The message names the column or the row."""
+    """The data cannot be used as given. A `ValueError` that names the column or the row."""
 
 
 class InfiniteValueError(DataError):
@@ -42,11 +42,11 @@ class NoRowsError(DataError):
 
 
 class FormulaError(ValueError):
-    """The formula cannot be read. The message points at the place."""
+    """A formula or a hypothesis cannot be read. A `ValueError` that points at the place."""
 
 
 class GramianWarning(UserWarning):
-    """The result stands, but may not mean what was intended."""
+    """The result stands, but may not mean what was intended: a column is aliased, for example."""
 
 
 def warn(message: str) -> None:

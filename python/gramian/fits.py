@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 
 
 class Fits:
-    """One model fitted to many responses, groups or windows. Each table has a row for each fit.
+    """One model fitted to many responses, groups or windows.
 
-    Pickled, it keeps no rows of the data: it still has its tables, and predicts.
+    It comes from `lm_by`, `lm_rolling`, or `lm` and `lm_fit` with several responses. Each table has
+    a row for each fit, indexed by group, by the window's last row, or by response, and `len` counts
+    the fits. Pickled, it keeps no rows of the data: it still has its tables, and predicts.
     """
 
     def __init__(self, columns: FitColumns) -> None:
@@ -53,7 +55,7 @@ class Fits:
 
     @property
     def se(self) -> pd.DataFrame:
-        """Their standard errors."""
+        """The coefficients' standard errors."""
         return self._table(self._columns.se.copy())
 
     @property
@@ -63,7 +65,7 @@ class Fits:
 
     @property
     def p(self) -> pd.DataFrame:
-        """Two-sided p-values."""
+        """Two-sided p-values of the t statistics."""
         return self._table(self._p())
 
     @property
@@ -79,7 +81,14 @@ class Fits:
         return table
 
     def tidy(self, level: float = 0.95) -> pd.DataFrame:
-        """For each coefficient of each fit: the fit's label, and the columns of `Fit.tidy`."""
+        """A row for each coefficient of each fit.
+
+        Args:
+            level: The confidence level, between 0 and 1.
+
+        Returns:
+            The fit's label, and then the columns of `Fit.tidy`.
+        """
         columns = self._columns
         distinct_df, which = np.unique(columns.test_df, return_inverse=True)
         margins = t_critical(level, distinct_df)[which, np.newaxis] * columns.se
@@ -93,7 +102,7 @@ class Fits:
 
     @property
     def residuals(self) -> Floats:
-        """One for each input row, under its own group's fit or the window that ends at it.
+        """Each input row's residual, under its own group's fit or the window that ends at it.
 
         Many responses have a column each. A row that was left out is NaN.
         """
@@ -101,13 +110,18 @@ class Fits:
 
     @property
     def fitted(self) -> Floats:
-        """Laid out like `residuals`."""
+        """Each input row's fitted value, laid out like `residuals`."""
         return self._columns.row_values(residuals=False)
 
     def predict(self, new: Any) -> Floats:
-        """One for each row of `new`; for many responses, a column each.
+        """Predict the response of new rows.
 
-        After `lm_by`, each row takes the fit of the group that its keys name. After `lm_rolling`,
-        `new` has a row for each window, and row i takes the window that ends at row i.
+        Args:
+            new: A table or an array, as for `Fit.predict`. After `lm_by`, each row takes the fit of
+                the group that its keys name. After `lm_rolling`, it has a row for each window, and
+                row i takes the window that ends at row i.
+
+        Returns:
+            A value for each row, or NaN; for many responses, a column each.
         """
         return self._columns.predict(new)

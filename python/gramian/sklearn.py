@@ -36,13 +36,15 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
     do not affect.
 
     Args:
-        fit_intercept: Whether to fit one.
+        fit_intercept: Whether to fit an intercept.
         copy_X: Has no effect: X is neither copied nor written.
         tol: Has no effect: nothing iterates.
         n_jobs: The number of threads. None or a negative number leaves it to the environment.
 
     Attributes:
-        coef_, intercept_, rank_, singular_: As in scikit-learn.
+        coef_: The slopes; a row for each target if `y` was 2-D.
+        intercept_: The intercept, or one for each target; 0.0 without `fit_intercept`.
+        rank_: The rank of X, centred if there is an intercept.
         fit_: The `Fit`, or for several targets the `Fits`, with standard errors and the rest.
             There an aliased column's coefficient is NaN. Pickled, it keeps no training rows.
     """
@@ -66,7 +68,16 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit one target, or each column of a 2-D `y`."""
+        """Fit one target, or several.
+
+        Args:
+            X: An array, a data frame or a sparse matrix, with a row for each sample.
+            y: A value for each sample, or a column for each target.
+            sample_weight: Precision weights: one for each sample, or one number for all.
+
+        Returns:
+            This estimator.
+        """
         checks = {"accept_sparse": "csr", "ensure_all_finite": False}
         X, y = validate_data(self, X, y, y_numeric=True, multi_output=True, **checks)
         try:
@@ -135,7 +146,14 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         return np.pad(values, (0, self._singular_count - len(values)))
 
     def predict(self, X: Any) -> Any:
-        """`X @ coef_.T + intercept_`."""
+        """Predict each row, as `X @ coef_.T + intercept_`.
+
+        Args:
+            X: With the columns that were fitted.
+
+        Returns:
+            A value for each row; a column for each target if `y` was 2-D.
+        """
         check_is_fitted(self)
         formats = ["csr", "csc", "coo"]
         X = validate_data(self, X, accept_sparse=formats, ensure_all_finite=False, reset=False)

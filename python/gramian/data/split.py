@@ -17,10 +17,15 @@ _Data = TypeVar("_Data")
 
 
 def train_test_split(data: _Data, test_size: float = 0.2, seed: int = 0) -> tuple[_Data, _Data]:
-    """Split a table's rows at random into a training table and a test table of the same type.
+    """Split a table's rows at random, for training and for testing.
 
-    `test_size` is a share between 0 and 1, rounded up to whole rows, or a number of rows. Both
-    tables keep the rows' order. A seed gives the same rows for every kind of table, everywhere.
+    Args:
+        data: A table in memory, or an array.
+        test_size: A share between 0 and 1, rounded up to whole rows; or a number of rows.
+        seed: It gives the same rows for every kind of table, on any machine.
+
+    Returns:
+        The training rows and the test rows, each in the type and the order of `data`.
     """
     rows = _row_count(data)
     seed = whole_number("seed", seed, least=0)

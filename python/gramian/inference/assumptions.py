@@ -64,7 +64,7 @@ _REMEDIES = {
 
 
 def check(fit: LinearModel, alpha: float = 0.01) -> Check:
-    """Do the assumptions hold? Print the result, or take its `table`.
+    """Test whether a fit's assumptions hold.
 
     Each of linearity, constant variance, independence, normality, collinearity, outliers and
     leverage gets a test, the size of its departure, a verdict and the call that remedies it. A
@@ -72,8 +72,12 @@ def check(fit: LinearModel, alpha: float = 0.01) -> Check:
     "unclear" if it is large with a p-value that is only below 0.1.
 
     Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
         alpha: The level of each of the five tests. The default raises a false alarm on about one
             sound model in twenty.
+
+    Returns:
+        A `Check`. Print it, or take its `.table` or `.problems`.
     """
     fitted = without_effects(fit, "gm.check")
     alpha = probability("alpha", alpha, 0.01)

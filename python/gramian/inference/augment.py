@@ -23,12 +23,7 @@ _MEASURES: dict[str, "_core._Influence"] = {
 
 
 def augment(fit: LinearModel) -> "pd.DataFrame":
-    """The rows that were used, indexed as the input was.
-
-    The model's response, variables and weights come first, as the fit saw them: `log(x)`, and not
-    `x`. Then come `.fitted`, `.resid`, `.hat`, `.sigma` (without the row), `.cooksd`, `.std_resid`.
-    The last four need leverage, so a fit that absorbs several factors lacks them.
-    """
+    """What `Fit.augment` gives."""
     import pandas as pd
 
     fitted = fit._fitted

@@ -27,10 +27,18 @@ _EXACT_BELOW = 100
 
 
 def durbin_watson(fit: LinearModel, alternative: Alternative = "greater") -> HypothesisTest:
-    """Durbin and Watson's test, by default against positive autocorrelation.
+    """Durbin and Watson's test for autocorrelation of the errors, in the rows' order.
 
     Below 100 observations the p-value is exact. From there on it is that of a normal distribution
     with the statistic's exact mean and variance for this design.
+
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        alternative: `"greater"` tests against positive autocorrelation, `"less"` against negative,
+            and `"two-sided"` against either.
+
+    Returns:
+        A test whose statistic is near 2 if there is no autocorrelation.
     """
     fitted = without_effects(fit, "gm.durbin_watson")
     choose("alternative", alternative, _AGAINST)
@@ -80,10 +88,17 @@ def _normal_tails(observations: Observations, statistic: float) -> tuple[float, 
 
 
 def breusch_godfrey(fit: LinearModel, order: int = 1) -> HypothesisTest:
-    """Breusch and Godfrey's test for autocorrelation at lags 1 to `order`.
+    """Breusch and Godfrey's test for autocorrelation of the errors, at several lags.
 
-    The statistic is n R^2 of the residuals on the design and their own lags, which are 0 before
-    the first row. Unlike `durbin_watson`, it holds when a predictor is a lagged response.
+    The statistic is n R² of the residuals on the design and their own lags, which are 0 before the
+    first row. Unlike `durbin_watson`, it holds when a predictor is a lagged response.
+
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        order: Lags 1 to `order` are tested together.
+
+    Returns:
+        A chi-squared test on `order` degrees of freedom.
     """
     fitted = without_effects(fit, "gm.breusch_godfrey")
     order = whole_number("order", order, least=1)

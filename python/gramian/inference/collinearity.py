@@ -18,11 +18,14 @@ if TYPE_CHECKING:
 
 
 def vif(fit: LinearModel) -> "pd.DataFrame":
-    """Each term's variance inflation factor, `vif`, and its number of columns, `df`.
+    """Each term's variance inflation factor.
 
     For a term of several columns it is Fox and Monette's generalised factor, and `vif ** (1 / df)`
     is on the scale of the others. The model is taken without its aliased columns, so a term that
     has no other gets NaN.
+
+    Returns:
+        By term: `vif`, and its number of columns, `df`.
     """
     import pandas as pd
 
@@ -53,7 +56,9 @@ def log_inflation(fit: Fitted) -> tuple[Floats, list[int]]:
 def correlation(fit: LinearModel) -> "pd.DataFrame":
     """The correlations of the design's columns, over the rows that were used, with their weights.
 
-    Aliased columns are included. A constant one has NaN.
+    Returns:
+        A square table, without the intercept. Aliased columns are included, and a constant one has
+        NaN.
     """
     import pandas as pd
 

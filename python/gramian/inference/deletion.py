@@ -30,10 +30,12 @@ _MEASURES: list["_core._Influence"] = [
 
 
 def influence(fit: LinearModel) -> "pd.DataFrame":
-    """A row for each input row, indexed as the input was; NaN where the row was left out.
+    """How much each row bears on the fit, as R measures it.
 
-    The columns are `leverage`, `std_resid`, `student_resid`, `cooks_d`, `dffits` and `covratio`,
-    as R defines them. All but the first are NaN where the leverage is 1, and after a perfect fit.
+    Returns:
+        A row for each input row, under the input's index: `leverage`, `std_resid`, `student_resid`,
+        `cooks_d`, `dffits` and `covratio`. A row that was left out is NaN. So is all but `leverage`
+        where that is 1, and after a perfect fit.
     """
     import pandas as pd
 
@@ -43,9 +45,11 @@ def influence(fit: LinearModel) -> "pd.DataFrame":
 
 
 def dfbetas(fit: LinearModel) -> "pd.DataFrame":
-    """How much of each coefficient, in standard errors, is due to each input row.
+    """How much of each coefficient, in standard errors, is due to each row.
 
-    An aliased coefficient has no column.
+    Returns:
+        A row for each input row, under the input's index, and a column for each coefficient that is
+        not aliased.
     """
     import pandas as pd
 
@@ -58,10 +62,15 @@ def dfbetas(fit: LinearModel) -> "pd.DataFrame":
 
 
 def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
-    """The rows whose studentized residual has a Bonferroni-adjusted p-value of `alpha` or less.
+    """The rows whose studentized residual is significant, after Bonferroni's adjustment.
 
-    The most extreme comes first, and there may be none; `alpha=1` ranks every row. The columns are
-    `student_resid`, `p_value` and `bonferroni_p`, and the index is the input's.
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows.
+        alpha: The largest adjusted p-value to report. 1 ranks every row.
+
+    Returns:
+        The columns `student_resid`, `p_value` and `bonferroni_p`, under the input's index. The most
+        extreme row comes first, and there may be none.
     """
     import pandas as pd
 

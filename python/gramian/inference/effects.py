@@ -17,14 +17,17 @@ if TYPE_CHECKING:
 
 
 def fixed_effects(fit: LinearModel) -> "dict[str, pd.Series[float]]":
-    """For each absorbed factor, by its name, the effect of each level that has fitted rows.
+    """The effect of each level of each factor that a fit absorbed after `|`.
 
     A row's fitted value is the sum of its effects, its offsets and its columns times `fit.coef`.
-    The first factor holds the constant, and the first level of every other is 0. A crossed factor,
-    such as `state^year`, has a MultiIndex.
+    The first factor holds the constant, and the first level of every other is 0.
 
     Where no rows connect some levels with the rest, each component has a first level of its own,
     effects compare only within it, and there is a warning.
+
+    Returns:
+        For each factor's name, a Series by the levels that have fitted rows. A crossed factor, such
+        as `state^year`, has a MultiIndex.
     """
     import pandas as pd
 

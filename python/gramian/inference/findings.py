@@ -19,10 +19,16 @@ _MEANINGS: dict[Verdict, str] = {
 
 
 class Finding(NamedTuple):
+    """What `check` found of one assumption."""
+
     assumption: str
+    """Such as `linearity` or `constant variance`."""
     test: str
+    """The name of the test or the measure."""
     statistic: float
+    """Its value; NaN if the assumption was not tested."""
     p_value: float
+    """NaN for collinearity and leverage, which are measured and not tested."""
     size: float
     """How far the fit departs from the assumption, on a scale that does not grow with n."""
 
@@ -30,13 +36,19 @@ class Finding(NamedTuple):
     """The size, in words."""
 
     verdict: Verdict
+    """`ok`, `minor`, `unclear`, `problem`, `handled` (by the fit's `vcov`) or `not tested`."""
     remedy: str
+    """What to try if the assumption fails."""
 
 
 @dataclass(frozen=True, repr=False)
 class Check(Printable):
+    """What `check` found. It prints as text, and shows as HTML in a notebook."""
+
     findings: tuple[Finding, ...]
+    """One for each of the seven assumptions."""
     notes: tuple[str, ...]
+    """What was not tested and why, and other cautions."""
 
     @property
     def table(self) -> "pd.DataFrame":

@@ -45,7 +45,12 @@ class SquaredResiduals:
 
 
 def breusch_pagan(fit: LinearModel) -> HypothesisTest:
-    """Koenker's studentized form of the test: n R^2 of the squared residuals on the design."""
+    """Breusch and Pagan's test of whether the errors' variance depends on the predictors.
+
+    Returns:
+        A chi-squared test. Its statistic is Koenker's studentized one: n R² of the squared
+        residuals on the design.
+    """
     fitted = without_effects(fit, "gm.breusch_pagan")
     observations = Observations(fitted)
     squares, auxiliary = SquaredResiduals(observations), Auxiliary(observations)
@@ -53,10 +58,18 @@ def breusch_pagan(fit: LinearModel) -> HypothesisTest:
 
 
 def white(fit: LinearModel, *, cross_products: bool = True) -> HypothesisTest:
-    """White's test: n R^2 of the squared residuals on the columns, their squares and products.
+    """White's test of whether the errors' variance is a quadratic function of the predictors.
 
-    The regression always has a constant, and `df` counts its other columns that are not aliased.
-    Its work grows as the fourth power of the predictors; `cross_products=False` takes only squares.
+    The statistic is n R² of the squared residuals on a constant, the columns, their squares and
+    their products. The work grows as the fourth power of the predictors.
+
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        cross_products: If false, the products of different columns are left out.
+
+    Returns:
+        A chi-squared test, whose `df` counts those columns that are not aliased, but for the
+        constant.
     """
     fitted = without_effects(fit, "gm.white")
     cross_products = flag("cross_products", cross_products)

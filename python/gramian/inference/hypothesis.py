@@ -17,10 +17,16 @@ from gramian.text import listing
 
 
 def linear_hypothesis(fit: LinearModel, *hypotheses: str | Iterable[str]) -> HypothesisTest:
-    """The Wald F test, under the fit's covariance, that all of some linear equations hold.
+    """Test that some linear equations in the coefficients all hold.
 
-    Write them with the coefficients' names, as in `"Price = 0"`, `"Age = 2*Income"` or
-    `"gb = gc = 0"`. They are never run as code. One that follows from the others is left out.
+    Args:
+        fit: From `lm` or `lm_fit`.
+        *hypotheses: Equations in the coefficients' names, such as `"Price = 0"`, `"Age = 2*Income"`
+            or `"gb = gc = 0"`; or lists of them. They are never run as code. One that follows from
+            the others is left out.
+
+    Returns:
+        Wald's F test, under the fit's `vcov`.
 
     Raises:
         FormulaError: An equation cannot be read, or contradicts the others.

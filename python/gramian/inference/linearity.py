@@ -20,10 +20,17 @@ _LEAST_SPREAD = 1e-14
 
 
 def reset(fit: LinearModel, powers: Sequence[int] = DEFAULT_POWERS) -> HypothesisTest:
-    """Ramsey's RESET: the F test of adding powers of the fitted values, less any offset.
+    """Ramsey's RESET: a test of whether the mean response bends where the model is straight.
 
-    As in lmtest, they are powers about the mean if there is an intercept. A power that the design
-    already spans adds no degree of freedom.
+    It adds powers of the fitted values, less any offset. As in lmtest, they are powers about the
+    mean if there is an intercept. A power that the design already spans adds no degree of freedom.
+
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        powers: Whole numbers, 2 or more.
+
+    Returns:
+        The F test of the added powers.
     """
     fitted = without_effects(fit, "gm.reset")
     if not (np.ndim(powers) == 1 and len(powers)):

@@ -61,22 +61,30 @@ class Shape(NamedTuple):
 
 
 def skewness(fit: LinearModel) -> float:
-    """Of the residuals: their third standardised moment, which is 0 for a normal distribution."""
+    """The residuals' third standardised moment, which is 0 for a normal distribution."""
     return _shape_of(fit, "gm.skewness").skewness
 
 
 def kurtosis(fit: LinearModel) -> float:
-    """Of the residuals: their fourth standardised moment, which is 3 for a normal distribution."""
+    """The residuals' fourth standardised moment, which is 3 for a normal distribution."""
     return _shape_of(fit, "gm.kurtosis").kurtosis
 
 
 def jarque_bera(fit: LinearModel) -> HypothesisTest:
-    """A large-sample test of normality, from the residuals' skewness and kurtosis."""
+    """Jarque and Bera's large-sample test of normal errors, from skewness and kurtosis.
+
+    Returns:
+        A chi-squared test on 2 degrees of freedom.
+    """
     return _shape_of(fit, "gm.jarque_bera").jarque_bera()
 
 
 def omnibus(fit: LinearModel) -> HypothesisTest:
-    """D'Agostino and Pearson's test: as `jarque_bera`, but sound from about 20 observations."""
+    """D'Agostino and Pearson's test of normal errors, which is sound from about 20 observations.
+
+    Returns:
+        A chi-squared test on 2 degrees of freedom, from skewness and kurtosis.
+    """
     return _shape_of(fit, "gm.omnibus").omnibus()
 
 
@@ -85,7 +93,15 @@ def _shape_of(fit: LinearModel, caller: str) -> Shape:
 
 
 def shapiro_wilk(fit: LinearModel, *, seed: int = 0) -> HypothesisTest:
-    """Shapiro and Wilk's test. Above 5,000 observations it takes a sample, which `seed` fixes."""
+    """Shapiro and Wilk's test of normal errors.
+
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows.
+        seed: Above 5,000 observations the test takes a random sample of 5,000, which this fixes.
+
+    Returns:
+        A test whose statistic, W, is near 1 for normal errors.
+    """
     seed = whole_number("seed", seed, least=0)
     return shapiro_wilk_of(Observations(fitted_of(fit, "gm.shapiro_wilk")), seed)
 

@@ -35,6 +35,8 @@ _FAMILIAR = (1, 0, 0.5, 2, -1, -0.5, -2)
 
 @dataclass(frozen=True, repr=False, eq=False)
 class BoxCox(Printable):
+    """What `box_cox` found. It prints as text, and shows as HTML in a notebook."""
+
     best: float
     """The power of the greatest likelihood, where 0 stands for the logarithm."""
 
@@ -42,10 +44,12 @@ class BoxCox(Printable):
     """The powers that a likelihood-ratio test does not reject."""
 
     profile: "pd.DataFrame"
-    """`power` and `log_lik`, which has MASS's constant."""
+    """The columns `power` and `log_lik`, with the additive constant of R's `MASS::boxcox`."""
 
     level: float
+    """The confidence level of `interval`."""
     notes: tuple[str, ...]
+    """A familiar power that the interval includes, and whether the search reached its limits."""
 
     def _document(self) -> Document:
         lower, upper = map(significant, self.interval)
@@ -59,9 +63,16 @@ class BoxCox(Printable):
 def box_cox(
     fit: LinearModel, level: float = 0.95, *, limits: tuple[float, float] = (-2, 2)
 ) -> BoxCox:
-    """The power of a positive response under which the model is most likely, within `limits`.
+    """Find the power of a positive response under which the model is most likely.
 
-    The profile is in steps of 0.1. The best power and the interval are not confined to those.
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects. It may have no offset.
+        level: The confidence level of the power's interval.
+        limits: The least and the greatest power to try.
+
+    Returns:
+        A `BoxCox`, with `.best`, `.interval` and `.profile`. The profile is in steps of 0.1, to
+        which the others are not confined.
     """
     import pandas as pd
     from scipy import special

@@ -11,19 +11,27 @@ from gramian.model.distributions import upper_f
 
 @dataclass(frozen=True, repr=False)
 class HypothesisTest(Printable):
-    """A test's outcome. Where the test does not exist for a fit, it is NaN and `notes` say why."""
+    """A test's outcome. It prints as text, and shows as HTML in a notebook.
+
+    Where the test does not exist for a fit, its figures are NaN and `notes` say why.
+    """
 
     name: str
+    """The name of the test."""
     null: str
     """The null hypothesis, in words."""
 
     symbol: str
+    """What the statistic is called, such as `F` or `DW`."""
     statistic: float = math.nan
+    """The value of the test statistic."""
     df: int | tuple[int, int] | None = None
-    """One number for a chi-squared test, two for an F test, and otherwise None."""
+    """Degrees of freedom: one number for a chi-squared test, two for F, and otherwise None."""
 
     p_value: float = math.nan
+    """The probability of so extreme a statistic under the null hypothesis."""
     notes: tuple[str, ...] = ()
+    """What else you should know of the test, as short sentences."""
 
     def _noting(self, note: str) -> Self:
         return replace(self, notes=(*self.notes, note))

@@ -22,6 +22,9 @@ def standardized(fit: LinearModel) -> "pd.Series[float]":
 
     Dummies, and other columns of zeros and ones, are not rescaled: theirs is the change from 0 to
     1. In a product of a number and a dummy, only the number is. The deviations are weighted.
+
+    Returns:
+        A Series by coefficient, without the intercept.
     """
     fitted = without_effects(fit, "gm.standardized")
     blueprint = fitted.specification.blueprint()

@@ -33,15 +33,19 @@ def anova(
 ) -> "pd.DataFrame":
     """The analysis of variance of one fit, by term; or of several nested fits, by model.
 
-    For one fit the columns are `df`, `sum_sq`, `mean_sq`, `f` and `p_value`. For several they are
-    `df_resid`, `rss`, `df`, `sum_sq`, `f` and `p_value`: the models are numbered from 1, each is
-    set against the one before, and F is over the residual variance of the largest.
-
     The F tests are the classical ones whatever a fit's `vcov`, and a robust one draws a warning.
 
     Args:
-        type: What each term is adjusted for. 1: the terms before it. 2: all that do not contain it.
-            3: all others, as under sum-to-zero contrasts. `"overall"` takes the terms together.
+        fit: From `lm` or `lm_fit`.
+        *others: Fits to compare with it, of the same rows. Each is set against the one before, and
+            F is over the residual variance of the largest.
+        type: For one fit, what each term is adjusted for. 1: the terms before it. 2: all that do
+            not contain it. 3: all others, as under sum-to-zero contrasts. `"overall"` takes the
+            terms together.
+
+    Returns:
+        For one fit, `df`, `sum_sq`, `mean_sq`, `f` and `p_value` by term, and then `Residuals`. For
+        several, `df_resid`, `rss`, `df`, `sum_sq`, `f` and `p_value` by model, from 1.
 
     Raises:
         DataError: The fits are not nested, or differ in their rows, response or weights.

@@ -84,7 +84,7 @@ Section = Sequence[str | Grid | Ruled]
 
 @dataclass(frozen=True, repr=False)
 class Document:
-    """`print` it, or leave it as the last value of a notebook's cell."""
+    """A report, such as `Fit.summary` gives. It prints as text, and shows as HTML in a notebook."""
 
     sections: Sequence[Section]
 

@@ -18,17 +18,22 @@ from gramian.text import counted
 
 
 class Cluster:
-    """Errors that may be correlated within clusters: one way, or two, such as firm and year.
+    """A `vcov` for errors that may be correlated within clusters, in one way or two.
 
-    Each way is a column's name, or a vector with a label for each row. Tests take t with one less
-    than the fewest clusters as its degrees of freedom.
+    Tests take t with one less than the fewest clusters as its degrees of freedom.
+
+    Args:
+        first: A column's name, or a vector with a label for each row.
+        second: Another way of clustering, such as year beside firm.
     """
 
     def __init__(self, first: Any, second: Any = None) -> None:
         self.ways = (first,) if second is None else (first, second)
+        """The one or two ways, as they were given."""
 
     @property
     def labels(self) -> list[str]:
+        """What summaries call each way of clustering."""
         return [
             way if isinstance(way, str) else str(getattr(way, "name", None) or f"clusters {number}")
             for number, way in enumerate(self.ways, start=1)
@@ -40,13 +45,13 @@ class Cluster:
 
 @dataclass(frozen=True)
 class NeweyWest:
-    """Errors that may be correlated up to `lags` rows apart, in the rows' own order.
+    """A `vcov` for errors that may be correlated with those of nearby rows, in the rows' own order.
 
-    The kernel is Bartlett's, with no prewhitening and no small-sample factor. By default `lags` is
-    Newey and West's rule of thumb, floor(4 (n / 100)^(2/9)).
+    The kernel is Bartlett's, with no prewhitening and no small-sample factor.
     """
 
     lags: int | None = None
+    """How many rows apart. None takes Newey and West's rule, `floor(4 (n / 100)^(2/9))`."""
 
     def __post_init__(self) -> None:
         if self.lags is not None:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class LinearModel:
-    """Immutable. Each pandas result is the caller's own copy, and each array is read-only."""
+    """The members of `Fit` that need no report. Functions of a fit take this, being below `Fit`."""
 
     _fitted: Fitted
 
@@ -49,7 +49,15 @@ class LinearModel:
         return self
 
     def with_vcov(self, vcov: Vcov) -> Self:
-        """The same fit under another covariance. It reads the rows again, and does not refit."""
+        """The same fit under another covariance, without refitting.
+
+        Args:
+            vcov: `"classical"`, `"HC0"` to `"HC3"`, a `Cluster` or a `NeweyWest`. All but the first
+                read the rows again.
+
+        Returns:
+            A new `Fit`, whose standard errors, tests and intervals follow `vcov`.
+        """
         check_vcov(vcov)
         request = None
         if vcov != "classical":
@@ -64,7 +72,7 @@ class LinearModel:
 
     @property
     def se(self) -> pd.Series[float]:
-        """The coefficients' standard errors."""
+        """The coefficients' standard errors, under the fit's `vcov`."""
         return self._fitted.series(self._fitted.standard_errors())
 
     @property
@@ -79,11 +87,18 @@ class LinearModel:
 
     @property
     def cov(self) -> pd.DataFrame:
-        """The coefficients' covariance matrix."""
+        """The coefficients' covariance matrix, under the fit's `vcov`."""
         return self._fitted.square(self._fitted.covariance())
 
     def confint(self, level: float = 0.95) -> pd.DataFrame:
-        """Confidence intervals of the coefficients: `lower` and `upper`."""
+        """Confidence intervals of the coefficients, from the t distribution.
+
+        Args:
+            level: The confidence level, between 0 and 1.
+
+        Returns:
+            The columns `lower` and `upper`, by coefficient.
+        """
         import pandas as pd
 
         coef, margin = self.coef, t_critical(level, self._fitted.test_df) * self.se.to_numpy()
@@ -101,12 +116,12 @@ class LinearModel:
 
     @property
     def df_model(self) -> int:
-        """The rank, less the intercept."""
+        """The model's degrees of freedom: `rank`, less 1 for an intercept or fixed effects."""
         return self._fitted.statistics.model_df
 
     @property
     def df_resid(self) -> int:
-        """`nobs - rank`."""
+        """The residual degrees of freedom, `nobs - rank`."""
         return self._fitted.statistics.residual_df
 
     @property
@@ -126,12 +141,12 @@ class LinearModel:
 
     @property
     def rmse(self) -> float:
-        """`sqrt(rss / nobs)`."""
+        """The root mean square error, `sqrt(rss / nobs)`."""
         return self._fitted.statistics.rmse
 
     @property
     def r2(self) -> float:
-        """`1 - rss / tss`."""
+        """R-squared, `1 - rss / tss`. Without an intercept it is uncentred."""
         return self._fitted.statistics.r2
 
     @property
@@ -188,7 +203,10 @@ class LinearModel:
 
     @property
     def leverage(self) -> Floats:
-        """The hat matrix's diagonal. Under `freq_weights`, that of one copy of the row."""
+        """The hat matrix's diagonal, for each input row; NaN where the row was left out.
+
+        Under `freq_weights` it is that of one copy of the row.
+        """
         return self._fitted.row_statistic("leverage")
 
     @property
@@ -203,8 +221,8 @@ class LinearModel:
 
     @cached_property
     def solver(self) -> Solver:
-        """What ran."""
-        return Solver.of(self._fitted)
+        """How the fit was computed: `.method`, `.isa`, `.threads` and `.condition`."""
+        return Solver._of(self._fitted)
 
     @property
     def xtx(self) -> pd.DataFrame:
@@ -252,17 +270,36 @@ class LinearModel:
     def predict(
         self, new: Any, interval: str | None = None, level: float = 0.95, *, weights: Any = None
     ) -> Floats | pd.DataFrame:
-        """Predict each row of `new`: NaN where it is incomplete, or not estimable.
+        """Predict the response of new rows.
 
-        With an `interval`, the result is a DataFrame of `fit`, `lower`, `upper` and `se_fit`.
-        `"confidence"` is for the mean response, and `"prediction"` for a new observation. After a
-        weighted fit that needs the new rows' weights: their column in `new`, or `weights` as a
-        number, a vector or a column's name.
+        Args:
+            new: A table in memory with the predictors' columns; or, after `lm_fit`, an array like
+                `X`.
+            interval: `"confidence"` for the mean response, or `"prediction"` for a new observation.
+            level: The confidence level, between 0 and 1.
+            weights: The new rows' weights, which a prediction interval needs after a weighted fit:
+                a number, a vector or a column's name. By default, the fit's own column in `new`.
+
+        Returns:
+            An array with a value for each row: NaN where it is incomplete, or not estimable. With
+            an `interval`, a DataFrame of `fit`, `lower`, `upper` and `se_fit`.
+
+        Raises:
+            DataError: A column is absent or of another kind, or a factor has a level that was not
+                fitted.
         """
         if interval is None:
             return prediction.predict(self._fitted, new)
         return prediction.predict_interval(self._fitted, new, interval, level, weights)
 
     def score(self, new: Any, y: Any = None) -> prediction.Score:
-        """RMSE, MAE and R-squared on held-out data: `score(table)`, or `score(X, y)`."""
+        """Measure the errors of prediction on held-out rows.
+
+        Args:
+            new: A table with the predictors and the response; or, after `lm_fit`, the new `X`.
+            y: The new response, after `lm_fit` only.
+
+        Returns:
+            A `Score`, with `.rmse`, `.mae`, `.r2` and `.n`.
+        """
         return prediction.score(self._fitted, new, y)

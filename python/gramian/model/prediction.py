@@ -22,14 +22,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Score:
-    """Unweighted errors on the `n` rows that have both a response and a prediction."""
+    """What `Fit.score` gives: unweighted errors on the rows with a response and a prediction."""
 
     rmse: float
+    """The root mean square error."""
     mae: float
+    """The mean absolute error."""
     r2: float
-    """About the mean of these rows, with or without an intercept."""
+    """R-squared about the mean of these rows, with or without an intercept."""
 
     n: int
+    """The number of rows that were scored."""
 
 
 def predict(fit: Fitted, new: Any) -> Floats:

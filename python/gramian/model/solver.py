@@ -11,7 +11,7 @@ from gramian.model.fitted import Fitted
 
 @dataclass(frozen=True)
 class Solver:
-    """How a fit was computed."""
+    """What `Fit.solver` gives: how the fit was computed."""
 
     method: str
     """`"cholesky"` (float64 normal equations), `"precise"` (double-double ones) or `"qr"`."""
@@ -28,13 +28,13 @@ class Solver:
     _fit: Fitted = field(repr=False, compare=False)
 
     @staticmethod
-    def of(fit: Fitted) -> "Solver":
+    def _of(fit: Fitted) -> "Solver":
         report = fit.core.solver()
         return Solver(report.method, report.isa, report.threads, report.estimated_error, fit)
 
     @property
     def iterations(self) -> int:
-        """Of conjugate gradients, which two or more absorbed factors take."""
+        """The steps of conjugate gradients, which two or more absorbed factors take."""
         return _core.effects_report(self._fit.core).iterations
 
     @cached_property

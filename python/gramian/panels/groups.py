@@ -33,15 +33,21 @@ def lm_by(
     missing: MissingName = "drop",
     threads: int | None = None,
 ) -> Fits:
-    """Fit one model to each group of rows. The other arguments are those of `lm`.
+    """Fit one model to each group of rows.
 
-    Levels and bases are learnt from the whole table, so coefficients compare across groups. A
-    group with too few rows or aliased columns has NaN where it must, and one warning lists them.
+    Levels and bases are learnt from the whole table, so coefficients compare across groups. A group
+    with too few rows or aliased columns has NaN where it must, and one warning lists them.
 
     Args:
-        by: A column's name or a vector, or a list of them, of any type. Rows need not be sorted.
-            A row with a missing key is an incomplete row.
-        vcov: Applies within each group: its own clusters, and its own rows in their order.
+        formula: As for `lm`, with one response and no fixed effects.
+        data: A table in memory.
+        by: A column's name or a vector, or a list of them, of any type. Rows need not be sorted. A
+            row with a missing key is an incomplete row.
+        weights: Precision weights, as for `lm`.
+        freq_weights: How many times each row was observed, as for `lm`.
+        vcov: As for `lm`, within each group: its own clusters, and its own rows in their order.
+        missing: `"drop"` or `"raise"`, as for `lm`.
+        threads: The number of threads, as for `lm`.
 
     Returns:
         `Fits`, indexed by the keys that occur: in their declared order, or else sorted.

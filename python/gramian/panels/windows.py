@@ -30,17 +30,23 @@ def lm_rolling(
     missing: MissingName = "drop",
     threads: int | None = None,
 ) -> Fits:
-    """Fit one model to the window that ends at each row. The other arguments are those of `lm`.
+    """Fit one model to the window that ends at each row, with classical standard errors.
 
     Rows are taken in the table's order. Levels and bases are learnt from the whole table, later
     rows included. The work for each row does not grow with the window.
 
     Args:
+        formula: As for `lm`, with one response and no fixed effects.
+        data: A table in memory.
         window: Its length in rows, incomplete ones included. None expands from the first row.
         min_nobs: The fewest usable observations to fit. If it is given, the shorter windows at the
             start are fitted too. By default a rolling window must have its full length, and any
             window needs one observation more than there are coefficients, if its length allows.
         by: Keys, as for `lm_by`. A window then reaches back over its own group's rows alone.
+        weights: Precision weights, as for `lm`.
+        freq_weights: How many times each row was observed, as for `lm`.
+        missing: `"drop"` or `"raise"`, as for `lm`.
+        threads: The number of threads, as for `lm`.
 
     Returns:
         `Fits` with a row for each of the table's, under its index; NaN where there is no fit.

@@ -36,14 +36,18 @@ def plot_coefficients(
     intercept: bool = False,
     standardized: bool = False,
 ) -> Figure:
-    """Each estimate with its confidence interval, which follows the fit's covariance.
+    """Draw each estimate with its confidence interval, which follows the fit's `vcov`.
 
     Args:
-        level: Of the intervals.
+        fit: From `lm` or `lm_fit`.
+        level: The confidence level, between 0 and 1.
         terms: What to draw, in this order: coefficients' names, or terms such as a whole factor.
         intercept: Whether to draw it too, when `terms` is not given. It often dwarfs the rest.
-        standardized: Whether to draw the slopes as `gm.standardized` scales them, so that they can
-            be compared. Each interval is scaled with its slope.
+        standardized: Whether to draw the slopes as the function `standardized` scales them, so that
+            they can be compared. Each interval is scaled with its slope.
+
+    Returns:
+        A matplotlib Figure, as from `plot`.
     """
     fitted = fitted_of(fit, "gm.plot_coefficients")
     chosen = _chosen(fitted, terms, flag("intercept", intercept))

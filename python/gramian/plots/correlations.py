@@ -27,7 +27,11 @@ _DARK = 0.6
 
 
 def plot_correlation(fit: LinearModel) -> Figure:
-    """A heatmap of `gm.correlation(fit)`, on a scale that is always -1 to 1."""
+    """Draw `correlation(fit)` as a heatmap, on a scale that is always -1 to 1.
+
+    Returns:
+        A matplotlib Figure, as from `plot`.
+    """
     fitted = without_effects(fit, "gm.plot_correlation")
     matrix = correlation(fit)
     count = len(matrix)

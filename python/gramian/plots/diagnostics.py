@@ -36,15 +36,19 @@ _MOST_ROWS_NAMED = 5
 
 
 def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
-    """Residuals against fitted values, normal Q-Q, scale-location, and residuals against leverage.
+    """Draw R's four diagnostic plots.
 
-    The figure shows in a notebook as the value of a cell. Elsewhere, call its `show()` or its
-    `savefig(path)`.
+    They are residuals against fitted values, normal Q-Q, scale-location, and residuals against
+    leverage.
 
     Args:
-        fit: It must have its rows, which one that was saved or pickled has not.
-        labels: How many extreme rows to name in each panel: by the table's index if it has one,
-            and otherwise by position, from 0.
+        fit: From `lm` or `lm_fit`, with its rows.
+        labels: How many extreme rows to name in each panel: by the table's index if it has one, and
+            otherwise by position, from 0.
+
+    Returns:
+        A matplotlib Figure. It shows in a notebook as the value of a cell; elsewhere, call its
+        `show()` or its `savefig(path)`.
     """
     fitted = with_leverage(fit, "gm.plot")
     labels = whole_number("labels", labels, least=0)

@@ -28,7 +28,8 @@ def lm(
     """Fit a linear model given by one of R's formulas.
 
     Args:
-        formula: Such as `"log(price) ~ area + district * garden"`. It never runs Python.
+        formula: Such as `"log(price) ~ area + district * garden"`. Fixed effects follow a
+            bar, as in `"y ~ x | firm + year"`. It never runs Python.
         data: A pandas, polars or Arrow table, or a dict of arrays. It is read in place, and only
             in the model's columns. Or a source of any size, which is read a batch at a time: the
             path or glob of Parquet or CSV files, a polars LazyFrame, a DuckDB relation, an Arrow

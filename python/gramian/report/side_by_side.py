@@ -25,12 +25,12 @@ _Row = tuple[str, Sequence[_Cell]]
 
 @dataclass(frozen=True, repr=False)
 class ModelTable(Document):
-    """`print` it, leave it as the last value of a notebook's cell, or call `to_latex`."""
+    """What `table` gives. It prints as text, and shows as HTML in a notebook."""
 
     _latex: str
 
     def to_latex(self) -> str:
-        """A `tabular` environment, which needs no package."""
+        """The table as a LaTeX `tabular` environment, which needs no package."""
         return self._latex
 
 
@@ -40,12 +40,16 @@ def table(
     digits: int = 4,
     stars: Sequence[float] = (0.05, 0.01, 0.001),
 ) -> ModelTable:
-    """Models side by side: estimates, their standard errors and stars, and fit statistics.
+    """Set models side by side: estimates, their standard errors and stars, and fit statistics.
 
     Args:
-        names: Of the columns; by default (1), (2), ...
-        digits: Significant digits.
+        *fits: One for each column.
+        names: The columns' headings; by default (1), (2), ...
+        digits: Significant digits, from 1 to 17.
         stars: A p-value gets a star for each of these that it is below. `()` gives none.
+
+    Returns:
+        A table that prints as text, shows as HTML in a notebook, and has `.to_latex()`.
     """
     if not fits:
         raise TypeError("gm.table needs at least one fit.")

@@ -24,10 +24,17 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
     """Drop the term of largest variance inflation factor, until none is above `threshold`.
 
     A term of several columns is judged by `vif ** (1 / df)`, which is on the scale of the others.
-    An aliased term's factor is infinite. Of tied terms the last goes. The terms in `keep`, and the
-    margins of an interaction that is still there, stay. The rows are not read again.
+    An aliased term's factor is infinite. Of tied terms the last goes. The margins of an interaction
+    that is still there stay. The search does not read the rows.
 
-    Pruning ignores the response: `.path` shows what each step cost in R-squared.
+    Args:
+        fit: From `lm` or `lm_fit`, without fixed effects.
+        threshold: The largest factor to allow, 1 or more.
+        keep: Terms that stay whatever their factor.
+
+    Returns:
+        The pruned model as `.fit`, and the steps to it as `.path`. Pruning ignores the response, so
+        the path shows what each step cost in R-squared.
     """
     fitted = without_effects(fit, "gm.prune_vif")
     if not as_real(threshold) >= 1:

@@ -16,23 +16,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Selection(Printable, Generic[Model]):
-    """It prints as text, and shows as HTML in a notebook."""
+    """What `step` or `prune_vif` chose. It prints as text, and shows as HTML in a notebook."""
 
     fit: Model
     """The chosen model, on the rows of the fit that it was chosen from."""
 
     path: "pd.DataFrame"
-    """A row for the start, and one for each step: what it did, and the model that it led to."""
+    """A row for the start, and one for each step.
+
+    What the step did is in `action`, `term`, `df`, and `p_value` (`step`) or `vif` (`prune_vif`).
+    The model that it led to is in `df_resid`, `rss`, `aic`, `bic`, `r2` and `r2_change`.
+    """
 
     notes: list[str]
+    """What else you should know of the search, as short sentences."""
     _title: str = field(repr=False)
 
     @property
     def terms(self) -> list[str]:
+        """The chosen model's terms."""
         return list(self.fit._fitted.specification.term_labels)
 
     @property
     def formula(self) -> str:
+        """The chosen model's formula."""
         return self.fit._fitted.specification.text
 
     def _document(self) -> Document:

@@ -51,8 +51,12 @@ def step(
         criterion: `"aic"` and `"bic"` take the best step, as R's `step` does. `"p"` drops the term
             whose F test has the largest p-value above `alpha`, or else adds the one with the
             smallest below it.
+        alpha: The level of the F tests, for `criterion="p"`.
         keep: Terms that every model must have.
         max_steps: Stop after this many steps.
+
+    Returns:
+        The chosen model as `.fit`, and the steps to it as `.path`.
     """
     fitted = without_effects(fit, "gm.step")
     alpha = probability("alpha", alpha, 0.05)

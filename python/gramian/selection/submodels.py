@@ -15,10 +15,14 @@ Model = TypeVar("Model", bound=LinearModel)
 
 
 def submodel(fit: Model, terms: Iterable[str]) -> Model:
-    """The fit of just these of `fit`'s terms, such as a row of `best_subsets` names.
+    """The fit of just some of a fit's terms. Only a robust covariance reads the rows again.
 
-    It has the same rows, intercept, offsets, weights and kind of covariance. Only a robust
-    covariance reads the rows again.
+    Args:
+        fit: From `lm` or `lm_fit`, without fixed effects.
+        terms: The terms to keep, such as those in a row of `best_subsets`.
+
+    Returns:
+        A `Fit` with the same rows, intercept, offsets, weights and kind of covariance.
     """
     fitted = without_effects(fit, "gm.submodel")
     return fit_of_terms(fit, positions_of(fitted, "terms", terms))

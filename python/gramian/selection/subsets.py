@@ -18,15 +18,18 @@ if TYPE_CHECKING:
 def best_subsets(
     fit: LinearModel, max_size: int | None = None, *, effort: float = 1
 ) -> "pd.DataFrame":
-    """For each number of terms, the model of least RSS: `terms`, `rss`, `adj_r2`, `cp` and `bic`.
+    """For each number of terms, find the model of least RSS.
 
     The search is exact, by branch and bound, and does not read the rows. A factor is one term, and
-    an interaction keeps its margins. Mallows' Cp takes its variance from `fit`, and BIC is what the
-    model's own fit reports. `gm.submodel(fit, terms)` gives that fit.
+    an interaction keeps its margins. `submodel(fit, terms)` gives any model's own fit.
 
     Args:
+        fit: The scope, without fixed effects. Mallows' Cp takes its variance from it.
         max_size: The most terms; by default all of them.
         effort: How much work to allow, where 1 is about 20 seconds' worth. It may be `math.inf`.
+
+    Returns:
+        By size: `terms`, `rss`, `adj_r2`, `cp`, and `bic` as the model's own fit reports it.
 
     Raises:
         DataError: The search is too large to finish. The message names a size that would do.

@@ -18,9 +18,15 @@ __all__ = ["tables_of"]
 def tables_of(
     source: Any, columns: Sequence[str] | None, csv: Mapping[str, Any] | None = None
 ) -> Iterator[Any]:
-    """The rows of any source or table, in order, as pandas, polars or Arrow tables.
+    """Read any source in batches, in order.
 
-    Each has at least `columns`; None asks for all. Files give `pyarrow.RecordBatch`es.
+    Args:
+        source: Anything that `lm` takes as its data.
+        columns: Those that each batch must have; None asks for all.
+        csv: For CSV files: explicit options of the reader, as for `lm`.
+
+    Returns:
+        An iterator of pandas, polars or Arrow tables. Files give `pyarrow.RecordBatch`es.
     """
     from gramian.sources.opening import read_tables
 

@@ -14,13 +14,20 @@ from gramian.sources.survey import Plan, Survey, check_model
 
 
 class Accumulator:
-    """A running fit, in memory that depends on the model and not on the rows.
+    """A fit of batches that you feed it, in memory that depends on the model and not on the rows.
 
     It keeps no rows, and can be pickled, so shards can be reduced apart and merged. A call that
     raises leaves it as it was. It is for one thread at a time.
 
-    The arguments are those of `lm`, with weights as columns' names. A term that learns from all the
-    rows, such as `scale(x)`, is refused. The first batch's columns say what `.` stands for.
+    Args:
+        formula: As for `lm`, with one response and no fixed effects. A term that learns from all
+            the rows, such as `scale(x)`, is refused. The first batch's columns say what `.` stands
+            for.
+        weights: The name of a column of precision weights.
+        freq_weights: The name of a column that says how many times each row was observed.
+        missing: `"drop"` or `"raise"`, as for `lm`.
+        method: The solver, as for `lm`.
+        threads: The number of threads, as for `lm`.
     """
 
     def __init__(
@@ -40,17 +47,31 @@ class Accumulator:
 
     @property
     def rows(self) -> int:
-        """How many it has been given, incomplete ones included."""
+        """The number of rows that it has been given, incomplete ones included."""
         return self._survey.rows if self._survey else 0
 
     def update(self, batch: Any) -> Self:
-        """Add the rows of a table. An error numbers them on from those that came before."""
+        """Add a batch of rows.
+
+        Args:
+            batch: A table in memory. An error numbers its rows on from those that came before.
+
+        Returns:
+            This accumulator.
+        """
         table = require_table(batch, "batch")
         plan = self._plan if self._survey else replace(self._plan, names=table.names)
         return self._add(plan, plan.survey(table, self.rows))
 
     def merge(self, other: "Accumulator") -> Self:
-        """Add the rows of another accumulator of the same model, which is left as it is."""
+        """Add the rows of another accumulator.
+
+        Args:
+            other: One with the same formula and weights. It is left as it is.
+
+        Returns:
+            This accumulator.
+        """
         if not isinstance(other, Accumulator):
             raise TypeError(f"Only an Accumulator can be merged, not {type(other).__name__}.")
         own, theirs = self._plan, other._plan
@@ -69,7 +90,11 @@ class Accumulator:
         return self._add(own, other._survey)
 
     def fit(self) -> Fit:
-        """The fit of the rows so far. More can be added afterwards."""
+        """Fit the rows so far. More can be added afterwards.
+
+        Returns:
+            A `Fit` that has no rows, with classical standard errors.
+        """
         if self._survey is None:
             raise DataError("There are no rows to fit: call update() first.")
         reason = "an Accumulator keeps none"

@@ -32,12 +32,16 @@ def cross_validate(
     row with a level or a direction that its training rows lack is NaN, and is not scored.
 
     Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
         k: The number of folds, or `"loo"` to leave out each row in turn.
         repeats: How many times to shuffle and do it all again.
-        shuffle: If not, each fold is a run of consecutive rows, or of groups in sorted order.
+        shuffle: If false, each fold is a run of consecutive rows, or of groups in sorted order.
         seed: It gives the same folds on any machine.
         folds: In place of `k`: a fold's label for each input row, or the name of such a column.
         groups: Labels, or a column's name. The rows of a group stay in one fold.
+
+    Returns:
+        The scores, overall and by fold, and the out-of-fold predictions.
     """
     fitted = without_effects(fit, "gm.cross_validate")
     shuffle = flag("shuffle", shuffle)

@@ -36,11 +36,22 @@ def compare_knn(
     seed: int = 0,
     groups: Any = None,
 ) -> "pd.DataFrame":
-    """The cross-validated `rmse` and `mae` of `ols`, and of `knn(m)` for each m in `neighbors`.
+    """Cross-validate the fit against k-nearest-neighbour regression, on the same folds.
 
-    All are scored on the same rows of the same folds, which are those of `cross_validate`. Distance
-    is Euclidean in the model's columns, standardised on the training rows. The fit's weights weigh
-    the standardisation, the neighbours' mean and the scores. This builds the model matrix.
+    Distance is Euclidean in the model's columns, standardised on the training rows. The fit's
+    weights weigh the standardisation, the neighbours' mean and the scores. This builds the model
+    matrix.
+
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        neighbors: The number of neighbours to average, or several to try.
+        k: The number of shuffled folds.
+        folds: In place of `k`, as for `cross_validate`.
+        seed: It gives the same folds as in `cross_validate`.
+        groups: Rows to keep in one fold, as for `cross_validate`.
+
+    Returns:
+        `rmse` and `mae` by model: `ols`, and `knn(m)` for each m in `neighbors`.
     """
     import pandas as pd
 

@@ -28,7 +28,7 @@ class ScoredFold(NamedTuple):
 
 
 class CrossValidation(Printable):
-    """It prints as text, and shows as HTML in a notebook."""
+    """What `cross_validate` found. It prints as text, and shows as HTML in a notebook."""
 
     def __init__(
         self,
@@ -41,25 +41,31 @@ class CrossValidation(Printable):
     ) -> None:
         self._fit, self._scheme, self._scored = fit, scheme, scored
         self.rmse = mean_over_folds(fold.score.rmse for fold in scored)
-        """Like `mae` and `r2`, the mean over the folds that have one; for leave-one-out, pooled."""
+        """The root mean square error: the mean over folds, or pooled for leave-one-out."""
         self.mae = mean_over_folds(fold.score.mae for fold in scored)
+        """The mean absolute error, averaged like `rmse`."""
         self.r2 = mean_over_folds(fold.score.r2 for fold in scored)
+        """R-squared, averaged like `rmse` over the folds that have one."""
         self.predictions = predictions
-        """For each input row, or NaN; with repeats, a column for each."""
+        """Each input row's out-of-fold prediction, or NaN; with repeats, a column for each."""
         self.assignment = assignment
-        """In the same shape: each row's fold, counted from 0, or -1. None for leave-one-out."""
+        """Each row's fold from 0, or -1, shaped like `predictions`. None for leave-one-out."""
         self.notes = notes
+        """What else you should know of the scores, as short sentences."""
 
     @property
     def folds(self) -> "pd.DataFrame":
-        """`repeat`, `fold`, the `n` rows scored, `rmse`, `mae`, `r2`. Leave-one-out has one row."""
+        """A row for each fold: `repeat`, `fold`, the `n` rows scored, `rmse`, `mae` and `r2`.
+
+        Leave-one-out has one row, for all its folds together.
+        """
         import pandas as pd
 
         rows = [(repeat, label, *score[:4]) for repeat, label, score in self._scored]
         return pd.DataFrame(rows, columns=["repeat", "fold", "n", *_MEASURES])
 
     def plot(self) -> "Figure":
-        """The folds' scores and their means; for leave-one-out, each row's error."""
+        """Draw the folds' scores and their means; for leave-one-out, each row's error."""
         title = f"Cross-validation: {self._scheme}"
         if self.assignment is None:
             errors = self._fit.fitted - self.predictions + self._fit.residuals
