@@ -4,18 +4,21 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from gramian.arguments import as_real, flag, whole_number
+from gramian.arrays import Floats
+from gramian.data.responses import read_responses
 from gramian.data.rows import Computed
-from gramian.errors import DataError, import_extra
+from gramian.errors import DataError
+from gramian.extras import import_extra
 from gramian.fit import Fit
 from gramian.fits import Fits
-from gramian.formula.frame import Floats
 from gramian.model.array_specification import specify_arrays
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import fit_each
 from gramian.model.minimum_norm import minimum_norm_coefficients
 from gramian.model.options import Options
 from gramian.model.response_columns import ResponseColumns
-from gramian.model.responses import fit_responses, read_responses
+from gramian.model.responses import fit_responses
 from gramian.model.weights import Extras
 
 if not TYPE_CHECKING:
@@ -33,13 +36,15 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
     do not affect.
 
     Args:
-        fit_intercept: Whether to fit one.
+        fit_intercept: Whether to fit an intercept.
         copy_X: Has no effect: X is neither copied nor written.
         tol: Has no effect: nothing iterates.
         n_jobs: The number of threads. None or a negative number leaves it to the environment.
 
     Attributes:
-        coef_, intercept_, rank_, singular_: As in scikit-learn.
+        coef_: The slopes; a row for each target if `y` was 2-D.
+        intercept_: The intercept, or one for each target; 0.0 without `fit_intercept`.
+        rank_: The rank of X, centred if there is an intercept.
         fit_: The `Fit`, or for several targets the `Fits`, with standard errors and the rest.
             There an aliased column's coefficient is NaN. Pickled, it keeps no training rows.
     """
@@ -63,7 +68,16 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit one target, or each column of a 2-D `y`."""
+        """Fit one target, or several.
+
+        Args:
+            X: An array, a data frame or a sparse matrix, with a row for each sample.
+            y: A value for each sample, or a column for each target.
+            sample_weight: Precision weights: one for each sample, or one number for all.
+
+        Returns:
+            This estimator.
+        """
         checks = {"accept_sparse": "csr", "ensure_all_finite": False}
         X, y = validate_data(self, X, y, y_numeric=True, multi_output=True, **checks)
         try:
@@ -99,7 +113,7 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         specification, data, _ = specify_arrays(
             np.broadcast_to(0.0, (rows, width)) if is_sparse else X,
             y if responses is None else responses.stand_in,
-            self.fit_intercept,
+            flag("fit_intercept", self.fit_intercept),
             names,
             Extras(sample_weight),
         )
@@ -109,7 +123,7 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
                 return list(X[start:stop].toarray(order="F").T)
 
             data = data._replace(rows=data.rows.replacing(0, Computed(width, densify)))
-        options = Options.of("auto", "raise", self.n_jobs if (self.n_jobs or 0) > 0 else None)
+        options = Options.of("auto", "raise", self._threads())
         if responses is not None:
             fits, passes = fit_responses(specification, data, None, options, responses)
             self.fit_: Fit | Fits = Fits(ResponseColumns(responses.labels, fits, passes))
@@ -119,6 +133,12 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         self.fit_ = Fit(fitted)
         return [fitted]
 
+    def _threads(self) -> int | None:
+        """scikit-learn spells "as many as there are" with a negative number."""
+        if self.n_jobs is None or as_real(self.n_jobs) <= 0:
+            return None
+        return whole_number("n_jobs", self.n_jobs, least=1)
+
     @property
     def singular_(self) -> Floats:
         """The singular values of the centred, weighted X."""
@@ -126,7 +146,14 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         return np.pad(values, (0, self._singular_count - len(values)))
 
     def predict(self, X: Any) -> Any:
-        """`X @ coef_.T + intercept_`."""
+        """Predict each row, as `X @ coef_.T + intercept_`.
+
+        Args:
+            X: With the columns that were fitted.
+
+        Returns:
+            A value for each row; a column for each target if `y` was 2-D.
+        """
         check_is_fitted(self)
         formats = ["csr", "csc", "coo"]
         X = validate_data(self, X, accept_sparse=formats, ensure_all_finite=False, reset=False)

@@ -1,18 +1,23 @@
 """Names from the data, as they go into messages and tables."""
 
-import difflib
 import unicodedata
 from collections.abc import Callable, Iterable
 
 
 def did_you_mean(wrong: str, known: Iterable[str], show: Callable[[str], str] = str) -> str:
     """A sentence, after a space, that offers the names nearest to `wrong`; or else nothing."""
+    import difflib
+
     by_folded: dict[str, list[str]] = {}
     for name in known:
         by_folded.setdefault(folded(name), []).append(name)
     close = difflib.get_close_matches(folded(wrong), by_folded)
     nearest = [show(name) for key in close for name in by_folded[key]]
     return f" Did you mean {' or '.join(nearest)}?" if nearest else ""
+
+
+def no_column(holder: str, name: str, names: Iterable[str]) -> str:
+    return f"{holder} has no column {name!r}.{did_you_mean(name, names, repr)}"
 
 
 def listing(items: Iterable[str], most: int = 8) -> str:

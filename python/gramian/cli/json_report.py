@@ -1,18 +1,21 @@
 """What `gramian fit --json` prints."""
 
+from __future__ import annotations
+
 import json
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import gramian as gm
-from gramian.inference.findings import Check
+
+if TYPE_CHECKING:
+    from gramian.inference.findings import Check
 
 
 def json_report(fit: gm.Fit, validation: gm.CrossValidation | None, check: Check | None) -> str:
-    robust = fit._fitted.robust
     report = {
         "formula": fit._fitted.specification.text,
-        "vcov": robust.description if robust else "classical",
+        "vcov": fit._fitted.covariance_description,
         "coefficients": fit.tidy().to_dict("records"),
         "statistics": fit.glance().to_dict("records")[0],
         "aliased": fit.aliased,

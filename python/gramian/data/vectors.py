@@ -15,7 +15,8 @@ def is_instance(value: object, library: str, *classes: str) -> bool:
     """`isinstance`, without importing a library that the caller has not."""
     if type(value) is np.ndarray or (module := sys.modules.get(library)) is None:
         return False
-    return isinstance(value, tuple([getattr(module, name) for name in classes]))
+    # A library that another thread is still importing may not have its classes yet.
+    return isinstance(value, tuple([getattr(module, name, ()) for name in classes]))
 
 
 def as_column(values: Any, name: str) -> Column:
@@ -59,6 +60,12 @@ class Alignment:
         self.index: Any = None
         """The pandas index, if anything had one."""
         self._first = self._first_indexed = ""
+
+    @staticmethod
+    def of(name: str, rows: int, native: Any = None) -> "Alignment":
+        alignment = Alignment()
+        alignment.add(name, rows, native)
+        return alignment
 
     def add(self, name: str, rows: int, native: Any = None) -> None:
         if self.rows is None:

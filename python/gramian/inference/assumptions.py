@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from gramian import _core
-from gramian.formula import NumericVariable
-from gramian.formula.frame import Floats
+from gramian.arguments import probability
+from gramian.arrays import Floats
+from gramian.formula.variables import NumericVariable
 from gramian.inference import royston
 from gramian.inference.autocorrelation import durbin_watson_of
 from gramian.inference.collinearity import log_inflation
@@ -21,10 +22,11 @@ from gramian.inference.linearity import DEFAULT_POWERS, reset_from, with_powers
 from gramian.inference.normality import Shape, shapiro_wilk_of
 from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.results import HypothesisTest
+from gramian.layout.numbers import significant
 from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.linear_model import LinearModel
-from gramian.report.numbers import significant
+from gramian.model.subject import without_effects
 from gramian.text import counted, listing
 
 # The share of the residual variance that curvature explains.
@@ -62,7 +64,7 @@ _REMEDIES = {
 
 
 def check(fit: LinearModel, alpha: float = 0.01) -> Check:
-    """Do the assumptions hold? Print the result, or take its `table`.
+    """Test whether a fit's assumptions hold.
 
     Each of linearity, constant variance, independence, normality, collinearity, outliers and
     leverage gets a test, the size of its departure, a verdict and the call that remedies it. A
@@ -70,13 +72,16 @@ def check(fit: LinearModel, alpha: float = 0.01) -> Check:
     "unclear" if it is large with a p-value that is only below 0.1.
 
     Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
         alpha: The level of each of the five tests. The default raises a false alarm on about one
             sound model in twenty.
+
+    Returns:
+        A `Check`. Print it, or take its `.table` or `.problems`.
     """
-    fit._fitted.refuse_effects("gm.check")
-    if not 0 < alpha < 1:
-        raise ValueError(f"alpha must be between 0 and 1, such as 0.01, not {alpha!r}.")
-    return _Checker(fit._fitted, alpha).check()
+    fitted = without_effects(fit, "gm.check")
+    alpha = probability("alpha", alpha, 0.01)
+    return _Checker(fitted, alpha).check()
 
 
 class _Checker:

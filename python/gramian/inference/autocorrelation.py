@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import replace
-from numbers import Integral
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arguments import choose, whole_number
+from gramian.arrays import Floats
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import kept_columns, terms_of_effects
 from gramian.inference.observations import Observations, why_untestable
@@ -16,7 +16,7 @@ from gramian.inference.quadratic_form import probability_below_zero
 from gramian.inference.results import HypothesisTest
 from gramian.model.fitted import triangular_factor
 from gramian.model.linear_model import LinearModel
-from gramian.model.options import choose
+from gramian.model.subject import without_effects
 
 Alternative: TypeAlias = Literal["greater", "two-sided", "less"]
 
@@ -27,14 +27,22 @@ _EXACT_BELOW = 100
 
 
 def durbin_watson(fit: LinearModel, alternative: Alternative = "greater") -> HypothesisTest:
-    """Durbin and Watson's test, by default against positive autocorrelation.
+    """Durbin and Watson's test for autocorrelation of the errors, in the rows' order.
 
     Below 100 observations the p-value is exact. From there on it is that of a normal distribution
     with the statistic's exact mean and variance for this design.
+
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        alternative: `"greater"` tests against positive autocorrelation, `"less"` against negative,
+            and `"two-sided"` against either.
+
+    Returns:
+        A test whose statistic is near 2 if there is no autocorrelation.
     """
-    fit._fitted.refuse_effects("gm.durbin_watson")
+    fitted = without_effects(fit, "gm.durbin_watson")
     choose("alternative", alternative, _AGAINST)
-    return durbin_watson_of(Observations(fit._fitted), alternative)
+    return durbin_watson_of(Observations(fitted), alternative)
 
 
 def durbin_watson_of(observations: Observations, alternative: Alternative) -> HypothesisTest:
@@ -80,19 +88,24 @@ def _normal_tails(observations: Observations, statistic: float) -> tuple[float, 
 
 
 def breusch_godfrey(fit: LinearModel, order: int = 1) -> HypothesisTest:
-    """Breusch and Godfrey's test for autocorrelation at lags 1 to `order`.
+    """Breusch and Godfrey's test for autocorrelation of the errors, at several lags.
 
-    The statistic is n R^2 of the residuals on the design and their own lags, which are 0 before
-    the first row. Unlike `durbin_watson`, it holds when a predictor is a lagged response.
+    The statistic is n R² of the residuals on the design and their own lags, which are 0 before the
+    first row. Unlike `durbin_watson`, it holds when a predictor is a lagged response.
+
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        order: Lags 1 to `order` are tested together.
+
+    Returns:
+        A chi-squared test on `order` degrees of freedom.
     """
-    fit._fitted.refuse_effects("gm.breusch_godfrey")
-    if not (isinstance(order, Integral) and order >= 1):
-        raise ValueError(f"order must be a whole number, 1 or more, not {order!r}.")
-    order = int(order)
+    fitted = without_effects(fit, "gm.breusch_godfrey")
+    order = whole_number("order", order, least=1)
     null = f"no autocorrelation at {'lag 1' if order == 1 else f'lags 1 to {order}'}"
     test = HypothesisTest("Breusch-Godfrey test", null, "LM")
-    observations = Observations(fit._fitted)
-    if why := why_untestable(fit._fitted):
+    observations = Observations(fitted)
+    if why := why_untestable(fitted):
         return test._noting(why)
     if order >= fit.df_resid:
         return test._noting(

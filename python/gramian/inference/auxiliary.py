@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.data.rows import Feed, Rows
-from gramian.formula.frame import Floats
 from gramian.inference.observations import Observations
 from gramian.model.blueprint import TermPlan, numeric_part
 from gramian.model.fitting import fit_auxiliary
@@ -65,10 +65,3 @@ class Auxiliary:
         """Of the latest result of `fit`, for the rows that were used."""
         (values,) = _core.row_statistics(core, self.rows.source, [name], self._threads)
         return np.asarray(values[self._observations.used])
-
-
-def refit(observations: Observations, terms: Sequence[TermPlan], intercept: bool) -> _core.Fit:
-    """The fit's response, less its offsets, on other terms of the same inputs and rows."""
-    fit = observations.fit
-    blueprint = observations.blueprint._replace(terms=terms, intercept=intercept)
-    return fit_auxiliary(blueprint, fit.data.rows, fit.threads)[0]

@@ -5,29 +5,31 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.errors import warn
-from gramian.formula.frame import Floats
-from gramian.inference.auxiliary import refit
 from gramian.inference.columns import terms_of_effects
-from gramian.inference.observations import Observations
 from gramian.model.fitted import Fitted, triangular_factor
+from gramian.model.fitting import refit
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 def vif(fit: LinearModel) -> "pd.DataFrame":
-    """Each term's variance inflation factor, `vif`, and its number of columns, `df`.
+    """Each term's variance inflation factor.
 
     For a term of several columns it is Fox and Monette's generalised factor, and `vif ** (1 / df)`
     is on the scale of the others. The model is taken without its aliased columns, so a term that
     has no other gets NaN.
+
+    Returns:
+        By term: `vif`, and its number of columns, `df`.
     """
     import pandas as pd
 
-    fit._fitted.refuse_effects("gm.vif")
-    fitted = fit._fitted
+    fitted = without_effects(fit, "gm.vif")
     if not fitted.specification.intercept:
         warn("There is no intercept, so these variance inflation factors are uncentred.")
     logarithms, df = log_inflation(fitted)
@@ -54,16 +56,16 @@ def log_inflation(fit: Fitted) -> tuple[Floats, list[int]]:
 def correlation(fit: LinearModel) -> "pd.DataFrame":
     """The correlations of the design's columns, over the rows that were used, with their weights.
 
-    Aliased columns are included. A constant one has NaN.
+    Returns:
+        A square table, without the intercept. Aliased columns are included, and a constant one has
+        NaN.
     """
     import pandas as pd
 
-    fit._fitted.refuse_effects("gm.correlation")
-    fitted = fit._fitted
+    fitted = without_effects(fit, "gm.correlation")
     core = fitted.core
     if not fitted.specification.intercept:
-        observations = Observations(fitted)
-        core = refit(observations, observations.blueprint.terms, intercept=True)
+        core = refit(fitted, fitted.specification.blueprint().terms, intercept=True)
     norms = centred_norms(core)[1:]
     unit_columns = triangular_factor(core)[1:, 1:] / norms
     matrix = np.clip(unit_columns.T @ unit_columns, -1, 1)

@@ -7,12 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
-from gramian.formula.frame import Floats
+from gramian.arguments import as_real
+from gramian.arrays import Floats
 from gramian.inference.columns import kept_columns
-from gramian.inference.observations import Observations, input_index
+from gramian.inference.observations import Observations
 from gramian.model.distributions import t_critical, two_sided_t
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import with_leverage
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,47 +30,55 @@ _MEASURES: list["_core._Influence"] = [
 
 
 def influence(fit: LinearModel) -> "pd.DataFrame":
-    """A row for each input row, indexed as the input was; NaN where the row was left out.
+    """How much each row bears on the fit, as R measures it.
 
-    The columns are `leverage`, `std_resid`, `student_resid`, `cooks_d`, `dffits` and `covratio`,
-    as R defines them. All but the first are NaN where the leverage is 1, and after a perfect fit.
+    Returns:
+        A row for each input row, under the input's index: `leverage`, `std_resid`, `student_resid`,
+        `cooks_d`, `dffits` and `covratio`. A row that was left out is NaN. So is all but `leverage`
+        where that is 1, and after a perfect fit.
     """
     import pandas as pd
 
-    fit._fitted.require_leverage("gm.influence")
-    values = deletion_measures(fit._fitted, _MEASURES)
-    return pd.DataFrame(values.T, input_index(fit._fitted), _MEASURES, copy=False)
+    fitted = with_leverage(fit, "gm.influence")
+    values = deletion_measures(fitted, _MEASURES)
+    return pd.DataFrame(values.T, fitted.data.rows.labels(), _MEASURES, copy=False)
 
 
 def dfbetas(fit: LinearModel) -> "pd.DataFrame":
-    """How much of each coefficient, in standard errors, is due to each input row.
+    """How much of each coefficient, in standard errors, is due to each row.
 
-    An aliased coefficient has no column.
+    Returns:
+        A row for each input row, under the input's index, and a column for each coefficient that is
+        not aliased.
     """
     import pandas as pd
 
-    fit._fitted.require_leverage("gm.dfbetas")
-    fitted = fit._fitted
+    fitted = with_leverage(fit, "gm.dfbetas")
     values = _core.dfbetas(fitted.core, fitted.data.rows.source, fitted.threads)
     if fitted.statistics.perfect_fit:
         values[:] = np.nan
     names = fitted.index()[kept_columns(fitted.core)]
-    return pd.DataFrame(values.T, input_index(fitted), names, copy=False)
+    return pd.DataFrame(values.T, fitted.data.rows.labels(), names, copy=False)
 
 
 def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
-    """The rows whose studentized residual has a Bonferroni-adjusted p-value of `alpha` or less.
+    """The rows whose studentized residual is significant, after Bonferroni's adjustment.
 
-    The most extreme comes first, and there may be none; `alpha=1` ranks every row. The columns are
-    `student_resid`, `p_value` and `bonferroni_p`, and the index is the input's.
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows.
+        alpha: The largest adjusted p-value to report. 1 ranks every row.
+
+    Returns:
+        The columns `student_resid`, `p_value` and `bonferroni_p`, under the input's index. The most
+        extreme row comes first, and there may be none.
     """
     import pandas as pd
 
-    fit._fitted.require_leverage("gm.outliers")
-    if not 0 < alpha <= 1:
+    fitted = with_leverage(fit, "gm.outliers")
+    if not 0 < as_real(alpha) <= 1:
         raise ValueError(f"alpha must be above 0 and at most 1, such as 0.05, not {alpha!r}.")
-    observations = Observations(fit._fitted)
-    studentized = deletion_measures(fit._fitted, ["student_resid"])[0][observations.used]
+    observations = Observations(fitted)
+    studentized = deletion_measures(fitted, ["student_resid"])[0][observations.used]
     search = OutlierSearch(observations, studentized)
     rows = search.beyond(alpha)
     p_values, adjusted = search.p_values(studentized[rows])

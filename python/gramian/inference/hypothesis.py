@@ -11,21 +11,28 @@ from gramian.inference.equations import CONSTANT, Equation, Form, combined, read
 from gramian.inference.observations import why_untestable
 from gramian.inference.results import HypothesisTest
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import fitted_of
 from gramian.model.wald import hypothesis_f
 from gramian.text import listing
 
 
 def linear_hypothesis(fit: LinearModel, *hypotheses: str | Iterable[str]) -> HypothesisTest:
-    """The Wald F test, under the fit's covariance, that all of some linear equations hold.
+    """Test that some linear equations in the coefficients all hold.
 
-    Write them with the coefficients' names, as in `"Price = 0"`, `"Age = 2*Income"` or
-    `"gb = gc = 0"`. They are never run as code. One that follows from the others is left out.
+    Args:
+        fit: From `lm` or `lm_fit`.
+        *hypotheses: Equations in the coefficients' names, such as `"Price = 0"`, `"Age = 2*Income"`
+            or `"gb = gc = 0"`; or lists of them. They are never run as code. One that follows from
+            the others is left out.
+
+    Returns:
+        Wald's F test, under the fit's `vcov`.
 
     Raises:
         FormulaError: An equation cannot be read, or contradicts the others.
         DataError: An equation has an aliased coefficient.
     """
-    fitted = fit._fitted
+    fitted = fitted_of(fit, "gm.linear_hypothesis")
     texts = [text for given in hypotheses for text in _listed(given)]
     if not texts or not all(isinstance(text, str) for text in texts):
         raise TypeError('Give one or more hypotheses as text, such as "x1 = 0" or "x1 = 2*x2".')

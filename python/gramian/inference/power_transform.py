@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gramian.arguments import as_real, confidence_level
+from gramian.arrays import Floats
 from gramian.data.rows import Computed
 from gramian.errors import DataError
-from gramian.formula.frame import Floats
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.observations import Observations
-from gramian.inference.results import Printable
+from gramian.layout.document import Document, Printable
+from gramian.layout.numbers import significant
 from gramian.model.linear_model import LinearModel
-from gramian.model.options import check_level
-from gramian.report.document import Document
-from gramian.report.numbers import significant
+from gramian.model.subject import without_effects
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,6 +35,8 @@ _FAMILIAR = (1, 0, 0.5, 2, -1, -0.5, -2)
 
 @dataclass(frozen=True, repr=False, eq=False)
 class BoxCox(Printable):
+    """What `box_cox` found. It prints as text, and shows as HTML in a notebook."""
+
     best: float
     """The power of the greatest likelihood, where 0 stands for the logarithm."""
 
@@ -42,10 +44,12 @@ class BoxCox(Printable):
     """The powers that a likelihood-ratio test does not reject."""
 
     profile: "pd.DataFrame"
-    """`power` and `log_lik`, which has MASS's constant."""
+    """The columns `power` and `log_lik`, with the additive constant of R's `MASS::boxcox`."""
 
     level: float
+    """The confidence level of `interval`."""
     notes: tuple[str, ...]
+    """A familiar power that the interval includes, and whether the search reached its limits."""
 
     def _document(self) -> Document:
         lower, upper = map(significant, self.interval)
@@ -59,16 +63,23 @@ class BoxCox(Printable):
 def box_cox(
     fit: LinearModel, level: float = 0.95, *, limits: tuple[float, float] = (-2, 2)
 ) -> BoxCox:
-    """The power of a positive response under which the model is most likely, within `limits`.
+    """Find the power of a positive response under which the model is most likely.
 
-    The profile is in steps of 0.1. The best power and the interval are not confined to those.
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects. It may have no offset.
+        level: The confidence level of the power's interval.
+        limits: The least and the greatest power to try.
+
+    Returns:
+        A `BoxCox`, with `.best`, `.interval` and `.profile`. The profile is in steps of 0.1, to
+        which the others are not confined.
     """
     import pandas as pd
     from scipy import special
 
-    fit._fitted.refuse_effects("gm.box_cox")
-    check_level(level)
-    low, high = map(float, limits)
+    fitted = without_effects(fit, "gm.box_cox")
+    level = confidence_level(level)
+    low, high = map(as_real, limits) if np.shape(limits) == (2,) else (math.nan, math.nan)
     if not -math.inf < low < high < math.inf:
         raise ValueError(f"limits must be a lower and a higher power, not {limits!r}.")
     profile = _Profile(fit, low, high)
@@ -81,7 +92,7 @@ def box_cox(
     if interval[0] == low or interval[1] == high:
         notes.append(f"The search stopped at its limits, {low:g} and {high:g}: see limits=.")
     for power in [power for power in _FAMILIAR if interval[0] <= power <= interval[1]][:1]:
-        response = fit._fitted.specification.response
+        response = fitted.specification.response
         advice: dict[float, str] = {1: "no transformation is needed", 0: f"try log({response})"}
         notes.append(
             f"It includes {power:g}: {advice.get(power, f'try I(({response})^{power:g})')}."

@@ -1,15 +1,12 @@
-"""Checks of the arguments that choose how to fit."""
+"""The arguments that choose how to fit, as the core takes them."""
 
-import operator
-from collections.abc import Mapping
-from typing import Literal, NamedTuple, TypeAlias, TypeVar
+from typing import Literal, NamedTuple, TypeAlias
 
 from gramian import _core
+from gramian.arguments import choose, whole_number
 
 MethodName: TypeAlias = Literal["auto", "cholesky", "qr", "precise"]
 MissingName: TypeAlias = Literal["drop", "raise"]
-
-_Choice = TypeVar("_Choice")
 
 _METHODS = {
     "auto": _core.Method.auto,
@@ -18,18 +15,8 @@ _METHODS = {
     "precise": _core.Method.precise,
 }
 _MISSING = {"drop": _core.Missing.drop, "raise": _core.Missing.fail}
+# More than any machine has, and within the core's integers.
 _MOST_THREADS = 4096
-
-
-def choose(argument: str, value: object, choices: Mapping[str, _Choice]) -> _Choice:
-    if isinstance(value, str) and value in choices:
-        return choices[value]
-    raise ValueError(f"{argument} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-
-
-def check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise ValueError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
 
 
 class Options(NamedTuple):
@@ -40,10 +27,8 @@ class Options(NamedTuple):
 
     @staticmethod
     def of(method: MethodName, missing: MissingName, threads: int | None) -> "Options":
-        if threads is not None and not (hasattr(threads, "__index__") and threads >= 1):
-            raise ValueError(f"threads must be a positive whole number or None, not {threads!r}.")
         return Options(
             choose("method", method, _METHODS),
             choose("missing", missing, _MISSING),
-            0 if threads is None else min(operator.index(threads), _MOST_THREADS),
+            0 if threads is None else min(whole_number("threads", threads, least=1), _MOST_THREADS),
         )

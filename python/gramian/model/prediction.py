@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import choose
+from gramian.arrays import Floats
 from gramian.errors import DataError, warn
-from gramian.formula.frame import Floats
 from gramian.model.distributions import t_critical
 from gramian.model.fitted import Fitted
-from gramian.model.options import choose
 from gramian.model.side_columns import side_numbers
 from gramian.model.specification import Data
 from gramian.text import counted, listing
@@ -22,14 +22,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Score:
-    """Unweighted errors on the `n` rows that have both a response and a prediction."""
+    """What `Fit.score` gives: unweighted errors on the rows with a response and a prediction."""
 
     rmse: float
+    """The root mean square error."""
     mae: float
+    """The mean absolute error."""
     r2: float
-    """About the mean of these rows, with or without an intercept."""
+    """R-squared about the mean of these rows, with or without an intercept."""
 
     n: int
+    """The number of rows that were scored."""
 
 
 def predict(fit: Fitted, new: Any) -> Floats:
@@ -79,7 +82,7 @@ def _predictions(fit: Fitted, data: Data, *, with_errors: bool) -> tuple[Floats,
 def warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
     if not rows:
         return
-    aliased = listing(repr(fit.names[column]) for column in fit.core.aliased())
+    aliased = fit.named(fit.core.aliased())
     if fit.specification.absorbed:
         warn(
             f"Not estimable, and so {outcome}: {counted(rows, 'row')}. Each has a level of the "

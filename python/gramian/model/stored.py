@@ -4,8 +4,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.errors import NoRowsError, StaleDataError
-from gramian.formula.frame import Floats
 from gramian.model.covariance import Robust
 from gramian.model.fitted import Fitted
 from gramian.model.residual_quantiles import residual_quartiles
@@ -30,7 +30,7 @@ class StoredFit(NamedTuple):
         core = _core.restore_fit(self.specification.design(), self.core)
         robust = None
         if self.robust is not None:
-            robust = Robust(_core.restore_covariance(core, self.robust[0]), self.robust[1])
+            robust = Robust.restored(_core.restore_covariance(core, self.robust[0]), self.robust[1])
         fit = Fitted(self.specification, core, None, 0, robust)
         fit.residual_quartiles = self.residual_quartiles
         return fit

@@ -7,17 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
+from gramian.arrays import Floats
+from gramian.data.levels import recode
 from gramian.errors import DataError, warn
 from gramian.fits import Fits
-from gramian.formula.frame import Floats
-from gramian.formula.levels import recode
 from gramian.model.covariance import Request, Vcov, check_vcov, default_lags
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
 from gramian.model.options import MissingName, Options
 from gramian.model.wald import sums_of_squared_z
 from gramian.model.weights import Extras
-from gramian.panels.keys import Grouping, group_rows
+from gramian.panels.keys import Partition, group_rows
 from gramian.panels.panel import Panel, Results, fit_pooled
 from gramian.text import counted
 
@@ -33,25 +33,31 @@ def lm_by(
     missing: MissingName = "drop",
     threads: int | None = None,
 ) -> Fits:
-    """Fit one model to each group of rows. The other arguments are those of `lm`.
+    """Fit one model to each group of rows.
 
-    Levels and bases are learnt from the whole table, so coefficients compare across groups. A
-    group with too few rows or aliased columns has NaN where it must, and one warning lists them.
+    Levels and bases are learnt from the whole table, so coefficients compare across groups. A group
+    with too few rows or aliased columns has NaN where it must, and one warning lists them.
 
     Args:
-        by: A column's name or a vector, or a list of them, of any type. Rows need not be sorted.
-            A row with a missing key is an incomplete row.
-        vcov: Applies within each group: its own clusters, and its own rows in their order.
+        formula: As for `lm`, with one response and no fixed effects.
+        data: A table in memory.
+        by: A column's name or a vector, or a list of them, of any type. Rows need not be sorted. A
+            row with a missing key is an incomplete row.
+        weights: Precision weights, as for `lm`.
+        freq_weights: How many times each row was observed, as for `lm`.
+        vcov: As for `lm`, within each group: its own clusters, and its own rows in their order.
+        missing: `"drop"` or `"raise"`, as for `lm`.
+        threads: The number of threads, as for `lm`.
 
     Returns:
         `Fits`, indexed by the keys that occur: in their declared order, or else sorted.
     """
     options = Options.of("auto", missing, threads)
     check_vcov(vcov)
-    grouping = group_rows(by, data)
+    partition = group_rows(by, data)
     extras = Extras(weights, freq_weights, vcov)
-    pooled, request = fit_pooled(formula, data, extras, grouping, options)
-    return Fits(GroupFits(pooled, grouping, request))
+    pooled, request = fit_pooled(formula, data, extras, partition, options)
+    return Fits(GroupFits(pooled, partition, request))
 
 
 class RobustErrors(NamedTuple):
@@ -66,11 +72,11 @@ class RobustErrors(NamedTuple):
 class GroupFits(Panel):
     noun = "group"
 
-    def __init__(self, pooled: Fitted, grouping: Grouping, request: Request | None) -> None:
-        run, codes = pooled.data.rows.run, grouping.codes
-        work = partial(_core.fit_groups, pooled.core, codes, len(grouping.labels), pooled.threads)
-        super().__init__(pooled, Results(*run(work)), grouping.labels, codes)
-        self._key_columns = grouping.columns
+    def __init__(self, pooled: Fitted, partition: Partition, request: Request | None) -> None:
+        run, codes = pooled.data.rows.run, partition.codes
+        work = partial(_core.fit_groups, pooled.core, codes, len(partition.labels), pooled.threads)
+        super().__init__(pooled, Results(*run(work)), partition.labels, codes)
+        self._key_columns = partition.columns
         self._robust: RobustErrors | None = None
         sums = self._results.sums
         findings = self._finding(sums["rank"] < 0, "no row is usable, so all is NaN")
@@ -86,7 +92,7 @@ class GroupFits(Panel):
                 "some robust standard errors cannot be estimated, and are NaN",
             )
             self._robust, self.se = robust, robust.se
-            self.notes.append(f"Standard errors are {_described(request)}, within each group.")
+            self.notes.append(f"Standard errors are {request.described()}, within each group.")
         self._warn_once(findings)
 
     @property
@@ -110,19 +116,10 @@ class GroupFits(Panel):
                 "A key was given as a vector, so the groups of new rows are unknown. Make it a "
                 "column, and give its name as by."
             )
-        grouping = group_rows(self._key_columns, new, "new")
+        partition = group_rows(self._key_columns, new, "new")
         rows = self._new_rows(new)
-        places = self.index.get_indexer(grouping.labels)
-        fit_of_row = recode(grouping.codes, places).astype(np.int32)
-        if unseen := int(np.count_nonzero((fit_of_row < 0) & (grouping.codes >= 0))):
+        places = self.index.get_indexer(partition.labels)
+        fit_of_row = recode(partition.codes, places).astype(np.int32)
+        if unseen := int(np.count_nonzero((fit_of_row < 0) & (partition.codes >= 0))):
             warn(f"In a group that was not fitted, and so NaN: {counted(unseen, 'row')}.")
         return self._evaluate(rows, fit_of_row, _core.RowValue.prediction)
-
-
-def _described(request: Request) -> str:
-    if request.clusters:
-        return "clustered by " + " and ".join(request.labels)
-    if request.labels:
-        return f"heteroskedasticity-consistent ({request.labels[0]})"
-    lags = "lags by its size" if request.lags is None else counted(request.lags, "lag")
-    return f"Newey-West, with {lags}"

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arguments import flag, names_from
+from gramian.arrays import Floats
+from gramian.drawing.canvas import BLUE, GREY, add_footnote, leave_blank, new_figure
+from gramian.drawing.lettering import inches_for, literal, shortened
 from gramian.inference import standardization
+from gramian.layout.numbers import fixed_digits
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.plots.canvas import BLUE, GREY, add_footnote, leave_blank, new_figure
-from gramian.plots.lettering import inches_for, literal, shortened
-from gramian.report.numbers import fixed_digits
-from gramian.report.subject import covariance_description, fitted_of
+from gramian.model.subject import fitted_of
 from gramian.text import did_you_mean
 
 if TYPE_CHECKING:
@@ -35,17 +36,22 @@ def plot_coefficients(
     intercept: bool = False,
     standardized: bool = False,
 ) -> Figure:
-    """Each estimate with its confidence interval, which follows the fit's covariance.
+    """Draw each estimate with its confidence interval, which follows the fit's `vcov`.
 
     Args:
-        level: Of the intervals.
+        fit: From `lm` or `lm_fit`.
+        level: The confidence level, between 0 and 1.
         terms: What to draw, in this order: coefficients' names, or terms such as a whole factor.
         intercept: Whether to draw it too, when `terms` is not given. It often dwarfs the rest.
-        standardized: Whether to draw the slopes as `gm.standardized` scales them, so that they can
-            be compared. Each interval is scaled with its slope.
+        standardized: Whether to draw the slopes as the function `standardized` scales them, so that
+            they can be compared. Each interval is scaled with its slope.
+
+    Returns:
+        A matplotlib Figure, as from `plot`.
     """
     fitted = fitted_of(fit, "gm.plot_coefficients")
-    chosen = _chosen(fitted, terms, intercept)
+    chosen = _chosen(fitted, terms, flag("intercept", intercept))
+    standardized = flag("standardized", standardized)
     values = np.column_stack([fit.coef, fit.confint(level)])
     if standardized:
         first = int(fitted.specification.intercept)
@@ -64,9 +70,9 @@ def plot_coefficients(
     margins = 0.2 + inches_for(names) + inches_for(captions)
     width = columns * (margins + (5 if columns == 1 else 2.6))
     figure = new_figure(width, 1.6 + min(0.3 * rows, 2 + 0.16 * rows), fitted.specification.text)
-    panels = figure.subplots(1, columns, sharex=True, gridspec_kw={"wspace": 0.06}, squeeze=False)[
-        0
-    ]
+    (panels,) = figure.subplots(
+        1, columns, sharex=True, gridspec_kw={"wspace": 0.06}, squeeze=False
+    )
     if not names:
         leave_blank(panels[0], "There are no coefficients to draw.")
         return figure
@@ -78,7 +84,7 @@ def plot_coefficients(
     add_footnote(
         figure,
         [
-            f"Standard errors are {covariance_description(fitted)}.",
+            f"Standard errors are {fitted.covariance_description}.",
             "A dot is filled if its interval excludes 0.",
         ],
     )
@@ -95,9 +101,9 @@ def _chosen(fit: Fitted, terms: str | Sequence[str] | None, intercept: bool) -> 
             known.setdefault(fit.specification.term_labels[term], []).append(column)
     known = {name: [column] for column, name in enumerate(fit.names)} | known
     chosen = []
-    for name in [terms] if isinstance(terms, str) else terms:
+    for name in names_from("terms", terms):
         if name not in known:
-            hint = did_you_mean(str(name), known, repr)
+            hint = did_you_mean(name, known, repr)
             raise ValueError(f"The fit has no term or coefficient {name!r}.{hint}")
         chosen += known[name]
     return list(dict.fromkeys(chosen))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula.frame import Floats
+from gramian.arrays import Floats
+from gramian.drawing.canvas import add_footnote, leave_blank, new_figure
+from gramian.drawing.lettering import inches_for, literal, shortened
 from gramian.inference.collinearity import correlation
 from gramian.model.linear_model import LinearModel
-from gramian.plots.canvas import add_footnote, leave_blank, new_figure
-from gramian.plots.lettering import inches_for, literal, shortened
-from gramian.report.subject import fitted_of
+from gramian.model.subject import without_effects
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,9 +27,12 @@ _DARK = 0.6
 
 
 def plot_correlation(fit: LinearModel) -> Figure:
-    """A heatmap of `gm.correlation(fit)`, on a scale that is always -1 to 1."""
-    fitted = fitted_of(fit, "gm.plot_correlation")
-    fitted.refuse_effects("gm.plot_correlation")
+    """Draw `correlation(fit)` as a heatmap, on a scale that is always -1 to 1.
+
+    Returns:
+        A matplotlib Figure, as from `plot`.
+    """
+    fitted = without_effects(fit, "gm.plot_correlation")
     matrix = correlation(fit)
     count = len(matrix)
     step = math.ceil(count / _MOST_NAMES) or 1

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian.formula.frame import Floats
+from gramian.arguments import whole_number
+from gramian.arrays import Floats
+from gramian.drawing.canvas import GREY, add_footnote, leave_blank, new_figure
+from gramian.drawing.cloud import MOST_DOTS, draw_cloud
+from gramian.drawing.row_labels import label_rows
 from gramian.inference.observations import why_untestable
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.plots.canvas import GREY, add_footnote, leave_blank, new_figure
-from gramian.plots.cloud import MOST_DOTS, draw_cloud
+from gramian.model.subject import with_leverage
 from gramian.plots.leverage_panel import draw_leverage
 from gramian.plots.quantile_panel import draw_quantiles
 from gramian.plots.residuals import Residuals, largest
-from gramian.plots.row_labels import label_rows
-from gramian.report.subject import fitted_of
 from gramian.text import listing
 
 if TYPE_CHECKING:
@@ -36,20 +36,22 @@ _MOST_ROWS_NAMED = 5
 
 
 def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
-    """Residuals against fitted values, normal Q-Q, scale-location, and residuals against leverage.
+    """Draw R's four diagnostic plots.
 
-    The figure shows in a notebook as the value of a cell. Elsewhere, call its `show()` or its
-    `savefig(path)`.
+    They are residuals against fitted values, normal Q-Q, scale-location, and residuals against
+    leverage.
 
     Args:
-        fit: It must have its rows, which one that was saved or pickled has not.
-        labels: How many extreme rows to name in each panel: by the table's index if it has one,
-            and otherwise by position, from 0.
+        fit: From `lm` or `lm_fit`, with its rows.
+        labels: How many extreme rows to name in each panel: by the table's index if it has one, and
+            otherwise by position, from 0.
+
+    Returns:
+        A matplotlib Figure. It shows in a notebook as the value of a cell; elsewhere, call its
+        `show()` or its `savefig(path)`.
     """
-    fitted = fitted_of(fit, "gm.plot")
-    fitted.require_leverage("gm.plot")
-    if not isinstance(labels, Integral) or labels < 0:
-        raise ValueError(f"labels must be a number of rows, 0 or more, not {labels!r}.")
+    fitted = with_leverage(fit, "gm.plot")
+    labels = whole_number("labels", labels, least=0)
     figure = new_figure(9, 7.2, fitted.specification.text)
     used = Residuals.of(fitted)
     panels = list(figure.subplots(2, 2, gridspec_kw={"hspace": 0.06, "wspace": 0.04}).flat)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
-from gramian.report.document import Document
+from gramian.layout.document import Document, Printable
 from gramian.selection.grids import grid_of
 from gramian.selection.space import Outcome, Space
 from gramian.selection.submodels import Model
@@ -15,31 +15,32 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Generic[Model]):
-    """It prints as text, and shows as HTML in a notebook."""
+class Selection(Printable, Generic[Model]):
+    """What `step` or `prune_vif` chose. It prints as text, and shows as HTML in a notebook."""
 
     fit: Model
     """The chosen model, on the rows of the fit that it was chosen from."""
 
     path: "pd.DataFrame"
-    """A row for the start, and one for each step: what it did, and the model that it led to."""
+    """A row for the start, and one for each step.
+
+    What the step did is in `action`, `term`, `df`, and `p_value` (`step`) or `vif` (`prune_vif`).
+    The model that it led to is in `df_resid`, `rss`, `aic`, `bic`, `r2` and `r2_change`.
+    """
 
     notes: list[str]
+    """What else you should know of the search, as short sentences."""
     _title: str = field(repr=False)
 
     @property
     def terms(self) -> list[str]:
+        """The chosen model's terms."""
         return list(self.fit._fitted.specification.term_labels)
 
     @property
     def formula(self) -> str:
+        """The chosen model's formula."""
         return self.fit._fitted.specification.text
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
 
     def _document(self) -> Document:
         grid = grid_of(self.path)

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import as_real, whole_number
 from gramian.model.linear_model import LinearModel
+from gramian.model.subject import without_effects
 from gramian.progress import progress
 from gramian.selection.space import Space
-from gramian.validation.arguments import whole_number
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,15 +18,18 @@ if TYPE_CHECKING:
 def best_subsets(
     fit: LinearModel, max_size: int | None = None, *, effort: float = 1
 ) -> "pd.DataFrame":
-    """For each number of terms, the model of least RSS: `terms`, `rss`, `adj_r2`, `cp` and `bic`.
+    """For each number of terms, find the model of least RSS.
 
     The search is exact, by branch and bound, and does not read the rows. A factor is one term, and
-    an interaction keeps its margins. Mallows' Cp takes its variance from `fit`, and BIC is what the
-    model's own fit reports. `gm.submodel(fit, terms)` gives that fit.
+    an interaction keeps its margins. `submodel(fit, terms)` gives any model's own fit.
 
     Args:
+        fit: The scope, without fixed effects. Mallows' Cp takes its variance from it.
         max_size: The most terms; by default all of them.
         effort: How much work to allow, where 1 is about 20 seconds' worth. It may be `math.inf`.
+
+    Returns:
+        By size: `terms`, `rss`, `adj_r2`, `cp`, and `bic` as the model's own fit reports it.
 
     Raises:
         DataError: The search is too large to finish. The message names a size that would do.
@@ -34,10 +38,10 @@ def best_subsets(
 
     from gramian.selection.subset_table import SubsetTable
 
-    fit._fitted.refuse_effects("gm.best_subsets")
-    if not effort > 0:
+    fitted = without_effects(fit, "gm.best_subsets")
+    if not as_real(effort) > 0:
         raise ValueError(f"effort must be a positive number, not {effort!r}.")
-    space = Space(fit._fitted)
+    space = Space(fitted)
     size = len(space.labels)
     if max_size is not None:
         size = min(size, whole_number("max_size", max_size, least=1))

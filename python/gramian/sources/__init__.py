@@ -12,28 +12,22 @@ passes, gathering                  the fitted rows again, for residuals and the 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from gramian.data.table import require_table
-from gramian.errors import DataError
-from gramian.sources.accumulator import Accumulator
-from gramian.sources.opening import open_source
-from gramian.text import did_you_mean
-
-__all__ = ["Accumulator", "tables_of"]
+__all__ = ["tables_of"]
 
 
 def tables_of(
     source: Any, columns: Sequence[str] | None, csv: Mapping[str, Any] | None = None
 ) -> Iterator[Any]:
-    """The rows of any source or table, in order, as pandas, polars or Arrow tables.
+    """Read any source in batches, in order.
 
-    Each has at least `columns`; None asks for all. Files give `pyarrow.RecordBatch`es.
+    Args:
+        source: Anything that `lm` takes as its data.
+        columns: Those that each batch must have; None asks for all.
+        csv: For CSV files: explicit options of the reader, as for `lm`.
+
+    Returns:
+        An iterator of pandas, polars or Arrow tables. Files give `pyarrow.RecordBatch`es.
     """
-    opened = open_source(source, csv)
-    names = require_table(source, "source").names if opened is None else opened.names
-    for name in columns or ():
-        if name not in names:
-            raise DataError(f"The source has no column {name!r}.{did_you_mean(name, names, repr)}")
-    if opened is None:
-        return iter([source])
-    # With no column at all, some readers would lose count of the rows.
-    return opened.read(names if columns is None else list(dict.fromkeys(columns)) or names[:1])
+    from gramian.sources.opening import read_tables
+
+    return read_tables(source, columns, csv)

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Floats
 from gramian.data.columns import Column
 from gramian.data.rows import Computed, Feed, Rows
 from gramian.data.table import Table
 from gramian.data.vectors import Alignment
 from gramian.errors import DataError, StaleDataError
-from gramian.formula import NumericVariable, Variable
-from gramian.formula.frame import Floats
+from gramian.formula.variables import NumericVariable, Variable
 from gramian.model.formula_specification import FormulaSpecification, effect_feeds, feed_for
 from gramian.sources.batch import BatchTable
 from gramian.sources.findings import ColumnRecord, merged_findings
@@ -63,9 +63,7 @@ class Passes:
 
     def whole_table(self) -> Table:
         """Each column that is asked for takes a pass, and is then held."""
-        alignment = Alignment()
-        alignment.add("the source", self._rows)
-        return Table(self._plan.names, self._whole_column, alignment)
+        return Table(self._plan.names, self._whole_column, Alignment.of("the source", self._rows))
 
     def rows(self, specification: FormulaSpecification, whole: Table) -> Rows:
         feeds: list[Feed] = [self.feed(variable) for variable in specification.variables.values()]

@@ -1,20 +1,20 @@
 """Least squares against k-nearest-neighbour regression."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gramian import _core
+from gramian.arguments import whole_number
+from gramian.arrays import Floats
 from gramian.data.rows import Rows
 from gramian.errors import DataError
-from gramian.formula.frame import Floats
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
-from gramian.validation.arguments import whole_number
+from gramian.model.subject import without_effects
 from gramian.validation.cross_validation import report_unpredictable
-from gramian.validation.folds import Plan
+from gramian.validation.folds import Scheme
 from gramian.validation.refitting import (
     learnt_variables,
     models_by_fold,
@@ -36,19 +36,29 @@ def compare_knn(
     seed: int = 0,
     groups: Any = None,
 ) -> "pd.DataFrame":
-    """The cross-validated `rmse` and `mae` of `ols`, and of `knn(m)` for each m in `neighbors`.
+    """Cross-validate the fit against k-nearest-neighbour regression, on the same folds.
 
-    All are scored on the same rows of the same folds, which are those of `cross_validate`. Distance
-    is Euclidean in the model's columns, standardised on the training rows. The fit's weights weigh
-    the standardisation, the neighbours' mean and the scores. This builds the model matrix.
+    Distance is Euclidean in the model's columns, standardised on the training rows. The fit's
+    weights weigh the standardisation, the neighbours' mean and the scores. This builds the model
+    matrix.
+
+    Args:
+        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        neighbors: The number of neighbours to average, or several to try.
+        k: The number of shuffled folds.
+        folds: In place of `k`, as for `cross_validate`.
+        seed: It gives the same folds as in `cross_validate`.
+        groups: Rows to keep in one fold, as for `cross_validate`.
+
+    Returns:
+        `rmse` and `mae` by model: `ols`, and `knn(m)` for each m in `neighbors`.
     """
     import pandas as pd
 
-    fit._fitted.refuse_effects("gm.compare_knn")
-    given: Iterable[Any] = [neighbors] if isinstance(neighbors, Integral) else neighbors  # type: ignore[assignment]
+    fitted = without_effects(fit, "gm.compare_knn")
+    given = neighbors if isinstance(neighbors, Iterable) else [neighbors]
     counts = list(dict.fromkeys(whole_number("neighbors", count, least=1) for count in given))
-    fitted = fit._fitted
-    (split,) = Plan(k, 1, True, seed, folds, groups).each_repeat(fitted)
+    (split,) = Scheme(k, 1, True, seed, folds, groups).each_repeat(fitted)
     learnt = learnt_variables(fitted)
     ols, predictions = out_of_fold(fitted, split, learnt)
     report_unpredictable(ols)

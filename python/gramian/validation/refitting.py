@@ -1,26 +1,22 @@
 """Out-of-fold predictions, from models that learn nothing from the rows that they predict."""
 
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gramian import _core
-from gramian.data.rows import Computed, Feed, Rows
-from gramian.errors import DataError, GramianWarning
-from gramian.formula import Variable
-from gramian.formula.frame import Floats
+from gramian.arrays import Flags, Floats
+from gramian.data.rows import Computed, Feed, Rows, zeros
+from gramian.errors import DataError, collecting_warnings
 from gramian.formula.relearning import data_dependent, relearnt
+from gramian.formula.variables import Variable
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import fit_auxiliary
 from gramian.model.formula_specification import FormulaSpecification, feed_for
 from gramian.validation.folds import Folds
-
-_Mask = NDArray[np.bool_]
 
 
 class FoldScore(NamedTuple):
@@ -67,7 +63,7 @@ def out_of_fold(
 
 def models_by_fold(
     fit: Fitted, folds: Folds, learnt: list[Variable]
-) -> Iterator[tuple[_Mask, _core.Fit, Rows]]:
+) -> Iterator[tuple[Flags, _core.Fit, Rows]]:
     """For each fold: its rows, and a fit of all the rows with the constants of the other folds."""
     left_out = np.isnan(fit.read_rows(["fitted"])[0])
     for fold, label in enumerate(folds.labels):
@@ -81,15 +77,13 @@ def models_by_fold(
         yield in_fold & ~left_out, *model
 
 
-@contextmanager
-def without_repeated_warnings() -> Iterator[None]:
+def without_repeated_warnings() -> AbstractContextManager[object]:
     """The formula's own were given at the fit, and some fold is always beyond the others' range."""
-    with warnings.catch_warnings(action="ignore", category=GramianWarning):
-        yield
+    return collecting_warnings()
 
 
 def _relearn(
-    fit: Fitted, learnt: list[Variable], held: _Mask, left_out: _Mask
+    fit: Fitted, learnt: list[Variable], held: Flags, left_out: Flags
 ) -> tuple[_core.Fit, Rows]:
     specification, (rows, table) = fit.specification, fit.data
     assert isinstance(specification, FormulaSpecification)
@@ -102,13 +96,13 @@ def _relearn(
         specification.terms, list(variables.values()), specification.weighting
     ).blueprint()
     # New breaks could let in a row that the fit left out.
-    feeds.append(_core.Columns.from_array(np.broadcast_to(0.0, rows.count), left_out))
+    feeds.append(zeros(rows.count, left_out))
     model = model._replace(input_names=[*model.input_names, "left out"])
     rows = replace(rows, feeds=feeds)
     return fit_auxiliary(model, rows, fit.threads)[0], rows
 
 
-def _sparing(feed: Feed, held: _Mask) -> Feed:
+def _sparing(feed: Feed, held: Flags) -> Feed:
     """An undefined value in a held-out row is missing, and not an error."""
     if not isinstance(feed, Computed):
         return feed

@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from gramian.formula.frame import Floats, Level
+from gramian.arrays import Floats, GroupCodes
+from gramian.data.frame import Level
 from gramian.formula.labels import level_label
-from gramian.model.covariance import Codes
+from gramian.layout.document import Document, Grid, Printable
+from gramian.layout.numbers import aligned, significant
 from gramian.model.linear_model import LinearModel
-from gramian.report.document import Document, Grid
-from gramian.report.numbers import aligned, significant
 from gramian.validation import plots
 from gramian.validation.refitting import FoldScore
 
@@ -27,8 +27,8 @@ class ScoredFold(NamedTuple):
     score: FoldScore
 
 
-class CrossValidation:
-    """It prints as text, and shows as HTML in a notebook."""
+class CrossValidation(Printable):
+    """What `cross_validate` found. It prints as text, and shows as HTML in a notebook."""
 
     def __init__(
         self,
@@ -36,41 +36,41 @@ class CrossValidation:
         scheme: str,
         scored: Sequence[ScoredFold],
         predictions: Floats,
-        assignment: Codes | None,
+        assignment: GroupCodes | None,
         notes: list[str],
     ) -> None:
         self._fit, self._scheme, self._scored = fit, scheme, scored
         self.rmse = mean_over_folds(fold.score.rmse for fold in scored)
-        """Like `mae` and `r2`, the mean over the folds that have one; for leave-one-out, pooled."""
+        """The root mean square error: the mean over folds, or pooled for leave-one-out."""
         self.mae = mean_over_folds(fold.score.mae for fold in scored)
+        """The mean absolute error, averaged like `rmse`."""
         self.r2 = mean_over_folds(fold.score.r2 for fold in scored)
+        """R-squared, averaged like `rmse` over the folds that have one."""
         self.predictions = predictions
-        """For each input row, or NaN; with repeats, a column for each."""
+        """Each input row's out-of-fold prediction, or NaN; with repeats, a column for each."""
         self.assignment = assignment
-        """In the same shape: each row's fold, counted from 0, or -1. None for leave-one-out."""
+        """Each row's fold from 0, or -1, shaped like `predictions`. None for leave-one-out."""
         self.notes = notes
+        """What else you should know of the scores, as short sentences."""
 
     @property
     def folds(self) -> "pd.DataFrame":
-        """`repeat`, `fold`, the `n` rows scored, `rmse`, `mae`, `r2`. Leave-one-out has one row."""
+        """A row for each fold: `repeat`, `fold`, the `n` rows scored, `rmse`, `mae` and `r2`.
+
+        Leave-one-out has one row, for all its folds together.
+        """
         import pandas as pd
 
         rows = [(repeat, label, *score[:4]) for repeat, label, score in self._scored]
         return pd.DataFrame(rows, columns=["repeat", "fold", "n", *_MEASURES])
 
     def plot(self) -> "Figure":
-        """The folds' scores and their means; for leave-one-out, each row's error."""
+        """Draw the folds' scores and their means; for leave-one-out, each row's error."""
         title = f"Cross-validation: {self._scheme}"
         if self.assignment is None:
             errors = self._fit.fitted - self.predictions + self._fit.residuals
             return plots.errors_by_row(title, self.predictions, errors, self.rmse)
         return plots.scores_by_fold(title, self.folds, [self.rmse, self.mae, self.r2])
-
-    def __repr__(self) -> str:
-        return repr(self._document())
-
-    def _repr_html_(self) -> str:
-        return self._document()._repr_html_()
 
     def _document(self) -> Document:
         title = [f"Cross-validation: {self._scheme}", self._fit._fitted.specification.text]

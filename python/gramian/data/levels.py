@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian.formula.frame import Codes, Mask
+from gramian.arrays import Codes, Mask
 
 MISSING = -1
 LOGICAL_LEVELS = ("FALSE", "TRUE")
@@ -54,6 +54,12 @@ def number_codes(values: NDArray[Any], missing: Mask = None) -> tuple[Codes, NDA
     import pandas as pd  # NumPy would sort every row, where pandas hashes them.
 
     return sorted_codes(*pd.factorize(values, size_hint=_FEW_LEVELS))
+
+
+def pair_codes(first: Codes, second: Codes, width: int) -> tuple[Codes, NDArray[np.int64]]:
+    """Codes into the distinct pairs of codes, and for each pair `first * width + second`."""
+    missing = (first < 0) | (second < 0)
+    return number_codes(first.astype(np.int64) * width + second, missing if missing.any() else None)
 
 
 def codes_among(factor: Labelled, levels: tuple[str, ...]) -> Codes:

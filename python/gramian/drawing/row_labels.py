@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gramian.formula.frame import Floats
-from gramian.plots.canvas import BLUE, GREY
-from gramian.plots.lettering import literal, shortened
+from gramian.arrays import Floats
+from gramian.drawing.canvas import BLUE, GREY
+from gramian.drawing.lettering import literal, shortened
 from gramian.text import display_width
 
 if TYPE_CHECKING:

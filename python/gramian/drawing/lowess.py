@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gramian.formula.frame import Floats
-from gramian.plots.ranks import Ranked
+from gramian.arrays import Floats
+from gramian.ranks import Ranked
 
 _SPAN = 2 / 3
 _ROBUST_PASSES = 3
