@@ -23,7 +23,7 @@ constexpr double most_origin_distance = 16;
 /// Makes the shifts origins, and gives the cells of each group one scale, as contrasts need.
 void adopt(const Scaling& scaling, const Layout& layout, Absorption& absorption) {
   absorption.scaling = scaling;
-  std::vector<double>& scales = absorption.scaling.scale;
+  SmallVector<double>& scales = absorption.scaling.scale;
   for (const CellGroup& group : layout.indicators) {
     std::optional<double> least;
     for (Index j = group.first; j < group.first + group.cells; ++j) {

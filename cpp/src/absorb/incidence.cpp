@@ -50,10 +50,10 @@ Incidence::Incidence(Team& team, const Source& source, const Layout& layout, Mis
     if (layout.weighted()) weights.resize(end);
     if (layout.design.frequencies) repeated.resize(end);
     const Cuts cuts(range.rows(), layout, {recording_block_rows});
-    tally.merge(run_pass(
-        team, range, {layout, unscaled, missing}, cuts, [&] { return Recorder{*this}; },
-        [](std::monostate) {}));
-    if (!sampled) sampled = sample_scaling(team.kernels(), range, layout);
+    run_pass(
+        team, range, {layout, unscaled, missing}, cuts, tally, [&] { return Recorder{*this}; },
+        [](std::monostate) {});
+    if (!sampled) sampled = sample_scaling(team.kernels(), range, layout, Centring::mean);
   });
 }
 

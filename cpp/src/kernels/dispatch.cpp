@@ -11,31 +11,42 @@ std::string_view name_of(Isa isa) {
   return names[static_cast<int>(isa)];
 }
 
-std::vector<Isa> supported_isas() {
-  std::vector<Isa> isas{Isa::baseline};
+namespace {
+
+/// A CPU that runs one set runs all the earlier ones.
+Isa fastest_isa() {
 #ifdef GRAMIAN_X86_KERNELS
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return isas;
-  isas.push_back(Isa::avx2);
-  if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-      __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl")) {
-    isas.push_back(Isa::avx512);
-  }
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return Isa::baseline;
+  const bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                          __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
+  return has_avx512 ? Isa::avx512 : Isa::avx2;
+#else
+  return Isa::baseline;
 #endif
+}
+
+}  // namespace
+
+std::vector<Isa> supported_isas() {
+  std::vector<Isa> isas;
+  for (const Isa isa : {Isa::baseline, Isa::avx2, Isa::avx512}) {
+    if (isa <= fastest_isa()) isas.push_back(isa);
+  }
   return isas;
 }
 
 namespace detail {
 
 Isa choose_isa(Isa requested) {
-  const std::vector<Isa> supported = supported_isas();
+  if (requested > Isa::automatic && requested <= fastest_isa()) return requested;
   std::string_view wanted = name_of(requested);
   if (requested == Isa::automatic) {
     const char* forced = std::getenv("GRAMIAN_ISA");
-    if (!forced || !*forced) return supported.back();
+    if (!forced || !*forced) return fastest_isa();
     wanted = forced;
   }
   std::string choices;
-  for (const Isa isa : supported) {
+  for (const Isa isa : supported_isas()) {
     if (name_of(isa) == wanted) return isa;
     choices.append(" ").append(name_of(isa));
   }

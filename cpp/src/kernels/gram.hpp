@@ -109,11 +109,23 @@ GRAMIAN_INLINE void add_to_sums(double* sums, Vec other_high, Vec other_low) {
   store(sums + lanes, low);
 }
 
-// Double-double dot products in four operations each, where the usual way takes ten.
-//
-// No partial sum exceeds |a||b|, so a sum started from 3|a||b| always dwarfs the next product. The
-// step that it then takes is exact, and one more fused operation gives what that step left out.
-// The error is about 2^-101 |a||b| per block.
+void norms(double* to, Columns block, const double* other) {
+  for (Index j = 0; j < block.count; j += lanes) {
+    with_constant<lanes>(block.count - j, [&](auto count) {
+      Vec squares[count.value] = {};
+      for (Index row = 0; row < block.rows; row += lanes) {
+        GRAMIAN_UNROLL
+        for (int i = 0; i < count.value; ++i) {
+          const Index at = (j + i) * block.stride + row;
+          squares[i] = mul_add(load(block.data + at), load(other + at), squares[i]);
+        }
+      }
+      store(to + j, root(lane_sums<0>(squares)));
+    });
+  }
+}
+
+// Double-double dot products, by add_to_larger. The error is about 2^-101 |a||b| per block.
 template <class S, bool Weighted, class Fetcher>
 void add_exact_tile(Columns block, Planes weighted, const double* norms, Tile tile, double* sums,
                     Fetcher fetch) {
@@ -132,11 +144,8 @@ void add_exact_tile(Columns block, Planes weighted, const double* norms, Tile ti
   S::template sweep<S::diagonal && !Weighted>(
       block.data + tile.i * block.stride, right, block.stride, block.rows, fetch,
       [&](Vec x, Vec y, Index y_at, int place) __attribute__((always_inline)) {
-        const Vec sum = mul_add(x, y, high[place]), step = sum - high[place];
-        Vec rest = has_fused_multiply_add ? mul_add(x, y, -step)
-                                          : (x * y - step) + product_error(x, y, x * y);
+        Vec rest = add_to_larger(high[place], x, y);
         if constexpr (Weighted) rest = mul_add(x, load(right_low + y_at), rest);
-        high[place] = sum;
         low[place] += rest;
       });
 

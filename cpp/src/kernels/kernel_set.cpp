@@ -39,10 +39,12 @@ constinit const Kernels GRAMIAN_KERNEL_SET = {
     .dot = dot,
     .multiply_exactly = multiply_exactly,
     .add_rounded_gram = add_rounded_gram,
+    .norms = norms,
     .add_exact_gram = add_exact_gram,
     .add_sums = add_sums,
 #if defined(__AVX512F__)
     .paired_tile = {panel_columns, panel_columns, true},
+    .fill_panels = fill_panels,
     .add_paired_gram = add_paired_gram,
 #endif
     .absorb_block = absorb_block,
@@ -59,7 +61,8 @@ constinit const Kernels GRAMIAN_KERNEL_SET = {
     .merge_lanes = merge_lanes,
     .solve_lanes = solve_lanes,
     .subtract_product = subtract_product,
-    .scale_row = scale_row,
+    .normalize_rows = normalize_rows,
+    .absolute_dots = absolute_dots,
     .add_combination = add_combination,
     .add_cell_effects = add_cell_effects,
     .squared_norms = squared_norms,

@@ -56,6 +56,10 @@ struct WeightTotals {
   bool negative, fractional;
 };
 
+struct TwoSums {
+  double first, second;
+};
+
 /// The logarithm of a product is log(significand) + exponent * log(2).
 struct ScaledProduct {
   double significand;
@@ -172,6 +176,8 @@ struct Kernels {
 
   // gram.hpp
   void (*add_rounded_gram)(Columns block, TileList tiles, double* sums, Lookahead next);
+  /// The root of each column's dot product with that of `other`, in whole vectors.
+  void (*norms)(double* to, Columns block, const double* other);
   /// `weighted` is the block times its weights, or null. `norms` are the weighted column norms.
   void (*add_exact_gram)(Columns block, Planes weighted, const double* norms, TileList tiles,
                          double* sums, Lookahead next);
@@ -180,8 +186,11 @@ struct Kernels {
 
   // paired_gram.hpp; null in the sets that lack the registers for it.
   TileShape paired_tile = {};
-  /// Like add_rounded_gram. `scratch` holds two more rows than the block, in whole tile heights.
-  void (*add_paired_gram)(Columns block, double* scratch, TileList tiles, double* sums) = nullptr;
+  /// `panels` holds two more rows than the block, in whole tile heights.
+  void (*fill_panels)(Columns block, double* panels) = nullptr;
+  /// Like add_rounded_gram.
+  void (*add_paired_gram)(const double* panels, Index rows, TileList tiles, double* sums,
+                          Lookahead next) = nullptr;
 
   // householder.hpp
   /// Replaces the column-major upper `triangle` by the R of it stacked on `block`, which is spent.
@@ -223,7 +232,11 @@ struct Kernels {
   // products.hpp
   /// c -= a' b, where c is rows x width and a is depth x rows. `a` needs no alignment or padding.
   void (*subtract_product)(Planes c, Planes a, Planes b, Index rows, Index width, Index depth);
-  void (*scale_row)(Planes row, double high, double low, Index width);
+  /// Divides both rows by the root of high + low, and adds the squares of the right's to `squares`.
+  void (*normalize_rows)(double high, double low, Planes left, Index left_width, Planes right,
+                         Index right_width, double* squares);
+  /// The dot products of |row| with a and with b.
+  TwoSums (*absolute_dots)(const double* row, const double* a, const double* b, Index width);
   /// (high, low) += the block times a double-double vector.
   void (*add_combination)(double* high, double* low, Columns block, const double* by_high,
                           const double* by_low, Lookahead next);

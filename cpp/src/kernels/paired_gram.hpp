@@ -26,15 +26,16 @@ constexpr Index rows_per_partial_sum = 64;
 /// A block in row-major panels. After each panel's rows come two more: the sum of each column's own
 /// products a0 a1, and the scale that was taken out of it.
 struct Panels {
-  double* data;
+  const double* data;
   Index rows;
 
-  double* column(Index j) const {
-    return data + j / panel_columns * (rows + 2) * panel_columns + j % panel_columns;
+  Index place(Index j) const {
+    return j / panel_columns * (rows + 2) * panel_columns + j % panel_columns;
   }
+  const double* column(Index j) const { return data + place(j); }
 };
 
-void fill_panels(Columns block, Panels panels) {
+void fill_panels(Columns block, double* panels) {
   for (Index j = 0; j < block.count; j += lanes) {
     // Past the last column, repeat it: those sums are never read.
     const double* columns[lanes];
@@ -53,7 +54,7 @@ void fill_panels(Columns block, Panels panels) {
     const Vec scale = Vec(Bits(root(lane_sums<0>(squares))) >> 52 << 52);
     const Vec inverse = scale > 0 ? 1 / scale : Vec{};
 
-    double* to = panels.column(j);
+    double* to = panels + Panels{panels, block.rows}.place(j);
     Vec own{};
     for (Index row = 0; row < block.rows; row += lanes) {
       Vec square[lanes], own_here{};
@@ -96,7 +97,7 @@ void add_partial_sums(Vec (*totals)[panel_vectors], const double* a, const doubl
 }
 
 // A stretch of both panels stays in the L1 cache while it serves all the tile's columns.
-void add_paired_tile(Panels panels, Tile tile, double* sums) {
+void add_paired_tile(Panels panels, Tile tile, double* sums, SteadyPrefetcher& prefetcher) {
   const double *a = panels.column(tile.i), *b = panels.column(tile.j);
   const Index own = panels.rows * panel_columns, scale = own + panel_columns;
   Vec totals[panel_columns][panel_vectors];
@@ -108,6 +109,7 @@ void add_paired_tile(Panels panels, Tile tile, double* sums) {
   for (Index row = 0; row < panels.rows; row += rows_per_partial_sum) {
     const Index rows = smaller(rows_per_partial_sum, panels.rows - row), at = row * panel_columns;
     for (int j = 0; j < tile.width; j += paired_width) {
+      prefetcher.step();
       if (row == 0) fetch_sums(sums + 2 * j * panel_columns, paired_width * panel_columns);
       const Index height = tile.i == tile.j ? j + paired_width : panel_columns;
       with_constant<panel_vectors>((height + lanes - 1) / lanes, [&](auto vectors) {
@@ -122,11 +124,12 @@ void add_paired_tile(Panels panels, Tile tile, double* sums) {
   }
 }
 
-void add_paired_gram(Columns block, double* scratch, TileList list, double* sums) {
-  const Panels panels{scratch, block.rows};
-  fill_panels(block, panels);
+void add_paired_gram(const double* panels, Index rows, TileList list, double* sums,
+                     Lookahead next) {
+  const Index steps_per_tile = (rows / rows_per_partial_sum) * (panel_columns / paired_width);
+  SteadyPrefetcher prefetcher(next, rows, list.count * steps_per_tile);
   for (const Tile* tile = list.tiles; tile != list.tiles + list.count; ++tile) {
-    add_paired_tile(panels, *tile, sums + tile->offset);
+    add_paired_tile({panels, rows}, *tile, sums + tile->offset, prefetcher);
   }
 }
 

@@ -8,7 +8,10 @@ namespace {
 
 // The largest tiles, in rows by vectors, whose sums and operands fit in registers.
 constexpr int product_rows = registers / 4, product_vectors = 3;
-constexpr int wide_product_rows = registers / 8, wide_product_vectors = registers / 16;
+constexpr int wide_product_rows = 4, wide_product_vectors = registers / 16;
+
+// Double-double sums restart this often, which bounds their error and keeps them in the L1 cache.
+constexpr Index wide_product_depth = 64;
 
 template <int Rows, int Vectors>
 struct ProductTile {
@@ -21,13 +24,17 @@ struct ProductTile {
     }
   }
 
-  /// sums = a' b
+  /// sums = a' b. The rows of a large matrix lie too far apart for the hardware to fetch ahead.
+  template <bool Fetches = false>
   static GRAMIAN_INLINE void multiply(Vec (&sums)[Rows][Vectors], const double* a, Index a_stride,
                                       const double* b, Index b_stride, Index depth) {
     for_each([&](int i, int v) __attribute__((always_inline)) { sums[i][v] = Vec{}; });
     for (Index k = 0; k < depth; ++k, a += a_stride, b += b_stride) {
       Vec right[Vectors];
       for_each([&](int i, int v) __attribute__((always_inline)) {
+        constexpr Index ahead = 12 * sizeof(double);
+        if (Fetches && i == 0 && v == 0) fetch_at(a, ahead * a_stride);
+        if (Fetches && i == 0) fetch_at(b + v * lanes, ahead * b_stride);
         if (i == 0) right[v] = in_register(load(b + v * lanes));
         sums[i][v] = mul_add(broadcast(a[i]), right[v], sums[i][v]);
       });
@@ -36,27 +43,41 @@ struct ProductTile {
 
   static void subtract(Planes c, Planes a, Planes b, Index row, Index column, Index depth) {
     Vec sums[Rows][Vectors];
-    multiply(sums, a.high + row, a.stride, b.high + column, b.stride, depth);
+    multiply<(Rows > 1)>(sums, a.high + row, a.stride, b.high + column, b.stride, depth);
     for_each([&](int i, int v) __attribute__((always_inline)) {
       double* to = c.high + (row + i) * c.stride + column + v * lanes;
       store(to, load(to) - sums[i][v]);
     });
   }
 
-  static void subtract_wide(Planes c, Planes a, Planes b, Index row, Index column, Index depth) {
-    Vec high[Rows][Vectors] = {}, low[Rows][Vectors] = {};
+  /// With `Bounded`, the norms of the columns of `a` and `b` let add_to_larger do the work.
+  template <bool Bounded>
+  static void subtract_wide(Planes c, Planes a, Planes b, Index row, Index column, Index depth,
+                            const double* a_norms = nullptr, const Vec* b_norms = nullptr) {
+    const auto start = [&](int i, int v) { return Bounded ? 3 * a_norms[i] * b_norms[v] : Vec{}; };
+    Vec high[Rows][Vectors], low[Rows][Vectors];
+    for_each([&](int i, int v) __attribute__((always_inline)) {
+      high[i][v] = start(i, v);
+      low[i][v] = Vec{};
+    });
     for (Index k = 0; k < depth; ++k) {
       for_each([&](int i, int v) __attribute__((always_inline)) {
         const Index left = k * a.stride + row + i, right = k * b.stride + column + v * lanes;
-        const Vec b_high = load(b.high + right);
-        add_product(high[i][v], low[i][v], broadcast(a.high[left]), b_high, load(b.low + right));
-        low[i][v] = mul_add(broadcast(a.low[left]), b_high, low[i][v]);
+        const Vec a_high = broadcast(a.high[left]), a_low = broadcast(a.low[left]);
+        const Vec b_high = load(b.high + right), b_low = load(b.low + right);
+        if constexpr (Bounded) {
+          const Vec rest = add_to_larger(high[i][v], a_high, b_high);
+          low[i][v] += mul_add(a_low, b_high, mul_add(a_high, b_low, rest));
+        } else {
+          add_product(high[i][v], low[i][v], a_high, b_high, b_low);
+          low[i][v] = mul_add(a_low, b_high, low[i][v]);
+        }
       });
     }
     for_each([&](int i, int v) __attribute__((always_inline)) {
       const Index at = (row + i) * c.stride + column + v * lanes;
       Vec c_high = load(c.high + at), c_low = load(c.low + at);
-      add_pair(c_high, c_low, -high[i][v], -low[i][v]);
+      add_pair(c_high, c_low, start(i, v) - high[i][v], -low[i][v]);
       store(c.high + at, c_high);
       store(c.low + at, c_low);
     });
@@ -77,25 +98,91 @@ GRAMIAN_INLINE void cover(Index rows, Index width, F f) {
   }
 }
 
+GRAMIAN_INLINE Planes from(Planes matrix, Index row, Index column) {
+  const Index at = row * matrix.stride + column;
+  return {matrix.high + at, matrix.low + at, matrix.stride};
+}
+
+constexpr Index most_bounded_rows = 24;
+
+void subtract_bounded(Planes c, Planes a, Planes b, Index rows, Index width, Index depth) {
+  double a_norms[most_bounded_rows] = {};
+  for (Index k = 0; k < depth; ++k) {
+    const double* row = a.high + k * a.stride;
+    for (Index i = 0; i < rows; ++i) a_norms[i] += row[i] * row[i];
+  }
+  for (Index i = 0; i < rows; ++i) a_norms[i] = __builtin_sqrt(a_norms[i]);
+  Vec b_norms[wide_product_vectors];
+  cover<wide_product_rows, wide_product_vectors>(rows, width, [&](auto tile, Index i, Index j) {
+    for (Index v = 0; i == 0 && v < smaller(wide_product_vectors, (width - j) / lanes); ++v) {
+      Vec squares{};
+      for (Index k = 0, at = j + v * lanes; k < depth; ++k, at += b.stride) {
+        fetch_at<into_l2>(b.high + at, wide_product_vectors * lanes * sizeof(double));
+        fetch_at(b.low + at, 0);
+        squares += load(b.high + at) * load(b.high + at);
+      }
+      b_norms[v] = root(squares);
+    }
+    tile.template subtract_wide<true>(c, a, b, i, j, depth, a_norms + i, b_norms);
+  });
+}
+
 void subtract_product(Planes c, Planes a, Planes b, Index rows, Index width, Index depth) {
-  if (c.low) {
-    cover<wide_product_rows, wide_product_vectors>(rows, width, [&](auto tile, Index i, Index j) {
-      tile.subtract_wide(c, a, b, i, j, depth);
-    });
-  } else {
-    cover<product_rows, product_vectors>(
+  if (!c.low) {
+    return cover<product_rows, product_vectors>(
         rows, width, [&](auto tile, Index i, Index j) { tile.subtract(c, a, b, i, j, depth); });
+  }
+  if (rows < wide_product_rows) {
+    // Too few rows would share the cost of finding the norms.
+    return cover<1, wide_product_vectors>(rows, width, [&](auto tile, Index i, Index j) {
+      tile.template subtract_wide<false>(c, a, b, i, j, depth);
+    });
+  }
+  for (Index top = 0; top < rows; top += most_bounded_rows) {
+    for (Index k = 0; k < depth; k += wide_product_depth) {
+      subtract_bounded(from(c, top, 0), from(a, k, top), from(b, k, 0),
+                       smaller(most_bounded_rows, rows - top), width,
+                       smaller(wide_product_depth, depth - k));
+    }
   }
 }
 
-void scale_row(Planes row, double by_high, double by_low, Index width) {
+GRAMIAN_INLINE void scale_row(Planes row, Vec by_high, Vec by_low, Index width) {
   for (Index j = 0; j < width; j += lanes) {
-    Vec high{}, low = row.low ? load(row.low + j) * by_high : Vec{};
-    add_product(high, low, load(row.high + j), broadcast(by_high), broadcast(by_low));
+    const Vec value = load(row.high + j);
+    Vec high = value * by_high, low = product_error(value, by_high, high);
+    if (row.low) low = mul_add(load(row.low + j), by_high, low);
+    low = mul_add(value, by_low, low);
     renormalize(high, low);
     store(row.high + j, high);
     if (row.low) store(row.low + j, low);
   }
+}
+
+void normalize_rows(double high, double low, Planes left, Index left_width, Planes right,
+                    Index right_width, double* squares) {
+  // A Newton step from the float64 value of 1 / root, with its second-order term.
+  const double guess = __builtin_sqrt(high) * (1 / high), square = guess * guess;
+  const double nearly_one = high * square;
+  const double rest = high * detail::product_error(guess, guess, square) + low * square;
+  const double shortfall =
+      ((1 - nearly_one) - detail::product_error(high, square, nearly_one)) - rest;
+  const Vec correction = broadcast(guess * shortfall * (0.5 + 0.375 * shortfall));
+  scale_row(left, broadcast(guess), correction, left_width);
+  scale_row(right, broadcast(guess), correction, right_width);
+  for (Index j = 0; j < right_width; j += lanes) {
+    store(squares + j, load(squares + j) + load(right.high + j) * load(right.high + j));
+  }
+}
+
+TwoSums absolute_dots(const double* row, const double* a, const double* b, Index width) {
+  Vec sums[2] = {};
+  for (Index j = 0; j < width; j += lanes) {
+    sums[0] += magnitude(load(row + j)) * load(a + j);
+    sums[1] += magnitude(load(row + j)) * load(b + j);
+  }
+  const Vec totals = lane_sums<0>(sums);
+  return {totals[0], totals[1]};
 }
 
 void add_combination(double* high, double* low, Columns block, const double* by_high,

@@ -120,6 +120,18 @@ GRAMIAN_INLINE void add_product(Vec& high, Vec& low, Vec a, Vec b_high, Vec b_lo
   low += mul_add(a, b_low, product_error(a, b_high, product)) + error;
 }
 
+/// Adds a * b to a sum that dwarfs it, and returns the part that rounding left out. The step that
+/// the sum takes is then exact, so this is four operations where add_product takes ten.
+///
+/// No partial dot product exceeds |a||b|, so a sum that starts from 3|a||b| is always large enough.
+GRAMIAN_INLINE Vec add_to_larger(Vec& sum, Vec a, Vec b) {
+  const Vec before = sum;
+  sum = mul_add(a, b, before);
+  const Vec step = sum - before;
+  if constexpr (has_fused_multiply_add) return mul_add(a, b, -step);
+  return (a * b - step) + product_error(a, b, a * b);
+}
+
 /// The two halves of each lane multiplied together.
 GRAMIAN_INLINE Bits multiply_halves(Bits x) {
 #if defined(__AVX512F__)

@@ -38,11 +38,4 @@ struct DoubleDouble {
   }
 };
 
-/// 1 / sqrt(x), by a Newton step from the float64 value with its second-order term.
-inline DoubleDouble reciprocal_root(DoubleDouble x) {
-  const double guess = 1 / std::sqrt(x.high);
-  const double shortfall = (1 - x * guess * guess).rounded();
-  return DoubleDouble(guess) + guess * shortfall * (0.5 + 0.375 * shortfall);
-}
-
 }  // namespace gramian::detail

@@ -10,6 +10,7 @@
 
 #include "kernels/kernels.hpp"
 #include "numeric/double_double.hpp"
+#include "numeric/small_vector.hpp"
 
 namespace gramian::detail {
 
@@ -24,6 +25,11 @@ inline Index code_count(std::span<const std::int32_t> codes) {
 
 inline Index ceil_div(Index value, Index step) { return (value + step - 1) / step; }
 inline Index round_up(Index value, Index step) { return ceil_div(value, step) * step; }
+
+/// The length, in whole vectors, of the fewest equal parts that are no longer than `most`.
+inline Index even_cut(Index rows, Index most) {
+  return round_up(ceil_div(rows, ceil_div(rows, most)), max_lanes);
+}
 
 /// A stride of at least `length` doubles that is an odd number of cache lines, so that rows are
 /// aligned and do not compete for the same cache sets.
@@ -48,6 +54,16 @@ struct AlignedAllocator {
 template <class T>
 using Buffer = std::vector<T, AlignedAllocator<T>>;
 
+template <class T>
+struct UnfillingAllocator : AlignedAllocator<T> {
+  void construct(T*) {}
+  void construct(T* place, const T& value) { *place = value; }
+};
+
+/// Starts with no values, so that the threads that fill it are the first to touch its pages.
+template <class T>
+using Unfilled = std::vector<T, UnfillingAllocator<T>>;
+
 /// Adds one array of (high, low) pairs to another.
 inline void add_pairs(Buffer<double>& sums, const Buffer<double>& other) {
   for (std::size_t i = 0; i < sums.size(); i += 2)
@@ -64,7 +80,19 @@ inline DoubleDouble grouped_sum(const double* sums, Index j, Index lanes) {
 class Matrix {
  public:
   Matrix() = default;
-  Matrix(Index rows, Index columns) : stride_(padded_stride(columns)), cells_(rows * stride_) {}
+  Matrix(Index rows, Index columns) : Matrix(unfilled(rows, columns)) { clear(0, rows); }
+
+  /// Every row must be cleared before use.
+  static Matrix unfilled(Index rows, Index columns) {
+    Matrix matrix;
+    matrix.stride_ = padded_stride(columns);
+    matrix.cells_ = Unfilled<double>(rows * matrix.stride_);
+    return matrix;
+  }
+
+  void clear(Index top, Index bottom) {
+    if (!empty()) std::fill((*this)[top], (*this)[bottom], 0.0);
+  }
 
   Index stride() const { return stride_; }
   bool empty() const { return cells_.empty(); }
@@ -78,7 +106,7 @@ class Matrix {
 
  private:
   Index stride_ = 0;
-  Buffer<double> cells_;
+  Unfilled<double> cells_;
 };
 
 /// A matrix of double-doubles in two planes; or of doubles, with no `low` plane.
@@ -88,6 +116,18 @@ struct WideMatrix {
   WideMatrix() = default;
   WideMatrix(Index rows, Index columns, bool wide = true)
       : high(rows, columns), low(wide ? rows : 0, columns) {}
+
+  static WideMatrix unfilled(Index rows, Index columns, bool wide) {
+    WideMatrix matrix;
+    matrix.high = Matrix::unfilled(rows, columns);
+    if (wide) matrix.low = Matrix::unfilled(rows, columns);
+    return matrix;
+  }
+
+  void clear(Index top, Index bottom) {
+    high.clear(top, bottom);
+    low.clear(top, bottom);
+  }
 
   bool wide() const { return !low.empty(); }
 
@@ -110,6 +150,10 @@ class SymmetricMatrix {
 
   DoubleDouble& operator()(Index i, Index j) { return cells_[place(i, j)]; }
   DoubleDouble operator()(Index i, Index j) const { return cells_[place(i, j)]; }
+
+  /// Entry j, from i on, is (i, j).
+  DoubleDouble* row(Index i) { return &cells_[place(i, i) - i]; }
+  const DoubleDouble* row(Index i) const { return &cells_[place(i, i) - i]; }
 
  private:
   Index place(Index i, Index j) const {

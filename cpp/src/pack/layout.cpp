@@ -65,72 +65,72 @@ void validate(const Design& design) {
   }
 }
 
-struct Expansion {
-  std::vector<std::vector<int>> products{{}};
-  std::vector<int> factors;
-  Index cells = 1;
-};
-
-Expansion expand(const Layout& layout, const Term& term) {
-  Expansion expansion;
+void require_narrow(const Layout& layout, const Term& term) {
   double columns = 1;
   for (const Part& part : term.parts) {
     columns *= layout.is_factor(part) ? layout.levels(part.inputs[0]) : double(part.inputs.size());
   }
-  if (columns > max_term_columns) {
-    std::vector<int> named;
-    for (const Part& part : term.parts) named.push_back(part.inputs[0]);
-    const bool one_factor = named.size() == 1 && layout.is_factor(term.parts[0]);
-    throw DataError(layout.describe(named) + " has " +
-                    std::to_string(static_cast<Index>(std::min(columns, 1e18))) +
-                    (one_factor ? " levels" : " columns") + ", and a term may have " +
-                    std::to_string(max_term_columns) +
-                    ". If it identifies rows, leave it out; otherwise pool its rare levels");
-  }
-  for (const Part& part : term.parts) {
-    if (layout.is_factor(part)) {
-      expansion.factors.push_back(part.inputs[0]);
-      expansion.cells *= layout.levels(part.inputs[0]);
-      continue;
+  if (columns <= max_term_columns) return;
+  std::vector<int> named;
+  for (const Part& part : term.parts) named.push_back(part.inputs[0]);
+  const bool one_factor = named.size() == 1 && layout.is_factor(term.parts[0]);
+  throw DataError(layout.describe(named) + " has " +
+                  std::to_string(static_cast<Index>(std::min(columns, 1e18))) +
+                  (one_factor ? " levels" : " columns") + ", and a term may have " +
+                  std::to_string(max_term_columns) +
+                  ". If it identifies rows, leave it out; otherwise pool its rare levels");
+}
+
+/// Calls take(inputs) for each product of one input from each of the term's numeric parts.
+template <class Take>
+void for_each_product(const Layout& layout, const Term& term, Take take) {
+  for (std::size_t number = 0;; ++number) {
+    SmallVector<int> inputs;
+    std::size_t rest = number;
+    for (const Part& part : term.parts) {
+      if (layout.is_factor(part)) continue;
+      inputs.push_back(part.inputs[rest % part.inputs.size()]);
+      rest /= part.inputs.size();
     }
-    std::vector<std::vector<int>> longer;
-    for (const int input : part.inputs) {
-      for (const auto& product : expansion.products) longer.emplace_back(product).push_back(input);
-    }
-    expansion.products = std::move(longer);
+    if (rest > 0) return;
+    take(inputs);
   }
-  return expansion;
 }
 
 }  // namespace
 
-Layout::Layout(Design described) : design(std::move(described)), products{{}} {
+Layout::Layout(Design described) : design(std::move(described)) {
   validate(design);
-  std::vector<std::vector<int>> carriers;
+  products.push_back({});
+  Lists<int> carriers;
   for (const Term& term : design.terms) {
-    Expansion expansion = expand(*this, term);
-    term_starts.push_back(expansion.factors.empty() || absorbs() ? packed() : std::ssize(groups));
-    for (auto& product : expansion.products) {
-      if (expansion.factors.empty()) {
-        products.push_back(std::move(product));
-      } else if (absorbs()) {
-        indicators.push_back({expansion.factors, expansion.cells, 0, packed()});
-        products.insert(products.end(), expansion.cells, product);
-      } else {
-        groups.push_back({expansion.factors, expansion.cells, 0, 0});
-        carriers.push_back(std::move(product));
-      }
+    require_narrow(*this, term);
+    CellGroup crossed{{}, 1, 0, 0};
+    for (const Part& part : term.parts) {
+      if (!is_factor(part)) continue;
+      crossed.factors.push_back(part.inputs[0]);
+      crossed.cells *= levels(part.inputs[0]);
     }
+    const bool is_dense = crossed.factors.empty() || absorbs();
+    term_starts.push_back(is_dense ? packed() : std::ssize(groups));
+    for_each_product(*this, term, [&](std::span<const int> product) {
+      if (!is_dense) {
+        groups.push_back(crossed);
+        return carriers.push_back(product);
+      }
+      if (!crossed.factors.empty()) indicators.emplace_back(crossed).first = packed();
+      for (Index cell = 0; cell < crossed.cells; ++cell) products.push_back(product);
+    });
   }
   first_response = packed();
-  for (const int response : design.responses) products.push_back({response});
+  for (const int& response : design.responses) products.push_back({&response, 1});
   width = dense = packed();
   for (std::size_t g = 0; g < groups.size(); ++g) {
     groups[g].first = width;
     width += groups[g].cells;
     if (carriers[g].empty()) continue;
     groups[g].carrier = packed();
-    products.push_back(std::move(carriers[g]));
+    products.push_back(carriers[g]);
   }
 }
 
@@ -139,7 +139,7 @@ Index Layout::group_of(Index column) const {
   return std::partition_point(groups.begin(), groups.end(), is_passed) - groups.begin() - 1;
 }
 
-std::string Layout::describe(const std::vector<int>& inputs) const {
+std::string Layout::describe(std::span<const int> inputs) const {
   std::string text;
   for (const int input : inputs)
     text.append(text.empty() ? "'" : ":").append(design.inputs[input].name);

@@ -6,6 +6,7 @@
 
 #include "gramian/design.hpp"
 #include "kernels/kernels.hpp"
+#include "numeric/small_vector.hpp"
 
 namespace gramian::detail {
 
@@ -31,9 +32,9 @@ struct Layout {
   explicit Layout(Design design);
 
   Design design;
-  std::vector<std::vector<int>> products;  ///< For each packed column, the inputs to multiply.
+  Lists<int> products;  ///< For each packed column, the inputs to multiply.
   std::vector<CellGroup> groups;
-  std::vector<Index> term_starts;  ///< Each term's first dense column, or with factors, group.
+  SmallVector<Index> term_starts;  ///< Each term's first dense column, or with factors, group.
   Index first_response = 0, dense = 0, width = 0;
   std::vector<CellGroup> indicators;  ///< Cells that are dense. `products` has their carriers.
   std::shared_ptr<const Absorption> absorption;  ///< Once the fixed effects have been found.
@@ -56,7 +57,8 @@ struct Layout {
   }
 
   /// The inputs' names, quoted, as an interaction.
-  std::string describe(const std::vector<int>& inputs) const;
+  std::string describe(std::span<const int> inputs) const;
+  std::string describe(int input) const { return describe({&input, 1}); }
 };
 
 }  // namespace gramian::detail

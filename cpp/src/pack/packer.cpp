@@ -17,9 +17,9 @@ Packer::Packer(const Kernels& kernels, const PackingRules& rules, Index capacity
       layout_(rules.layout),
       capacity_(round_up(capacity, max_lanes)),
       reader_(plan_reading()),
-      cells_((layout_.groups.size() + 1) * capacity_),
+      cells_(factors_.empty() ? 0 : (layout_.groups.size() + 1) * capacity_),
       block_{{slots_[0], slots_.stride(), layout_.packed(), 0}},
-      tally_(layout_) {
+      tally_(Tally::partial(layout_)) {
   const Design& design = layout_.design;
   block_.keep = work(keep);
   if (!design.offsets.empty()) block_.offset = work(offset);
@@ -42,7 +42,7 @@ Reader Packer::plan_reading() {
   const Design& design = layout_.design;
   const int inputs = static_cast<int>(design.inputs.size());
   constexpr Index unread = -1, unscaled = 0;
-  std::vector<Index> homes(inputs, unread);
+  SmallVector<Index> homes(inputs, unread);
   const auto is_packed = [&](Index j) {
     for (const CellGroup& group : layout_.indicators) {
       if (j >= group.first && j < group.first + group.cells) return false;
@@ -81,8 +81,8 @@ Reader Packer::plan_reading() {
 
   slots_ = Matrix(slots, capacity_);
   loaded_.resize(inputs);
-  std::vector<int> sources;
-  std::vector<Target> targets;
+  SmallVector<int> sources;
+  SmallVector<Target> targets;
   for (int input = 0; input < inputs; ++input) {
     const Index slot = homes[input];
     if (slot == unread) continue;
@@ -111,7 +111,7 @@ void Packer::open(const Batch& batch) {
 
 Tally Packer::take_tally() {
   batch_ = nullptr;
-  return std::exchange(tally_, Tally(layout_));
+  return std::exchange(tally_, Tally::partial(layout_));
 }
 
 const Block& Packer::pack(const Batch& batch, Index begin, Index rows, Index upcoming) {
@@ -174,7 +174,7 @@ std::optional<Index> Packer::first_row_where(Test test) const {
 
 std::string Packer::fault_in(int input, Index row, const std::string& fault,
                              const std::string& advice) const {
-  return layout_.describe({input}) + " " + fault + " in row " +
+  return layout_.describe(input) + " " + fault + " in row " +
          std::to_string(block_.first_row + row) + advice;
 }
 
@@ -197,6 +197,7 @@ bool Packer::screen_codes() {
 
 void Packer::drop_incomplete_rows(std::vector<int>& infinite) {
   const int inputs = static_cast<int>(loaded_.size());
+  tally_.rows.missing_by_input.resize(inputs);
   for (int input = 0; input < inputs; ++input) {
     if (!loaded_[input]) continue;
     const Gaps gaps = kernels_.drop_missing(work(keep), loaded_[input], block_.packed.rows);
@@ -244,9 +245,12 @@ Index Packer::apply_weights(Index complete) {
   if (weight_input && frequency_input) {
     const double* copies = loaded_[*frequency_input];
     kernels_.multiply(work(weights), work(weights), copies, padded);
+    // Summed by block, so that it does not matter which packer had the earlier ones.
+    DoubleDouble logarithms;
     for (Index i = 0; rules_.for_summary && i < block_.rows; ++i) {
-      if (copies[i] != 0) tally_.log_weights += copies[i] * std::log(given[i]);
+      if (copies[i] != 0) logarithms += copies[i] * std::log(given[i]);
     }
+    tally_.log_weights += logarithms;
   } else if (weight_input && rules_.for_summary) {
     const auto [significand, exponent] = kernels_.product_of(given, padded);
     tally_.log_weights += std::log(significand) + static_cast<double>(exponent) * std::numbers::ln2;
@@ -278,7 +282,7 @@ void Packer::derive_columns() {
     sum = work(offset);
   }
   for (const Index j : derived_) {
-    const std::vector<int>& inputs = layout_.products[j];
+    const std::span<const int> inputs = layout_.products[j];
     double* column = block_.column(j);
     const double* values = loaded_[inputs[0]];
     if (layout_.is_response(j) && sum) {
@@ -306,6 +310,7 @@ void Packer::find_cells() {
   }
   if (!rules_.for_summary) return;
   for (const int factor : factors_) {
+    if (tally_.level_used.empty()) return;
     std::vector<char>& used = tally_.level_used[factor];
     if (used.empty() || std::find(used.begin(), used.end() - 1, 0) == used.end() - 1) continue;
     kernels_.to_indices(cells_.data(), loaded_[factor], work(keep), layout_.levels(factor), padded);

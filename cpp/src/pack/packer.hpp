@@ -61,7 +61,7 @@ struct Block {
 class Packer {
  public:
   Packer(const Kernels& kernels, const PackingRules& rules, Index capacity);
-  Packer(Packer&&) = default;
+  Packer(Packer&&) = delete;
 
   /// Packs rows [begin, begin + rows). The `upcoming` rows after them will be asked for next.
   const Block& pack(const Batch& batch, Index begin, Index rows, Index upcoming = 0);
@@ -93,9 +93,9 @@ class Packer {
   const Layout& layout_;
   Index capacity_;
   Matrix slots_;
-  std::vector<double*> loaded_;  ///< For each input, where it lands; null if it is not read.
-  std::vector<Index> derived_;
-  std::vector<int> factors_;
+  SmallVector<double*> loaded_;  ///< For each input, where it lands; null if it is not read.
+  SmallVector<Index> derived_;
+  SmallVector<int> factors_;
   Reader reader_;
   Buffer<std::int32_t> cells_;
   const Batch* batch_ = nullptr;

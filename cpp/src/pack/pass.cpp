@@ -9,7 +9,7 @@ namespace {
 
 // About 30 microseconds of work: less is not worth handing to another thread.
 constexpr Index least_run_cells = Index{1} << 16;
-constexpr Index least_run_rows = 2048;
+constexpr Index least_run_rows = 512;
 
 // Four runs each for 64 cores.
 constexpr Index enough_runs = 256;
@@ -29,18 +29,8 @@ RowRange::RowRange(std::span<const Batch> batches) : batches_(batches) {
   }
 }
 
-void RowRange::pack(Packer& packer, Index begin, Index end, Index block_rows,
-                    const std::function<void(const Block&)>& visit) const {
-  auto b = std::upper_bound(ends_.begin(), ends_.end(), begin) - ends_.begin();
-  for (; begin < end; ++b) {
-    const Index batch_start = ends_[b] - batches_[b].rows, stop = std::min(end, ends_[b]);
-    while (begin < stop) {
-      const Index rows = std::min(block_rows, stop - begin);
-      const Index upcoming = std::min(block_rows, stop - begin - rows);
-      visit(packer.pack(batches_[b], begin - batch_start, rows, upcoming));
-      begin += rows;
-    }
-  }
+Index RowRange::end_of_block(Index begin, Index block_rows) const {
+  return std::min(begin + block_rows, *std::upper_bound(ends_.begin(), ends_.end(), begin));
 }
 
 Cuts::Cuts(Index rows, const Layout& layout, Grain grain) {
@@ -51,7 +41,7 @@ Cuts::Cuts(Index rows, const Layout& layout, Grain grain) {
   runs = std::min(runs, std::max(enough_runs, ceil_div(rows, most_run_rows)));
   run_rows = round_up(ceil_div(std::max<Index>(rows, 1), runs), max_lanes);
   runs = ceil_div(rows, run_rows);
-  block_rows = round_up(ceil_div(run_rows, ceil_div(run_rows, grain.block_rows)), max_lanes);
+  block_rows = even_cut(run_rows, grain.block_rows);
   blocks_per_checkpoint = ceil_div(least_run_cells, block_rows * layout.width);
   backlog = std::clamp<Index>(backlog_bytes / (grain.result_bytes + 1), 2, enough_runs);
 }

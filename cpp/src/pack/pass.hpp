@@ -17,13 +17,27 @@ class RowRange {
 
   Index rows() const { return ends_.empty() ? 0 : ends_.back(); }
 
+  /// A block has rows of only one batch.
+  Index end_of_block(Index begin, Index block_rows) const;
+
   /// Calls visit(block) for the rows in [begin, end), at most `block_rows` at a time.
-  void pack(Packer& packer, Index begin, Index end, Index block_rows,
-            const std::function<void(const Block&)>& visit) const;
+  template <class Visit>
+  void pack(Packer& packer, Index begin, Index end, Index block_rows, Visit visit) const {
+    auto b = std::upper_bound(ends_.begin(), ends_.end(), begin) - ends_.begin();
+    for (; begin < end; ++b) {
+      const Index batch_start = ends_[b] - batches_[b].rows, stop = std::min(end, ends_[b]);
+      while (begin < stop) {
+        const Index rows = std::min(block_rows, stop - begin);
+        const Index upcoming = std::min(block_rows, stop - begin - rows);
+        visit(packer.pack(batches_[b], begin - batch_start, rows, upcoming));
+        begin += rows;
+      }
+    }
+  }
 
  private:
   std::span<const Batch> batches_;
-  std::vector<Index> ends_;
+  SmallVector<Index> ends_;
 };
 
 /// What a kind of pass asks of its cuts.
@@ -43,11 +57,10 @@ struct Cuts {
 };
 
 /// Each thread has a consumer from make_consumer(). That gets add(block) for each block of a run
-/// and then finish(), whose results reach `merge` in row order.
+/// and then finish(), whose results reach `merge` in row order. The rows' tally joins `total`.
 template <class MakeConsumer, class Merge>
-Tally run_pass(Team& team, const RowRange& range, const PackingRules& rules, const Cuts& cuts,
-               MakeConsumer make_consumer, Merge merge) {
-  Tally total(rules.layout);
+void run_pass(Team& team, const RowRange& range, const PackingRules& rules, const Cuts& cuts,
+              Tally& total, MakeConsumer make_consumer, Merge merge) {
   const auto make_worker = [&] {
     return [&, packer = Packer(team.kernels(), rules, cuts.block_rows),
             consumer = make_consumer()](Index run) mutable {
@@ -67,7 +80,6 @@ Tally run_pass(Team& team, const RowRange& range, const PackingRules& rules, con
     merge(std::move(result.first));
     total.merge(result.second);
   });
-  return total;
 }
 
 /// run_pass over a whole source. Batches beyond row `most_rows` are stale data.
@@ -76,14 +88,15 @@ Tally pass_over(Team& team, const Source& source, const PackingRules& rules, Gra
                 MakeConsumer make_consumer, Merge merge,
                 Index most_rows = std::numeric_limits<Index>::max()) {
   Tally tally(rules.layout);
-  source.read([&](std::span<const Batch> batches) {
+  const auto visit = [&](std::span<const Batch> batches) {
     const RowRange range(batches);
     for (const Batch& batch : batches) {
       if (batch.rows > most_rows - batch.first_row) throw StaleDataError();
     }
     const Cuts cuts(range.rows(), rules.layout, grain);
-    tally.merge(run_pass(team, range, rules, cuts, make_consumer, merge));
-  });
+    run_pass(team, range, rules, cuts, tally, make_consumer, merge);
+  };
+  source.read(std::cref(visit));
   return tally;
 }
 

@@ -32,13 +32,12 @@ bool continues(const Load& load, const Values& values, const Target* target) {
 
 }  // namespace
 
-Reader::Reader(const Kernels& kernels, std::vector<int> inputs, std::vector<Target> targets,
+Reader::Reader(const Kernels& kernels, SmallVector<int> inputs, SmallVector<Target> targets,
                Index capacity)
     : kernels_(kernels),
       inputs_(std::move(inputs)),
       targets_(std::move(targets)),
-      row_keys_(capacity),
-      scratch_(2, capacity) {}
+      row_keys_(capacity) {}
 
 void Reader::open(const Batch& batch) {
   batch_ = &batch;
@@ -57,7 +56,7 @@ void Reader::open(const Batch& batch) {
     }
   }
   plan_fetches();
-  find_streams();
+  streams_.reset();
 }
 
 // With few columns the arithmetic is too brief to hide memory's latency, so the loads fetch ahead
@@ -78,7 +77,7 @@ void Reader::plan_fetches() {
 
 void Reader::find_streams() {
   constexpr Index half_line = 32;
-  streams_.clear();
+  streams_.emplace();
   for (std::size_t i = 0; i < inputs_.size();) {
     // Columns within one stride of each other share their rows' cache lines.
     const Values& first = batch_->columns[inputs_[i]].values;
@@ -91,7 +90,7 @@ void Reader::find_streams() {
       last_at = at;
     } while (++i < inputs_.size());
     if (first.type != Type::bit && 2 * touched >= std::abs(first.stride)) {
-      streams_.push_back({static_cast<const char*>(first.data), first.stride});
+      streams_->push_back({static_cast<const char*>(first.data), first.stride});
     }
   }
 }
@@ -99,7 +98,8 @@ void Reader::find_streams() {
 Lookahead Reader::look_ahead(Index begin, Index rows, Index streak_rows) {
   streaks_.clear();
   if (rows == 0) return {};
-  for (const auto [data, stride] : streams_) {
+  if (!streams_) find_streams();
+  for (const auto [data, stride] : *streams_) {
     const char* lowest = data + (stride < 0 ? begin + rows - 1 : begin) * stride;
     const Index bytes = (rows - 1) * std::abs(stride);
     for (Index at = 0; at < bytes; at += streak_rows * Index{sizeof(double)}) {
@@ -109,10 +109,12 @@ Lookahead Reader::look_ahead(Index begin, Index rows, Index streak_rows) {
   return {streaks_.data(), std::ssize(streaks_)};
 }
 
-void Reader::read_plainly(const Values& values, Index begin, Index rows, double* to) {
-  const Target unchanged{to, 1, 0, 0};
+double* Reader::read_plainly(const Values& values, Index begin, Index rows, Index slot) {
+  if (scratch_.empty()) scratch_ = Matrix(2, std::ssize(row_keys_));
+  const Target unchanged{scratch_[slot], 1, 0, 0};
   const Load load = load_of(values, &unchanged);
   kernels_.load(&load, 1, begin, rows, row_keys_.data());
+  return scratch_[slot];
 }
 
 Digest Reader::read(Index begin, Index rows) {
@@ -123,10 +125,10 @@ Digest Reader::read(Index begin, Index rows) {
   // Whatever lies under a mask is replaced before the checksum sees it.
   for (const std::size_t i : masked_) {
     const Column& column = batch_->columns[inputs_[i]];
-    read_plainly(column.values, begin, rows, scratch_[0]);
-    read_plainly(column.mask, begin, rows, scratch_[1]);
-    kernels_.blank(scratch_[0], scratch_[1], column.mask_marks_missing, padded);
-    const Load load = load_of(Column::of(scratch_[0]).values, &targets_[i]);
+    double* values = read_plainly(column.values, begin, rows, 0);
+    kernels_.blank(values, read_plainly(column.mask, begin, rows, 1), column.mask_marks_missing,
+                   padded);
+    const Load load = load_of(Column::of(values).values, &targets_[i]);
     const Digest more = kernels_.load(&load, 1, 0, rows, row_keys_.data());
     digest = {digest.checksum + more.checksum, digest.all_finite && more.all_finite};
   }
@@ -134,8 +136,7 @@ Digest Reader::read(Index begin, Index rows) {
 }
 
 double Reader::value(int input, Index row) {
-  read_plainly(batch_->columns[input].values, row, 1, scratch_[0]);
-  return scratch_[0][0];
+  return *read_plainly(batch_->columns[input].values, row, 1, 0);
 }
 
 }  // namespace gramian::detail

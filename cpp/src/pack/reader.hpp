@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <optional>
 
 #include "gramian/data.hpp"
 #include "numeric/matrix.hpp"
@@ -12,7 +12,7 @@ namespace gramian::detail {
 class Reader {
  public:
   /// `inputs[i]` goes to `targets[i]`, at most `capacity` rows at a time.
-  Reader(const Kernels& kernels, std::vector<int> inputs, std::vector<Target> targets,
+  Reader(const Kernels& kernels, SmallVector<int> inputs, SmallVector<Target> targets,
          Index capacity);
 
   /// Plans the reading of a batch, which must outlive the reads.
@@ -36,16 +36,18 @@ class Reader {
 
   void plan_fetches();
   void find_streams();
-  void read_plainly(const Values& values, Index begin, Index rows, double* to);
+
+  /// Into one of two rows of scratch.
+  double* read_plainly(const Values& values, Index begin, Index rows, Index slot);
 
   const Kernels& kernels_;
-  std::vector<int> inputs_;
-  std::vector<Target> targets_;
+  SmallVector<int> inputs_;
+  SmallVector<Target> targets_;
   const Batch* batch_ = nullptr;
-  std::vector<Load> loads_;
-  std::vector<std::size_t> masked_;
-  std::vector<Stream> streams_;
-  std::vector<const char*> streaks_;
+  SmallVector<Load> loads_;
+  SmallVector<std::size_t> masked_;
+  std::optional<SmallVector<Stream>> streams_;  ///< Found when first needed.
+  SmallVector<const char*> streaks_;
   Buffer<std::uint64_t> row_keys_;
   Matrix scratch_;
 };

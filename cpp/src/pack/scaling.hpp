@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "pack/layout.hpp"
 
 namespace gramian::detail {
@@ -11,7 +9,7 @@ namespace gramian::detail {
 /// Scales are powers of two, so they cost no digits; they keep squares within float64's range.
 /// Shifts keep a large mean from swamping the spread. They need an intercept to absorb them.
 struct Scaling {
-  std::vector<double> scale, shift;
+  SmallVector<double> scale, shift;
   double weight_scale = 1;  ///< A power of four, so that its root is exact too.
 
   explicit Scaling(const Layout& layout) : scale(layout.packed(), 1), shift(layout.packed(), 0) {}

@@ -10,12 +10,15 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// The mean of 256 rows is within a sixteenth of a standard deviation, which costs no digit.
-constexpr Index sample_strips = 32;
+// The mean of even 32 rows is near enough to cost no digit. A strip costs as much as 50 rows.
+constexpr Index fewest_strips = 4, most_strips = 32, rows_per_strip = 1024;
 constexpr Index survey_block_rows = 256;
 
+// A column whose mean is within this many of its ranges of zero seldom turns out to need a shift.
+constexpr double most_ranges_from_zero = 3;
+
 /// One for each packed column, then one for the weights.
-using Extents = std::vector<Extent>;
+using Extents = SmallVector<Extent>;
 
 Extents no_extents(const Layout& layout) {
   return Extents(layout.packed() + 1, {infinity, -infinity, 0});
@@ -86,17 +89,26 @@ Scaling scaling_from(const Extents& extents, const Layout& layout, Centring cent
 }  // namespace
 
 std::optional<Scaling> sample_scaling(const Kernels& kernels, const RowRange& range,
-                                      const Layout& layout) {
+                                      const Layout& layout, Centring centring) {
   const Scaling unscaled(layout);
   Packer packer(kernels, {layout, unscaled}, max_lanes);
   Surveyor surveyor{kernels, layout};
-  const Index step = std::max(range.rows() / sample_strips, max_lanes);
+  const Index strips = std::clamp(range.rows() / rows_per_strip, fewest_strips, most_strips);
+  const Index step = std::max(range.rows() / strips, max_lanes);
   try {
     for (Index begin = (step - max_lanes) / 2; begin < range.rows(); begin += step) {
       range.pack(packer, begin, std::min(begin + max_lanes, range.rows()), max_lanes,
                  [&](const Block& block) { surveyor.add(block); });
     }
-    if (has_rows(surveyor.extents)) return scaling_from(surveyor.extents, layout, Centring::mean);
+    if (!has_rows(surveyor.extents)) return std::nullopt;
+    Scaling scaling = scaling_from(surveyor.extents, layout, Centring::mean);
+    if (centring == Centring::mean) return scaling;
+    for (Index j = 1; j < layout.dense; ++j) {
+      const double range_of_values = surveyor.extents[j].max - surveyor.extents[j].min;
+      const double mean = std::exchange(scaling.shift[j], 0) / scaling.scale[j];
+      if (std::abs(mean) > most_ranges_from_zero * range_of_values) return std::nullopt;
+    }
+    return scaling;
   } catch (const DataError&) {
     // A pass in row order will report the first such fault, which this may not be.
   }

@@ -10,10 +10,13 @@ enum class Centring {
   exact,  ///< As far towards zero as every value can go without rounding.
 };
 
-/// Centres on the means of a few rows from all along the range. A value far outside the sample's
-/// range may overflow. Nothing, if the sample has no usable row or has bad data.
+/// From a few rows from all along the range. A value far outside the sample's range may overflow.
+/// Nothing, if the sample has no usable row or has bad data.
+///
+/// Only all the rows can show that a shift is exact. So Centring::exact gives no shifts here, or
+/// nothing if a column seems to need one.
 std::optional<Scaling> sample_scaling(const Kernels& kernels, const RowRange& range,
-                                      const Layout& layout);
+                                      const Layout& layout, Centring centring);
 
 /// Takes a pass over all the rows.
 Scaling survey_scaling(Team& team, const Source& source, const Layout& layout, Missing missing,

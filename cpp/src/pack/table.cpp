@@ -26,7 +26,8 @@ std::vector<Column> matrix_columns(const Values& first, std::int64_t count,
   const Values top_row{first.data, first.type, column_stride};
   detail::require_addressable({top_row}, count);
   std::vector<Column> columns;
-  columns.reserve(count);
+  // With room for the response, which callers nearly always add.
+  columns.reserve(count + 1);
   for (std::int64_t j = 0; j < count; ++j) {
     columns.push_back({{top_row.skip(j).data, first.type, first.stride}});
   }

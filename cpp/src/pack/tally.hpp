@@ -20,13 +20,21 @@ struct Tally {
   double observations = 0;  ///< Rows used, each counted by its frequency.
   DoubleDouble log_weights;
   std::uint64_t checksum = 0;
-  std::vector<Precision> precision;  ///< For each input, the coarsest that any batch had.
+  SmallVector<Precision> precision;  ///< For each input, the coarsest that any batch had.
 
   /// For each input that is a factor, which levels have rows. One more entry takes dropped rows.
   std::vector<std::vector<char>> level_used;
 
   explicit Tally(const Layout& layout);
+
+  /// For part of a pass. To spare allocations, lists that would be all zeros may be left empty.
+  static Tally partial(const Layout& layout);
+
+  /// This one must not be partial.
   void merge(const Tally& other);
+
+ private:
+  Tally() = default;
 };
 
 }  // namespace gramian::detail

@@ -18,7 +18,11 @@ class CallScope {
   CallScope& operator=(const CallScope&) = delete;
 
  private:
+#if defined(__x86_64__)
+  unsigned environment_;
+#else
   std::fenv_t environment_;
+#endif
   int cancel_state_;
 };
 

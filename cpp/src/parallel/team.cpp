@@ -16,7 +16,9 @@ Execution Execution::resolved() const {
 namespace detail {
 
 Team::Team(const Execution& execution)
-    : execution_(execution.resolved()), kernels_(kernels_for(execution_.isa)) {}
+    : execution_(execution.resolved()), kernels_(kernels_for(execution_.isa)) {
+  if (execution_.poll) last_poll_ = std::chrono::steady_clock::now();
+}
 
 void Team::poll() noexcept {
   if (!execution_.poll || abandoned_ || std::this_thread::get_id() != caller_) return;
@@ -65,7 +67,14 @@ void Team::share(Index tasks, int threads, const std::function<void(const NextTa
 }
 
 void Team::for_each(Index tasks, bool worthwhile, const std::function<void(Index)>& work) {
-  share(tasks, worthwhile ? threads_for(tasks) : 1, [&](const NextTask& next) {
+  if (!worthwhile || threads_for(tasks) <= 1) {
+    for (Index task = 0; task < tasks; ++task) {
+      checkpoint();
+      work(task);
+    }
+    return;
+  }
+  share(tasks, threads_for(tasks), [&](const NextTask& next) {
     while (const std::optional<Index> task = next()) work(*task);
   });
 }

@@ -51,13 +51,21 @@ class Team {
   Execution execution_;
   const Kernels& kernels_;
   std::thread::id caller_ = std::this_thread::get_id();
-  std::chrono::steady_clock::time_point last_poll_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point last_poll_;
   std::atomic<bool> failed_ = false, abandoned_ = false;
   std::exception_ptr interruption_;
 };
 
 template <class MakeWorker, class Merge>
 void Team::reduce_in_order(Index tasks, Index backlog, MakeWorker make_worker, Merge merge) {
+  if (threads_for(tasks) == 1) {
+    auto worker = make_worker();
+    for (Index task = 0; task < tasks; ++task) {
+      checkpoint();
+      merge(worker(task));
+    }
+    return;
+  }
   std::mutex mutex;
   std::condition_variable progress;
   std::map<Index, decltype(make_worker()(0))> waiting;

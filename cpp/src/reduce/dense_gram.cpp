@@ -1,7 +1,5 @@
 #include "reduce/dense_gram.hpp"
 
-#include <cmath>
-
 #include "kernels/dispatch.hpp"
 
 namespace gramian::detail {
@@ -36,7 +34,8 @@ DenseGram::DenseGram(const Kernels& kernels, Index columns, bool exact, Index cr
               kernels.lanes) {}
 
 Buffer<double> DenseGram::make_scratch(Index most_rows) const {
-  if (products_ != Products::paired) return Buffer<double>(exact() ? columns_ : 0);
+  if (products_ != Products::paired)
+    return Buffer<double>(exact() ? round_up(columns_, max_lanes) : 0);
   const Index rows = std::min(round_up(most_rows, max_lanes), block_rows_);
   return Buffer<double>((rows + 2) * round_up(columns_, kernels_.paired_tile.height));
 }
@@ -47,21 +46,27 @@ void DenseGram::add(Buffer<double>& sums, Columns block, Buffer<double>& scratch
   for (Index top = 0; top < block.rows; top += block_rows_) {
     const Columns part{block.data + top, block.stride, columns_,
                        std::min(block_rows_, block.rows - top)};
-    if (products_ == Products::rounded) {
-      kernels_.add_rounded_gram(part, tiling_.tiles(), sums.data(), next);
-    } else if (products_ == Products::paired) {
-      kernels_.add_paired_gram(part, scratch.data(), tiling_.tiles(), sums.data());
-    } else {
-      const Planes times_weights =
-          weighted.high ? Planes{weighted.high + top, weighted.low + top, weighted.stride}
-                        : Planes{};
-      const double* other = weighted.high ? times_weights.high : part.data;
-      for (Index j = 0, at = 0; j < columns_; ++j, at += block.stride) {
-        scratch[j] = std::sqrt(kernels_.dot(part.data + at, other + at, part.rows));
-      }
-      kernels_.add_exact_gram(part, times_weights, scratch.data(), tiling_.tiles(), sums.data(),
-                              next);
-    }
+    const Planes times_weights =
+        weighted.high ? Planes{weighted.high + top, weighted.low + top, weighted.stride} : Planes{};
+    prepare(part, scratch, times_weights);
+    add_tiles(sums.data(), part, scratch, times_weights, tiling_.tiles(), next);
+  }
+}
+
+void DenseGram::prepare(Columns block, Buffer<double>& scratch, Planes weighted) const {
+  block.count = columns_;
+  if (products_ == Products::paired) kernels_.fill_panels(block, scratch.data());
+  if (exact()) kernels_.norms(scratch.data(), block, weighted.high ? weighted.high : block.data);
+}
+
+void DenseGram::add_tiles(double* sums, Columns block, const Buffer<double>& scratch,
+                          Planes weighted, TileList tiles, Lookahead next) const {
+  if (products_ == Products::rounded) {
+    kernels_.add_rounded_gram(block, tiles, sums, next);
+  } else if (products_ == Products::paired) {
+    kernels_.add_paired_gram(scratch.data(), block.rows, tiles, sums, next);
+  } else {
+    kernels_.add_exact_gram(block, weighted, scratch.data(), tiles, sums, next);
   }
 }
 
@@ -73,8 +78,14 @@ void DenseGram::merge(Buffer<double>& sums, Buffer<double> other) const {
   }
 }
 
-void DenseGram::unpack(const Buffer<double>& sums, SymmetricMatrix& cross) const {
-  if (!sums.empty()) tiling_.unpack(sums.data(), cross);
+void DenseGram::unpack(Team& team, const Buffer<double>& sums, SymmetricMatrix& cross) const {
+  if (sums.empty()) return;
+  constexpr Index share_length = 1 << 15;
+  const Index shares = ceil_div(length(), share_length);
+  const auto unpack_share = [&](Index share) {
+    tiling_.unpack(tiling_.share(share, shares), sums.data(), cross);
+  };
+  team.for_each(shares, true, std::cref(unpack_share));
 }
 
 }  // namespace gramian::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "parallel/team.hpp"
 #include "reduce/tiling.hpp"
 
 namespace gramian::detail {
@@ -17,6 +18,8 @@ class DenseGram {
   bool exact() const { return products_ == Products::exact; }
   Index block_rows() const { return block_rows_; }
 
+  const Tiling& tiling() const { return tiling_; }
+
   /// Doubles in the sums.
   Index length() const { return tiling_.length(); }
 
@@ -26,8 +29,14 @@ class DenseGram {
   void add(Buffer<double>& sums, Columns block, Buffer<double>& scratch, Planes weighted = {},
            Lookahead next = {}) const;
 
+  /// The two steps of `add`, for a block of at most block_rows(). Once it is prepared, threads may
+  /// add different tiles of it.
+  void prepare(Columns block, Buffer<double>& scratch, Planes weighted) const;
+  void add_tiles(double* sums, Columns block, const Buffer<double>& scratch, Planes weighted,
+                 TileList tiles, Lookahead next = {}) const;
+
   void merge(Buffer<double>& sums, Buffer<double> other) const;
-  void unpack(const Buffer<double>& sums, SymmetricMatrix& cross) const;
+  void unpack(Team& team, const Buffer<double>& sums, SymmetricMatrix& cross) const;
 
  private:
   enum class Products { rounded, paired, exact };

@@ -1,20 +1,10 @@
 #include "reduce/gram.hpp"
 
-#include "reduce/routes.hpp"
-
 namespace gramian::detail {
 namespace {
 
 // Clearing and merging a run's sums then costs about 1% of the run.
 constexpr Index least_run_rows_per_column = 8;
-
-struct RunReducer {
-  GramReducer reducer;
-  GramSums sums = {};
-
-  void add(const Block& block) { reducer.add(sums, block); }
-  GramSums finish() { return std::exchange(sums, {}); }
-};
 
 }  // namespace
 
@@ -28,7 +18,7 @@ Grain GramPlan::grain(Index rows, Index copies) const {
   // Too few rows for two such runs are still worth two threads.
   const Index for_dense =
       std::min(copies * std::max(least_run_rows_per_column * layout.dense, 4 * dense.block_rows()),
-               rows / 2);
+               std::max(rows / 2, layout.dense));
   return {dense.block_rows(), std::max(for_dense, copies * tables.length()),
           copies * (dense.length() + tables.length()) * Index{sizeof(double)}};
 }
@@ -42,9 +32,9 @@ void GramPlan::merge(GramSums& sums, GramSums other) const {
   }
 }
 
-void GramPlan::unpack(const GramSums& sums, SymmetricMatrix& cross) const {
+void GramPlan::unpack(Team& team, const GramSums& sums, SymmetricMatrix& cross) const {
   if (sums.dense.empty()) return;
-  dense.unpack(sums.dense, cross);
+  dense.unpack(team, sums.dense, cross);
   tables.unpack(sums.cells, cross);
 }
 
@@ -55,35 +45,35 @@ GramReducer::GramReducer(const GramPlan& plan, Index block_rows)
 
 void GramReducer::add(GramSums& sums, const Block& block) {
   if (sums.dense.empty()) sums.cells = plan_.tables.zeros();
-  const Planes weighted = block.weights && plan_.dense.exact() ? weigh(block) : Planes{};
-  plan_.tables.add(sums.cells, block, weighted, cell_scratch_.data());
-  plan_.dense.add(sums.dense, block.packed, dense_scratch_, weighted, block.next);
+  weigh(block);
+  add_cells(sums.cells, block);
+  plan_.dense.add(sums.dense, block.packed, dense_scratch_, weighted_, block.next);
 }
 
-Planes GramReducer::weigh(const Block& block) {
+void GramReducer::prepare(const Block& block) {
+  weigh(block);
+  plan_.dense.prepare(block.packed, dense_scratch_, weighted_);
+}
+
+void GramReducer::add_cells(CellSums& sums, const Block& block) {
+  plan_.tables.add(sums, block, weighted_, cell_scratch_.data());
+}
+
+void GramReducer::add_tiles(double* sums, const Block& block, TileList tiles) const {
+  plan_.dense.add_tiles(sums, block.packed, dense_scratch_, weighted_, tiles);
+}
+
+void GramReducer::weigh(const Block& block) {
+  weighted_ = {};
+  if (!block.weights || !plan_.dense.exact()) return;
   // The kernels take both at one stride.
-  if (weighted_.high.stride() != block.packed.stride)
-    weighted_ = WideMatrix(block.packed.count, block.packed.stride);
+  if (weighted_cells_.high.stride() != block.packed.stride)
+    weighted_cells_ = WideMatrix(block.packed.count, block.packed.stride);
   for (Index j = 0; j < block.packed.count; ++j) {
-    plan_.kernels.multiply_exactly(weighted_.high[j], weighted_.low[j], block.column(j),
+    plan_.kernels.multiply_exactly(weighted_cells_.high[j], weighted_cells_.low[j], block.column(j),
                                    block.weights, block.packed.rows);
   }
-  return weighted_.at(0, 0);
-}
-
-void reduce_by_gram(Team& team, const RowRange& range, Missing missing, Moments& moments) {
-  const Layout& layout = *moments.layout;
-  const bool exact = moments.method == Method::precise;
-  const GramPlan plan(team.kernels(), layout, exact);
-  const Cuts cuts(range.rows(), layout, plan.grain(range.rows()));
-
-  GramSums total;
-  moments.threads = team.threads_for(cuts.runs);
-  moments.tally = run_pass(
-      team, range, {layout, moments.scaling, missing, Reading::everything, !exact, true}, cuts,
-      [&] { return RunReducer{{plan, cuts.block_rows}}; },
-      [&](GramSums run) { plan.merge(total, std::move(run)); });
-  plan.unpack(total, moments.cross);
+  weighted_ = weighted_cells_.at(0, 0);
 }
 
 }  // namespace gramian::detail

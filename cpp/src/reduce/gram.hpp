@@ -21,7 +21,7 @@ struct GramPlan {
   Grain grain(Index rows, Index copies = 1) const;
 
   void merge(GramSums& sums, GramSums other) const;
-  void unpack(const GramSums& sums, SymmetricMatrix& cross) const;
+  void unpack(Team& team, const GramSums& sums, SymmetricMatrix& cross) const;
 
   const Kernels& kernels;
   const Layout& layout;
@@ -38,12 +38,18 @@ class GramReducer {
   /// multiplied by their roots.
   void add(GramSums& sums, const Block& block);
 
+  /// The steps of `add`, as DenseGram has them.
+  void prepare(const Block& block);
+  void add_cells(CellSums& sums, const Block& block);
+  void add_tiles(double* sums, const Block& block, TileList tiles) const;
+
  private:
-  Planes weigh(const Block& block);
+  void weigh(const Block& block);
 
   const GramPlan& plan_;
   Buffer<double> dense_scratch_, cell_scratch_;
-  WideMatrix weighted_;
+  WideMatrix weighted_cells_;
+  Planes weighted_ = {};  ///< The last block times its weights, if the products are exact.
 };
 
 }  // namespace gramian::detail

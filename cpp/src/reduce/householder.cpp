@@ -44,13 +44,14 @@ void reduce_by_householder(Team& team, const RowRange& range, Missing missing, M
 
   Buffer<double> total;
   moments.threads = team.threads_for(cuts.runs);
-  moments.tally = run_pass(
+  run_pass(
       team, range, {layout, moments.scaling, missing, Reading::everything, true, true}, cuts,
+      moments.tally,
       [&] {
         return HouseholderReducer{team.kernels(), gram, layout.width, {layout, cuts.block_rows}};
       },
       [&](Buffer<double> run) { gram.merge(total, std::move(run)); });
-  gram.unpack(total, moments.cross);
+  gram.unpack(team, total, moments.cross);
 }
 
 }  // namespace gramian::detail

@@ -14,12 +14,13 @@ Moments::Moments(std::shared_ptr<const Layout> of)
       tally(*layout) {}
 
 DoubleDouble Moments::unshifted(Index i, Index j) const {
+  if (shift(i) == 0 && shift(j) == 0) return cross(i, j);
   const DoubleDouble sum_j = cross(0, j) + cross(0, 0) * shift(j);
   return cross(i, j) + cross(0, i) * shift(j) + sum_j * shift(i);
 }
 
-std::vector<double> Moments::packed_squares() const {
-  std::vector<double> squares(layout->packed());
+SmallVector<double> Moments::packed_squares() const {
+  SmallVector<double> squares(layout->packed());
   for (Index j = 0; j < layout->width; ++j) {
     squares[layout->packed_column(j)] += unshifted(j, j).high;
   }
@@ -36,8 +37,8 @@ void Moments::rescale(const Scaling& to) {
   if (to == scaling) return;
   const Index width = layout->width;
   const double root_weight_ratio = std::sqrt(to.weight_scale) / std::sqrt(scaling.weight_scale);
-  const std::vector<double> squares = packed_squares();
-  std::vector<double> ratio(width);
+  const SmallVector<double> squares = packed_squares();
+  SmallVector<double> ratio(width);
   std::vector<DoubleDouble> step(width), half_moved_sum(width);
   for (Index j = 0; j < width; ++j) {
     const Index packed = layout->packed_column(j);
@@ -75,7 +76,7 @@ void Moments::merge(Moments other) {
 
   Scaling common = scaling;
   common.weight_scale = std::min(scaling.weight_scale, other.scaling.weight_scale);
-  const std::vector<double> squares = packed_squares(), other_squares = other.packed_squares();
+  const SmallVector<double> squares = packed_squares(), other_squares = other.packed_squares();
   for (Index j = 1; j < layout->packed(); ++j) {
     // The scale of a column of zeros says nothing.
     if (other_squares[j] == 0 || (squares[j] != 0 && scaling.scale[j] <= other.scaling.scale[j])) {

@@ -21,7 +21,7 @@ struct Moments {
   SymmetricMatrix cross;  ///< Of the summary columns, as packed.
 
   /// The error of cross(i, j) is about sqrt(noise[i] * noise[j]).
-  std::vector<double> noise;
+  SmallVector<double> noise;
 
   Tally tally;
   Method method = Method::precise;  ///< The least accurate of those that contributed.
@@ -36,7 +36,7 @@ struct Moments {
   DoubleDouble unshifted(Index i, Index j) const;
 
   /// For each packed column, the unshifted sum of squares.
-  std::vector<double> packed_squares() const;
+  SmallVector<double> packed_squares() const;
 
   /// Sets `noise`, for cross-products just made by `method`.
   void estimate_noise();

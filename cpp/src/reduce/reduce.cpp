@@ -31,20 +31,43 @@ int affordable_threads(Index columns) {
 }
 
 /// Whether the precise route would take about 100 microseconds or less, or is bound to be needed.
+/// With under 1% more rows than columns, even independent columns are too nearly collinear.
 bool is_small(Index rows, const Layout& layout) {
   const Index cells = rows * layout.packed();
-  return rows <= layout.width ||
+  return rows <= layout.width + layout.width / 100 ||
          (cells <= 1 << 15 && cells * layout.packed() <= 1 << 21 && layout.width <= 128);
 }
 
 bool is_well_scaled(const Moments& moments) {
-  const std::vector<double> squares = moments.packed_squares();
+  const SmallVector<double> squares = moments.packed_squares();
   return std::all_of(squares.begin(), squares.end(), is_safe);
+}
+
+/// Whether exact sums lose at most 10 of their 100 bits for want of a shift.
+bool is_near_zero(const Moments& moments) {
+  const Layout& layout = *moments.layout;
+  const DoubleDouble* sums = moments.cross.row(0);
+  for (Index j = 1; layout.design.intercept && j < layout.dense; ++j) {
+    const double for_mean = sums[j].high * (sums[j].high / sums[0].high);
+    if (!(for_mean <= (1 - 0x1p-10) * moments.cross(j, j).high)) return false;
+  }
+  return true;
+}
+
+/// A scaling that will probably do, and that takes no pass to find.
+std::optional<Scaling> guess_scaling(const Kernels& kernels, const RowRange& range,
+                                     const Layout& layout, Centring centring) {
+  // So few exact products take no longer than a sample would.
+  constexpr Index few_products = 1 << 15;
+  if (centring == Centring::exact && range.rows() <= few_products / layout.width / layout.width) {
+    return Scaling(layout);
+  }
+  return sample_scaling(kernels, range, layout, centring);
 }
 
 /// Whether the columns that looked badly scaled are just all zero, so that the sums stand.
 bool only_zeros_are_small(const Moments& moments, const Scaling& surveyed) {
-  const std::vector<double> squares = moments.packed_squares();
+  const SmallVector<double> squares = moments.packed_squares();
   for (std::size_t j = 0; j < squares.size(); ++j) {
     const bool is_zero = j > 0 && squares[j] == 0 && surveyed.scale[j] == moments.scaling.scale[j];
     if (!is_zero && !is_safe(squares[j])) return false;
@@ -55,7 +78,7 @@ bool only_zeros_are_small(const Moments& moments, const Scaling& surveyed) {
 /// Columns are scaled by their largest values, which a wide range of weights can all but erase.
 void require_weighty_columns(const Moments& moments) {
   if (!moments.layout->weighted() || moments.tally.rows.used() == 0) return;
-  const std::vector<double> squares = moments.packed_squares();
+  const SmallVector<double> squares = moments.packed_squares();
   for (std::size_t j = 1; j < squares.size(); ++j) {
     if (squares[j] > 0x1p-400 || (squares[j] == 0 && moments.scaling.scale[j] == 1)) continue;
     throw DataError(moments.layout->describe(moments.layout->products[j]) +
@@ -72,35 +95,33 @@ struct HeldBatches final : Source {
   void read(const Visitor& visit) const override { visit(batches); }
 };
 
-Moments reduce_range(Team& team, const HeldBatches& rows,
-                     const std::shared_ptr<const Layout>& layout, Method method, Missing missing) {
-  const RowRange range(rows.batches);
-  Moments moments(layout);
+void reduce_range(Team& team, const HeldBatches& rows, const RowRange& range, Method method,
+                  Missing missing, Moments& moments) {
+  const Layout& layout = *moments.layout;
   if (method == Method::automatic) {
-    method = is_small(range.rows(), *layout) ? Method::precise : Method::cholesky;
+    method = is_small(range.rows(), layout) ? Method::precise : Method::cholesky;
   }
   moments.method = method;
   const auto reduce_under = [&](Scaling scaling) {
     moments.scaling = std::move(scaling);
+    if (moments.tally.rows.read > 0) moments.tally = Tally(layout);
     (method == Method::qr ? reduce_by_householder : reduce_by_gram)(team, range, missing, moments);
   };
 
-  if (layout->absorption) {
-    reduce_under(layout->absorption->scaling);
-  } else if (method == Method::precise) {
-    reduce_under(survey_scaling(team, rows, *layout, missing, Centring::exact));
-  } else {
-    const std::optional<Scaling> sampled = sample_scaling(team.kernels(), range, *layout);
-    if (sampled) reduce_under(*sampled);
-    if (!sampled || !is_well_scaled(moments)) {
-      Scaling surveyed = survey_scaling(team, rows, *layout, missing, Centring::mean);
-      if (!sampled || !only_zeros_are_small(moments, surveyed)) reduce_under(std::move(surveyed));
-    }
+  if (layout.absorption) {
+    reduce_under(layout.absorption->scaling);
+    return moments.estimate_noise();
   }
-
-  if (!layout->absorption) require_weighty_columns(moments);
+  const Centring centring = method == Method::precise ? Centring::exact : Centring::mean;
+  std::optional<Scaling> guessed = guess_scaling(team.kernels(), range, layout, centring);
+  if (guessed) reduce_under(*std::move(guessed));
+  const bool is_centred = guessed && (centring == Centring::mean || is_near_zero(moments));
+  if (!is_centred || !is_well_scaled(moments)) {
+    Scaling surveyed = survey_scaling(team, rows, layout, missing, centring);
+    if (!is_centred || !only_zeros_are_small(moments, surveyed)) reduce_under(std::move(surveyed));
+  }
+  require_weighty_columns(moments);
   moments.estimate_noise();
-  return moments;
 }
 
 }  // namespace
@@ -116,12 +137,15 @@ std::shared_ptr<const Moments> reduce(Team& team, const Source& source,
                                       Missing missing) {
   if (!layout->absorption) refuse_effects(*layout, "a summary");
   std::shared_ptr<Moments> total;
-  source.read([&](std::span<const Batch> batches) {
-    if (RowRange(batches).rows() == 0) return;
-    Moments moments = reduce_range(team, HeldBatches(batches), layout, method, missing);
-    if (total) return total->merge(std::move(moments));
-    total = std::make_shared<Moments>(std::move(moments));
-  });
+  const auto visit = [&](std::span<const Batch> batches) {
+    const RowRange range(batches);
+    if (range.rows() == 0) return;
+    auto moments = std::make_shared<Moments>(layout);
+    reduce_range(team, HeldBatches(batches), range, method, missing, *moments);
+    if (total) return total->merge(std::move(*moments));
+    total = std::move(moments);
+  };
+  source.read(std::cref(visit));
   return total ? total : std::make_shared<Moments>(layout);
 }
 

@@ -33,12 +33,20 @@ Tiling::Tiling(Index columns, Index crossed, Index block_rows, TileShape shape, 
   }
 }
 
-void Tiling::unpack(const double* sums, SymmetricMatrix& cross) const {
-  for (const Tile& tile : tiles_) {
-    for (Index j = 0, place = 0; j < tile.width; ++j) {
-      for (Index i = 0; i < (tile.triangular ? j + 1 : tile.height); ++i, ++place) {
-        if (tile.i + i > tile.j + j) continue;
-        cross(tile.i + i, tile.j + j) = grouped_sum(sums + tile.offset, place, lanes_);
+TileList Tiling::share(Index number, Index count) const {
+  const Index all = std::ssize(tiles_), first = all * number / count;
+  return {tiles_.data() + first, all * (number + 1) / count - first};
+}
+
+void Tiling::unpack(TileList tiles, const double* sums, SymmetricMatrix& cross) const {
+  for (const Tile tile : std::span(tiles.tiles, tiles.count)) {
+    for (Index i = 0; i < tile.height; ++i) {
+      const Index first = std::max<Index>(tile.i + i - tile.j, 0);
+      if (first >= tile.width) break;
+      DoubleDouble* row = cross.row(tile.i + i) + tile.j;
+      for (Index j = first; j < tile.width; ++j) {
+        const Index place = i + (tile.triangular ? j * (j + 1) / 2 : j * tile.height);
+        row[j] = grouped_sum(sums + tile.offset, place, lanes_);
       }
     }
   }

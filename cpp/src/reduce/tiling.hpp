@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "numeric/matrix.hpp"
 
 namespace gramian::detail {
@@ -18,10 +16,13 @@ class Tiling {
   /// Doubles in the sums.
   Index length() const { return length_; }
 
-  void unpack(const double* sums, SymmetricMatrix& cross) const;
+  /// One of `count` stretches of the tiles, of about equal work.
+  TileList share(Index number, Index count) const;
+
+  void unpack(TileList tiles, const double* sums, SymmetricMatrix& cross) const;
 
  private:
-  std::vector<Tile> tiles_;
+  SmallVector<Tile> tiles_;
   Index lanes_, length_ = 0;
 };
 

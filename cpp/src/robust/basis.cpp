@@ -9,7 +9,7 @@ OrthonormalBasis::OrthonormalBasis(Team& team, const Factor& factor, bool wide)
       inverse_(rank_, rank_, wide),
       transposed_(inverse_),
       unshifted_transposed_(inverse_) {
-  const std::vector<Index>& kept = factor.triangle.kept;
+  const std::span<const Index> kept = factor.triangle.kept;
   for (Index k = 0; k < rank_; ++k) {
     const double* column = factor.triangle.inverse[kept[k]];
     for (Index i = 0; i <= k; ++i) {
@@ -32,7 +32,7 @@ WideMatrix OrthonormalBasis::negated_product(WideMatrix& transposed, WideMatrix&
 }
 
 WideMatrix OrthonormalBasis::from_summary(const SymmetricMatrix& cross) {
-  const std::vector<Index>& kept = factor_.triangle.kept;
+  const std::span<const Index> kept = factor_.triangle.kept;
   WideMatrix coded(rank_, rank_, inverse_.wide());
   for (Index i = 0; i < rank_; ++i) {
     for (Index j = 0; j < rank_; ++j) coded.set(i, j, factor_.map.product(kept[i], kept[j], cross));

@@ -153,7 +153,7 @@ SymmetricMatrix sum_over_clusters(const MeatPass& pass, std::span<const std::int
     add_products(pass.team, layout, gram, tables, scores, total);
   }
   SymmetricMatrix cross(layout.width);
-  gram.unpack(total, cross);
+  gram.unpack(pass.team, total, cross);
   return cross;
 }
 

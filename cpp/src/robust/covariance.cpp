@@ -195,7 +195,7 @@ class Sandwich {
 
   MeatPass pass_;
   const Factor& factor_;
-  const std::vector<Index>& kept_;
+  std::span<const Index> kept_;
   Index width_;
   SymmetricMatrix meat_;
   std::vector<double> magnitudes_;  ///< The meat's diagonal, had nothing been subtracted.

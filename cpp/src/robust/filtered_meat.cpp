@@ -206,7 +206,7 @@ SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter) {
   if (last.rows > 0) seams.pad(last, last.rows - 1);
   gram.merge(total, seams.finish().sums);
   SymmetricMatrix cross(layout.width);
-  gram.unpack(total, cross);
+  gram.unpack(pass.team, total, cross);
   return cross;
 }
 

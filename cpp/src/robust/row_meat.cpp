@@ -71,7 +71,7 @@ SymmetricMatrix sum_over_rows(const MeatPass& pass, RowWeight weight, Index& uni
         unit_leverage_rows += run.unit_leverage_rows;
       });
   SymmetricMatrix cross(moments.layout->width);
-  plan.unpack(total, cross);
+  plan.unpack(pass.team, total, cross);
   return cross;
 }
 

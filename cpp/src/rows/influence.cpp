@@ -105,7 +105,7 @@ void dfbetas(const Fit& fit, const Source& fitted_rows, std::span<double> out,
   const RowModel model(fit, {.leverage = true});
   const Factor& factor = model.factor;
   const Layout& layout = *factor.moments->layout;
-  const std::vector<Index>& kept = factor.triangle.kept;
+  const std::span<const Index> kept = factor.triangle.kept;
   const Index rows = fit.rows().read, rank = std::ssize(kept);
   if (std::ssize(out) != rows * rank) {
     throw std::invalid_argument("DFBETAS need room for every row of every kept column");

@@ -53,7 +53,7 @@ void SquaredNorm::add(Index model_column, Index output, double value) {
 }
 
 SquaredNorm SquaredNorm::of_leverage(const Factor& factor) {
-  const std::vector<Index>& kept = factor.triangle.kept;
+  const std::span<const Index> kept = factor.triangle.kept;
   SquaredNorm map(factor, std::ssize(kept));
   for (Index i = 0; i < std::ssize(kept); ++i) {
     for (Index k = i; k < std::ssize(kept); ++k) {
@@ -64,7 +64,7 @@ SquaredNorm SquaredNorm::of_leverage(const Factor& factor) {
 }
 
 SquaredNorm SquaredNorm::of_map(const Factor& factor, const Matrix& map, double multiple) {
-  const std::vector<Index>& kept = factor.triangle.kept;
+  const std::span<const Index> kept = factor.triangle.kept;
   SquaredNorm sum(factor, std::ssize(kept));
   for (Index i = 0; i < std::ssize(kept); ++i) {
     for (Index k = 0; k < std::ssize(kept); ++k) {

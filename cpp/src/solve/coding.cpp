@@ -15,7 +15,7 @@ std::vector<int> levels_in_model(const Moments& moments, int input) {
       levels.push_back(code);
   }
   if (levels.size() == 1) {
-    throw DataError("the factor " + moments.layout->describe({input}) +
+    throw DataError("the factor " + moments.layout->describe(input) +
                     " has only one level in the rows that are used; leave it out of the model");
   }
   return levels;
@@ -25,22 +25,21 @@ std::vector<int> levels_in_model(const Moments& moments, int input) {
 
 ColumnMap::ColumnMap(const Moments& moments, Structure& structure) {
   const Layout& layout = *moments.layout;
+  structure.levels.resize(layout.design.inputs.size());
   for (int input = 0; input < std::ssize(layout.design.inputs); ++input) {
-    structure.levels.push_back(levels_in_model(moments, input));
+    if (layout.design.inputs[input].levels)
+      structure.levels[input] = levels_in_model(moments, input);
   }
+  structure.columns.reserve(layout.width);
   if (layout.design.intercept) {
     structure.columns.push_back({});
-    add(std::array{Addend{0, 1}});
+    sums_.push_back(std::array{Addend{0, 1}});
   }
   for (int term = 0; term < std::ssize(layout.design.terms); ++term) {
     add_term(layout, term, structure);
   }
-  for (Index j = layout.first_response; j < layout.dense; ++j) add(std::array{Addend{j, 1}});
-}
-
-void ColumnMap::add(std::span<const Addend> sum) {
-  addends_.insert(addends_.end(), sum.begin(), sum.end());
-  starts_.push_back(std::ssize(addends_));
+  for (Index j = layout.first_response; j < layout.dense; ++j)
+    sums_.push_back(std::array{Addend{j, 1}});
 }
 
 void ColumnMap::add_term(const Layout& layout, int term, Structure& structure) {
@@ -54,7 +53,7 @@ void ColumnMap::add_term(const Layout& layout, int term, Structure& structure) {
 
   for (Index column = 0; column < columns; ++column) {
     ModelColumn described{term, {}};
-    std::vector<Addend> cells{{0, 1}};
+    SmallVector<Addend> cells{{0, 1}};
     Index rest = column, product = 0, products_so_far = 1, cells_so_far = 1;
     for (const Part& part : parts) {
       int choice = static_cast<int>(rest % choices_in(part));
@@ -79,7 +78,7 @@ void ColumnMap::add_term(const Layout& layout, int term, Structure& structure) {
     const Index start = layout.term_starts[term] + product * (layout.absorbs() ? cells_so_far : 1);
     for (Addend& cell : cells)
       cell.column += cells_so_far == 1 || layout.absorbs() ? start : layout.groups[start].first;
-    add(cells);
+    sums_.push_back(cells);
     structure.columns.push_back(std::move(described));
   }
 }

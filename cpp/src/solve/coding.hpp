@@ -21,14 +21,20 @@ class ColumnMap {
   /// Fills in the columns and levels of `structure`. Throws DataError for a factor with one level.
   ColumnMap(const Moments& moments, Structure& structure);
 
-  Index size() const { return std::ssize(starts_) - 1; }
+  Index size() const { return sums_.size(); }
 
-  std::span<const Addend> operator[](Index j) const {
-    return {addends_.data() + starts_[j], addends_.data() + starts_[j + 1]};
-  }
+  std::span<const Addend> operator[](Index j) const { return sums_[j]; }
 
   /// A summary column whose scale and shift are column j's.
-  Index lead(Index j) const { return addends_[starts_[j]].column; }
+  Index lead(Index j) const { return sums_[j][0].column; }
+
+  /// Whether each column is the summary's column of the same number.
+  bool is_identity() const {
+    for (Index j = 0; j < size(); ++j) {
+      if (sums_[j].size() > 1 || lead(j) != j) return false;
+    }
+    return true;
+  }
 
   /// Extends a product of summary columns to columns i and j.
   template <class Product>
@@ -44,11 +50,9 @@ class ColumnMap {
   }
 
  private:
-  void add(std::span<const Addend> sum);
   void add_term(const Layout& layout, int term, Structure& structure);
 
-  std::vector<Addend> addends_;
-  std::vector<Index> starts_{0};
+  Lists<Addend> sums_;
 };
 
 }  // namespace gramian::detail

@@ -11,7 +11,7 @@ namespace {
 constexpr Index strip_rows = 24, patch_columns = 48;
 
 // Multiplications that are worth waking the other threads for.
-constexpr Index least_parallel_work = Index{1} << 19;
+constexpr Index least_parallel_work = Index{1} << 18;
 
 class Eliminator {
  public:
@@ -20,12 +20,18 @@ class Eliminator {
         equations_(equations),
         size_(std::ssize(equations.columns)),
         left_(equations.gram),
-        right_(size_, place_of(equations.predictors), left_.wide()) {
-    result_.inverse_squares.resize(place_of(equations.predictors));
-    for (Index j = 0; j < size_; ++j) {
-      right_.high[j][0] = equations.intercept && j == 0 ? 1 : -equations.columns[j].shift;
-      if (j < equations.predictors) right_.high[j][place_of(j)] = 1;
-    }
+        padded_places_(round_up(place_of(equations.predictors), max_lanes)),
+        right_(WideMatrix::unfilled(size_, padded_places_, left_.wide())),
+        roundings_(padded_places_),
+        noises_(padded_places_) {
+    result_.inverse_squares.resize(padded_places_);
+    for_each_strip(team, size_, [&](Index top, Index bottom) {
+      right_.clear(top, bottom);
+      for (Index j = top; j < bottom; ++j) {
+        right_.high[j][0] = equations.intercept && j == 0 ? 1 : -equations.columns[j].shift;
+        if (j < equations.predictors) right_.high[j][place_of(j)] = 1;
+      }
+    });
   }
 
   Triangle run() {
@@ -33,12 +39,13 @@ class Eliminator {
       const Index bottom = std::min(top + strip_rows, size_);
       update_strip(top, bottom);
       for (Index j = top; j < bottom; ++j) {
-        update_left(j, 1, top, j / max_lanes * max_lanes, size_);
+        update_left(j, 1, top, j / max_lanes * max_lanes, end_of_row(j));
         update_right(j, 1, top, 0, place_of(depth()));
         settle(j);
         if (result_.undecided) return std::move(result_);
       }
     }
+    result_.inverse_squares.resize(place_of(equations_.predictors));
     result_.upper = std::move(left_.high);
     result_.inverse = std::move(right_.high);
     return std::move(result_);
@@ -47,6 +54,9 @@ class Eliminator {
  private:
   /// Rows from here on are zero, or not yet settled.
   Index depth() const { return result_.kept.empty() ? 0 : result_.kept.back() + 1; }
+
+  /// A response's products with the later responses are never needed.
+  Index end_of_row(Index j) const { return j < equations_.predictors ? size_ : j + 1; }
 
   /// Applies settled rows from `first` on to columns [begin, end) of `rows` rows from `top`.
   void update(WideMatrix& side, Index top, Index rows, Index first, Index begin, Index end) {
@@ -68,13 +78,14 @@ class Eliminator {
   void update_strip(Index top, Index bottom) {
     if (depth() == 0) return;
     const Index rows = bottom - top, places = place_of(depth());
-    const Index left_patches = ceil_div(size_ - top, patch_columns);
-    const Index work = rows * depth() * (size_ - top + places / 2) * (left_.wide() ? 8 : 1);
+    const Index end = std::max(end_of_row(top), bottom);
+    const Index left_patches = ceil_div(end - top, patch_columns);
+    const Index work = rows * depth() * (end - top + places / 2) * (left_.wide() ? 4 : 1);
     team_.for_each(left_patches + ceil_div(places, patch_columns), work >= least_parallel_work,
                    [&](Index patch) {
                      if (patch < left_patches) {
                        const Index begin = top + patch * patch_columns;
-                       update_left(top, rows, 0, begin, std::min(begin + patch_columns, size_));
+                       update_left(top, rows, 0, begin, std::min(begin + patch_columns, end));
                      } else {
                        const Index begin = (patch - left_patches) * patch_columns;
                        update_right(top, rows, 0, begin, std::min(begin + patch_columns, places));
@@ -84,12 +95,10 @@ class Eliminator {
 
   void settle(Index j) {
     const ColumnFacts& facts = equations_.columns[j];
-    double rounding = facts.rounding, noise = facts.noise;
-    for (const Index k : result_.kept) {
-      const double share = std::abs(right_.high[j][place_of(k)]);
-      rounding += share * equations_.columns[k].rounding;
-      noise += share * equations_.columns[k].noise;
-    }
+    const TwoSums inherited = team_.kernels().absolute_dots(
+        right_.high[j], roundings_.data(), noises_.data(), round_up(place_of(depth()), max_lanes));
+    const double rounding = facts.rounding + inherited.first,
+                 noise = facts.noise + inherited.second;
     const bool saturated = std::ssize(result_.kept) == equations_.rows;
     const double squares = saturated ? 0 : std::max(left_.high[j][j], 0.0);
     if (j >= equations_.predictors) {
@@ -105,18 +114,16 @@ class Eliminator {
   }
 
   void keep(Index j) {
-    const DoubleDouble squares = left_.get(j, j), scale = reciprocal_root(squares);
+    const DoubleDouble squares = left_.get(j, j);
     if (squares.high < r_tolerance * r_tolerance * equations_.columns[j].spread) {
       result_.nearly_aliased.push_back(static_cast<int>(j));
     }
-    const Index begin = j / max_lanes * max_lanes, places = place_of(j) + 1;
-    const auto scale_row = team_.kernels().scale_row;
-    scale_row(left_.at(j, begin), scale.high, scale.low, round_up(size_ - begin, max_lanes));
-    scale_row(right_.at(j, 0), scale.high, scale.low, round_up(places, max_lanes));
-    const double* row = right_.high[j];
-    for (Index place = 0; place < places; ++place) {
-      result_.inverse_squares[place] += row[place] * row[place];
-    }
+    const Index begin = j / max_lanes * max_lanes;
+    team_.kernels().normalize_rows(
+        squares.high, squares.low, left_.at(j, begin), round_up(size_ - begin, max_lanes),
+        right_.at(j, 0), round_up(place_of(j) + 1, max_lanes), result_.inverse_squares.data());
+    roundings_[place_of(j)] = equations_.columns[j].rounding;
+    noises_[place_of(j)] = equations_.columns[j].noise;
     result_.kept.push_back(j);
   }
 
@@ -125,8 +132,9 @@ class Eliminator {
     for (Index place = 0; place < place_of(depth()); ++place) {
       projection.coefficients.push_back(DoubleDouble() - right_.get(j, place));
     }
-    for (Matrix* plane : {&left_.high, &left_.low, &right_.high, &right_.low}) {
-      if (!plane->empty()) std::fill_n((*plane)[j], plane->stride(), 0);
+    if (j < equations_.predictors) {
+      left_.clear(j, j + 1);
+      right_.clear(j, j + 1);
     }
     return projection;
   }
@@ -152,7 +160,9 @@ class Eliminator {
   const NormalEquations& equations_;
   Index size_;
   WideMatrix& left_;
+  Index padded_places_;
   WideMatrix right_;
+  SmallVector<double> roundings_, noises_;  ///< Of the kept columns, by place.
   Triangle result_;
 };
 

@@ -28,7 +28,7 @@ struct ColumnFacts {
 
 struct NormalEquations {
   WideMatrix gram;  ///< The upper triangle, predictors first. Its precision is the solve's.
-  const std::vector<ColumnFacts>& columns;
+  std::span<const ColumnFacts> columns;
   Index predictors;
   Index rows;  ///< Which bound the rank.
   bool intercept;
@@ -45,7 +45,7 @@ inline Index unshifted_place_of(Index column, bool intercept) {
 /// The regression of a column that is not kept.
 struct Projection {
   Index column;
-  std::vector<DoubleDouble> coefficients;  ///< By place; any beyond the end are zero.
+  SmallVector<DoubleDouble> coefficients;  ///< By place; any beyond the end are zero.
   double residual_squares;
   double rounding;  ///< The residual norm that the rounding of the inputs can explain.
   double noise;     ///< The residual norm that the error of the cross-products can hide.
@@ -55,14 +55,23 @@ struct Projection {
 struct Triangle {
   Matrix upper;    ///< R, with a zero row for each aliased column. Read above the diagonal only.
   Matrix inverse;  ///< Row k is column k of R^-1, by place.
-  std::vector<double> inverse_squares;  ///< By place: the diagonal of G^-1.
-  std::vector<Index> kept;
+  SmallVector<double> inverse_squares;  ///< By place: the diagonal of G^-1.
+  SmallVector<Index> kept;
   std::vector<int> nearly_aliased;
   std::vector<Projection> aliases, responses;
 
   /// The column at which inexact equations could not tell whether to keep it, and stopped.
   std::optional<Index> undecided;
 };
+
+/// Calls work(top, bottom) for strips of a square matrix's rows, on threads if it is large.
+template <class Work>
+void for_each_strip(Team& team, Index size, Work work) {
+  constexpr Index strip = 64, least_parallel_size = 3 * strip;
+  if (size < least_parallel_size) return work(0, size);
+  team.for_each(ceil_div(size, strip), true,
+                [&](Index task) { work(task * strip, std::min((task + 1) * strip, size)); });
+}
 
 Triangle eliminate(Team& team, NormalEquations& equations);
 

@@ -1,6 +1,7 @@
 #include "solve/factor.hpp"
 
 #include "gramian/errors.hpp"
+#include "solve/error_estimate.hpp"
 
 namespace gramian::detail {
 namespace {
@@ -25,7 +26,7 @@ const Moments& with_rows(const Moments& moments) {
   const auto worst = std::max_element(rows.missing_by_input.begin(), rows.missing_by_input.end());
   throw DataError(
       message + "each has a missing value, and " +
-      moments.layout->describe({static_cast<int>(worst - rows.missing_by_input.begin())}) +
+      moments.layout->describe(static_cast<int>(worst - rows.missing_by_input.begin())) +
       " is missing in " + std::to_string(*worst));
 }
 
@@ -66,50 +67,6 @@ ColumnFacts facts_of(const Factor& factor, Index j, bool wide) {
   return {moments.shift(factor.map.lead(j)), norm, spread, rounding * norm, std::sqrt(noise)};
 }
 
-// With the error of G taken as N E N, for the diagonal N of the columns' noise and E of norm about
-// 1, a coefficient moves by at most |N G^-1 e_j| |N (c, -1)|, its variance by the square of the
-// first, and the residual sum of squares by the square of the second.
-double estimate_error(Team& team, const Factor& factor, bool wide) {
-  const Triangle& triangle = factor.triangle;
-  const Index places = place_of(factor.predictors());
-  const Matrix inverse = negated_gram_inverse(team, triangle, factor.predictors());
-  std::vector<double> noise(places), sensitivity(places);
-  for (const Index k : triangle.kept) noise[place_of(k)] = factor.facts[k].noise;
-  for (Index i = 0; i < places; ++i) {
-    double own = std::pow(inverse[i][i] * noise[i], 2);
-    for (Index k = 0; k < i; ++k) {
-      own += std::pow(inverse[i][k] * noise[k], 2);
-      sensitivity[k] += std::pow(inverse[i][k] * noise[i], 2);
-    }
-    sensitivity[i] = own;
-  }
-
-  const bool saturated = std::ssize(triangle.kept) == factor.moments->tally.rows.used();
-  double worst = 0;
-  const auto consider = [&](double error, double size) {
-    if (error != 0) worst = std::max(worst, size > 0 && error > 0 ? error / size : HUGE_VAL);
-  };
-  for (const Projection& response : triangle.responses) {
-    const ColumnFacts& facts = factor.facts[response.column];
-    double rss_error = facts.noise * facts.noise, shifts = std::abs(facts.shift);
-    for (const Index k : triangle.kept) {
-      const double coefficient = response.coefficients[place_of(k)].high;
-      rss_error += std::pow(coefficient * factor.facts[k].noise, 2);
-      shifts += std::abs(coefficient * factor.facts[k].shift);
-    }
-    const double rss = response.residual_squares;
-    for (const Index k : triangle.kept) {
-      const Index place = unshifted_place_of(k, factor.intercept());
-      const double variance = triangle.inverse_squares[place];
-      const double unshifting_error = place == 0 && !wide ? rounded_sum_error * shifts : 0;
-      consider(std::sqrt(sensitivity[place] * rss_error) + unshifting_error,
-               std::max(std::abs(response.coefficients[place].high), std::sqrt(rss * variance)));
-      consider(sensitivity[place] / variance * rss + (saturated ? 0 : rss_error), 2 * rss);
-    }
-  }
-  return worst;
-}
-
 }  // namespace
 
 Factor::Factor(std::shared_ptr<const Moments> summary)
@@ -125,14 +82,26 @@ Factor::Factor(Team& team, std::shared_ptr<const Moments> summary) : Factor(std:
   report.isa = team.isa();
   const bool wide = solves_in_double_double(*moments), exact = moments->method != Method::cholesky;
   const Index size = map.size();
-  NormalEquations equations{WideMatrix(size, size, wide), facts,       predictors(),
-                            moments->tally.rows.used(),   intercept(), exact};
+  NormalEquations equations{WideMatrix::unfilled(size, size, wide),
+                            facts,
+                            predictors(),
+                            moments->tally.rows.used(),
+                            intercept(),
+                            exact};
   const SymmetricMatrix& cross = moments->cross;
-  for (Index i = 0; i < size; ++i) {
-    for (Index j = i; j < size; ++j) {
-      equations.gram.set(i, j, map.product(i, j, cross));
+  const bool is_uncoded = map.is_identity();
+  for_each_strip(team, size, [&](Index top, Index bottom) {
+    WideMatrix& gram = equations.gram;
+    gram.clear(top, bottom);
+    for (Index i = top; i < bottom; ++i) {
+      const Index end = i < predictors() ? size : i + 1;
+      if (is_uncoded) {
+        for (Index j = i; j < end; ++j) gram.set(i, j, cross.row(i)[j]);
+      } else {
+        for (Index j = i; j < end; ++j) gram.set(i, j, map.product(i, j, cross));
+      }
     }
-  }
+  });
   triangle = eliminate(team, equations);
   if (triangle.undecided) return;
 

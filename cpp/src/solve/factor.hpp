@@ -16,7 +16,7 @@ struct Factor {
   std::shared_ptr<const Moments> moments;
   Structure structure;
   ColumnMap map;
-  std::vector<ColumnFacts> facts;  ///< For the predictors, then the responses.
+  SmallVector<ColumnFacts> facts;  ///< For the predictors, then the responses.
   Triangle triangle;
   SolverReport report;
 

@@ -17,8 +17,8 @@ using detail::not_a_number;
 using detail::Solution;
 
 Estimates estimates_of(const Factor& factor, const Solution& solution) {
-  const std::vector<double> absent(factor.predictors(), not_a_number);
-  Estimates estimates{absent, absent, absent};
+  const auto absent = [&] { return std::vector<double>(factor.predictors(), not_a_number); };
+  Estimates estimates{absent(), absent(), absent()};
   for (const Index k : factor.triangle.kept) {
     const Index place = detail::unshifted_place_of(k, factor.intercept());
     const double coefficient = solution.coefficients[place].rounded();
@@ -159,7 +159,7 @@ std::vector<double> Fit::effects() const {
 
 std::vector<double> Fit::inverse_factor() const {
   const detail::CallScope scope;
-  const std::vector<Index>& kept = factor_->triangle.kept;
+  const std::span<const Index> kept = factor_->triangle.kept;
   const Index rank = std::ssize(kept);
   std::vector<double> matrix(factor_->predictors() * rank);
   for (Index i = 0; i < rank; ++i) {

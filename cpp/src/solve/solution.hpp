@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "solve/factor.hpp"
 
 namespace gramian::detail {
@@ -15,7 +13,7 @@ struct Solution {
 
   Index column;
   int exponent;
-  std::vector<DoubleDouble> coefficients;  ///< By place.
+  SmallVector<DoubleDouble> coefficients;  ///< By place.
   double rss;
   Index observations, residual_df;
   double variance;  ///< sigma^2; NaN with no degrees of freedom.

@@ -24,8 +24,7 @@ class StateWriter {
     number(name, static_cast<double>(static_cast<Index>(value)));
   }
 
-  template <class T>
-  void length(const char* name, const std::vector<T>& values, Index most) {
+  void length(const char* name, const auto& values, Index most) {
     count(name, values.size(), most);
   }
 
@@ -65,8 +64,7 @@ class StateReader {
     value = static_cast<T>(static_cast<Index>(stored));
   }
 
-  template <class T>
-  void length(const char* name, std::vector<T>& values, Index most) {
+  void length(const char* name, auto& values, Index most) {
     std::size_t size = 0;
     count(name, size, most);
     values.resize(size);

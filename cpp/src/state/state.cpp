@@ -130,7 +130,7 @@ void size_from_kept(Factor& factor) {
     }
     const bool is_alias = j < factor.predictors();
     (is_alias ? triangle.aliases : triangle.responses)
-        .push_back({j, std::vector<DoubleDouble>(place_of(depth)), 0, 0, 0});
+        .push_back({j, SmallVector<DoubleDouble>(place_of(depth)), 0, 0, 0});
     if (is_alias) factor.structure.aliases.push_back({static_cast<int>(j), {}});
   }
 }

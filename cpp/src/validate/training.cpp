@@ -77,9 +77,9 @@ std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
     moments->method = exact ? Method::precise : Method::cholesky;
     moments->tally = fit.moments->tally;
     moments->tally.rows = {training[fold].rows, 0, 0, {}};
-    plan.unpack(std::exchange(training[fold].sums, {}), moments->cross);
-    moments->estimate_noise();
     Team alone({1, team.isa()});
+    plan.unpack(alone, std::exchange(training[fold].sums, {}), moments->cross);
+    moments->estimate_noise();
     factors[fold] = std::make_shared<const Factor>(alone, std::move(moments));
   });
   return factors;
