@@ -55,6 +55,8 @@ def significant_digits(value: object) -> int:
 
 def as_real(value: object) -> float:
     """NaN unless it is a real number, so that it then fails every test of its range."""
+    if type(value) is float:
+        return value
     with suppress(OverflowError):
         if isinstance(value, Real) and not isinstance(value, bool):
             return float(value)

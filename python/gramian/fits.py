@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from gramian.arrays import Floats
+from gramian.data import outputs
 from gramian.model.distributions import t_critical, two_sided_t
 from gramian.model.fit_columns import FitColumns
 from gramian.report import tables
@@ -28,9 +29,7 @@ class Fits:
         self._columns = columns
 
     def _table(self, values: Floats) -> pd.DataFrame:
-        import pandas as pd
-
-        return pd.DataFrame(values, self._columns.index.view(), [*self._columns.names], copy=False)
+        return outputs.matrix_frame(values, self._columns.index.view(), self._columns.names)
 
     def _t(self) -> Floats:
         with np.errstate(all="ignore"):
@@ -92,7 +91,7 @@ class Fits:
         columns = self._columns
         distinct_df, which = np.unique(columns.test_df, return_inverse=True)
         margins = t_critical(level, distinct_df)[which, np.newaxis] * columns.se
-        terms = [*columns.names] * len(self)
+        terms = outputs.text(columns.names).take(np.tile(np.arange(len(columns.names)), len(self)))
         table = tables.tidy_of(terms, columns.coef, columns.se, self._t(), self._p(), margins)
         labels = columns.index.repeat(len(columns.names))
         for place, name in enumerate(labels.names):

@@ -47,7 +47,7 @@ def test_a_wide_design_with_many_responses_agrees_with_lapack(isa):
 
 
 @pytest.mark.parametrize("vcov", ["classical", "HC3", gm.Cluster("firm")])
-def test_a_missing_response_drops_rows_from_its_own_fit_alone(table, vcov):
+def test_a_missing_response_dropped_rows_from_its_own_fit_alone(table, vcov):
     fits = gm.lm("cbind(b, log(a), third = c) ~ x + g", table, weights="w", vcov=vcov)
     assert list(fits.coef.index) == ["b", "log(a)", "third"]
     assert "A response's missing values drop rows from its own fit alone." in fits.notes

@@ -20,6 +20,7 @@ from gramian.data.frame import Categories
 from gramian.data.levels import recode
 from gramian.errors import DataError
 
+_FLOAT64 = np.dtype(np.float64)
 _NUMBER_OBJECTS = frozenset(("integer", "floating", "mixed-integer-float", "decimal", "empty"))
 _MOMENT_OBJECTS = frozenset(("date", "datetime", "datetime64"))
 # Enough to see whether a few hundred objects are repeated, in a tenth of a millisecond.
@@ -65,10 +66,11 @@ def stored_columns(array: NDArray[Any], missing: Mask) -> _core.Columns:
 def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
     """A one-dimensional array, of any type."""
     kind = array.dtype.kind
+    if array.dtype == _FLOAT64 and missing is None:
+        columns = _core.Columns.from_array(array)
+        return NumberColumn(len(array), lambda start, stop: array[start:stop], columns)
     if is_real(array):
         columns = stored_columns(array, missing)
-        if array.dtype == np.float64 and missing is None:
-            return NumberColumn(len(array), lambda start, stop: array[start:stop], columns)
         integers = (
             (lambda: (array.astype(array.dtype.name, copy=False), missing))
             if kind in "iu"

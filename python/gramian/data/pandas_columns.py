@@ -1,5 +1,7 @@
-"""pandas Series, whatever stores them."""
+"""pandas columns, whatever stores them."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,18 +14,31 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def pandas_column(series: "pd.Series[Any]", name: str) -> Column:
+def stored_values(series: "pd.Series[Any]") -> Any:
+    return series.values if isinstance(series.dtype, np.dtype) else series.array
+
+
+def values_by_position(frame: "pd.DataFrame") -> Callable[[int], Any]:
+    """A function that gives a column's `stored_values`."""
+    # The public way makes a Series of each column, which for a small fit is most of the time.
+    private = getattr(type(frame), "_get_column_array", None)
+    if private is not None:
+        return partial(private, frame)
+    return lambda position: stored_values(frame.iloc[:, position])
+
+
+def pandas_column(array: Any, name: str) -> Column:
+    """From `stored_values`."""
+    dtype = array.dtype
+    if isinstance(dtype, np.dtype):
+        return array_column(np.asarray(array), None, name)
     import pandas as pd
 
-    dtype = series.dtype
-    if isinstance(dtype, np.dtype):
-        return array_column(np.asarray(series.values), None, name)
-    array: Any = series.array
     if isinstance(dtype, pd.CategoricalDtype):
         categories = Categories(array.codes, as_levels(dtype.categories.tolist()))
-        return FactorColumn(len(series), lambda: categories, is_text=False)
+        return FactorColumn(len(array), lambda: categories, is_text=False)
     if isinstance(dtype, pd.StringDtype) and dtype.storage == "python":
-        return FactorColumn(len(series), lambda: text_categories(array), is_text=True)
+        return FactorColumn(len(array), lambda: text_categories(array), is_text=True)
     if isinstance(dtype, pd.ArrowDtype | pd.StringDtype):
         from gramian.data.arrow_columns import arrow_column
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from gramian import _core
 from gramian.arrays import Floats, Mask
+from gramian.data import outputs
 from gramian.data.columns import NumberColumn
 from gramian.errors import DataError, InfiniteValueError
 
@@ -67,8 +68,10 @@ class Rows:
 
     @property
     def source(self) -> "_core._Source":
-        stored = [feed for feed in self.feeds if isinstance(feed, _core.Columns)]
-        return stored if len(stored) == len(self.feeds) else self._batches
+        for feed in self.feeds:
+            if isinstance(feed, Computed):
+                return self._batches
+        return self.feeds  # type: ignore[return-value]
 
     def _batches(self) -> Iterator[list[_core.Columns]]:
         computed = sum(feed.count for feed in self.feeds if isinstance(feed, Computed))
@@ -85,12 +88,7 @@ class Rows:
 
     def labels(self) -> "pd.Index[Any]":
         """Their pandas index, or else their numbers. Renaming it leaves the caller's alone."""
-        import pandas as pd
-
-        labels: pd.Index[Any] = (
-            pd.RangeIndex(self.count) if self.index is None else self.index.view()
-        )
-        return labels
+        return outputs.numbered(self.count) if self.index is None else self.index.view()
 
     def numbers(self, position: int) -> Floats:
         """All the rows of a feed that is one column."""

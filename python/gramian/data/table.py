@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from gramian.arrays import Floats
 from gramian.data.columns import Column, FactorColumn
 from gramian.data.frame import Categories, Kind
-from gramian.data.pandas_columns import pandas_column
+from gramian.data.pandas_columns import pandas_column, values_by_position
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
 from gramian.text import no_column
@@ -25,7 +24,7 @@ class Table:
     def __init__(
         self, names: Sequence[str], read: Callable[[int], Column], alignment: Alignment
     ) -> None:
-        self._positions = {name: position for position, name in enumerate(names)}
+        self._positions = dict(zip(names, range(len(names)), strict=True))
         self._repeated: frozenset[str] = frozenset()
         if len(self._positions) < len(names):
             self._repeated = frozenset(n for n, count in Counter(names).items() if count > 1)
@@ -47,7 +46,7 @@ class Table:
 
     def alignment(self) -> Alignment:
         """For checking other vectors against this table's rows."""
-        return copy(self._alignment)
+        return self._alignment.copy()
 
     def column(self, name: str) -> Column:
         if name not in self._columns:
@@ -99,10 +98,10 @@ def as_table(data: Any, label: str) -> Table | None:
 def is_table(data: Any) -> bool:
     """Whether it is one in memory, or an array. Quicker than `as_table`."""
     return (
-        isinstance(data, np.ndarray | Mapping)
-        or is_instance(data, "pandas", "DataFrame")
+        is_instance(data, "pandas", "DataFrame")
         or is_instance(data, "polars", "DataFrame")
         or is_instance(data, "pyarrow", "Table", "RecordBatch")
+        or isinstance(data, (np.ndarray, Mapping))
     )
 
 
@@ -117,16 +116,12 @@ def require_table(data: Any, label: str) -> Table:
 
 
 def _pandas_table(frame: Any, label: str) -> Table:
-    keys = frame.columns.tolist()
-    names = list(map(str, keys))
-    # A look-up by label is quicker, but only plain, distinct labels are sure to give one column.
-    by_label = keys == names and frame.columns.is_unique
-
-    def read(position: int) -> Column:
-        series = frame[keys[position]] if by_label else frame.iloc[:, position]
-        return pandas_column(series, names[position])
-
-    return Table(names, read, Alignment.of(label, len(frame), frame))
+    names, values = list(map(str, frame.columns.tolist())), values_by_position(frame)
+    return Table(
+        names,
+        lambda position: pandas_column(values(position), names[position]),
+        Alignment.of(label, len(frame), frame.index),
+    )
 
 
 def _polars_table(frame: Any, label: str) -> Table:

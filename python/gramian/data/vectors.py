@@ -7,7 +7,7 @@ import numpy as np
 
 from gramian.data.columns import Column, FactorColumn, NumberColumn
 from gramian.data.numpy_columns import array_column, as_array
-from gramian.data.pandas_columns import pandas_column
+from gramian.data.pandas_columns import pandas_column, stored_values
 from gramian.errors import DataError
 
 
@@ -16,18 +16,21 @@ def is_instance(value: object, library: str, *classes: str) -> bool:
     if type(value) is np.ndarray or (module := sys.modules.get(library)) is None:
         return False
     # A library that another thread is still importing may not have its classes yet.
-    return isinstance(value, tuple([getattr(module, name, ()) for name in classes]))
+    for name in classes:  # noqa: SIM110
+        if isinstance(value, getattr(module, name, ())):
+            return True
+    return False
 
 
 def as_column(values: Any, name: str) -> Column:
     if type(values) is np.ndarray and values.ndim == 1:
         return array_column(values, None, name)
     if is_instance(values, "pandas", "Series"):
-        return pandas_column(values, name)
+        return pandas_column(stored_values(values), name)
     if is_instance(values, "pandas", "Index") or is_instance(
         values, "pandas.api.extensions", "ExtensionArray"
     ):
-        return pandas_column(sys.modules["pandas"].Series(values, copy=False), name)
+        return pandas_column(stored_values(sys.modules["pandas"].Series(values, copy=False)), name)
     if is_instance(values, "polars", "Series"):
         from gramian.data.polars_columns import polars_column
 
@@ -55,17 +58,23 @@ def require_numbers(column: Column, name: str, advice: str = "") -> NumberColumn
 class Alignment:
     """Checks that everything given for one set of rows lines up."""
 
-    def __init__(self) -> None:
-        self.rows: int | None = None
-        self.index: Any = None
-        """The pandas index, if anything had one."""
-        self._first = self._first_indexed = ""
+    rows: int | None = None
+    index: Any = None
+    """The pandas index, if anything had one."""
+
+    _first = _first_indexed = ""
 
     @staticmethod
-    def of(name: str, rows: int, native: Any = None) -> "Alignment":
+    def of(name: str, rows: int, index: Any = None) -> "Alignment":
         alignment = Alignment()
-        alignment.add(name, rows, native)
+        alignment.rows, alignment.index = rows, index
+        alignment._first = alignment._first_indexed = name
         return alignment
+
+    def copy(self) -> "Alignment":
+        other = Alignment()
+        vars(other).update(vars(self))
+        return other
 
     def add(self, name: str, rows: int, native: Any = None) -> None:
         if self.rows is None:

@@ -6,6 +6,7 @@
     expressions, evaluation   an expression is plain data, and is run on any table's rows
     absorbed                  the fixed effects after |
     binding                   `bind`, which joins these steps
+    schema                    a binding that needed no rows is kept for the next table
 
 No Python is evaluated, a table is read only through `Frame`, and no design matrix is built.
 """

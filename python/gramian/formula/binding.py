@@ -79,7 +79,21 @@ def columns_read_by(formula: str, names: Sequence[str]) -> list[str]:
     tree, has_dot, effects = _parsed(formula)
     if has_dot:
         return list(names)
-    return sorted(_names_under(tree.response, tree.predictors, effects).intersection(names))
+    return sorted(_names_under(tree.response, tree.predictors, effects).keys() & names)
+
+
+def names_in_reach(
+    formula: str, frame: Frame, exclude: Collection[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names that the variables mention, in `bind`'s order; and what `.` stands for."""
+    _require_text(formula)
+    dot_columns = _dot_columns(formula, frame, exclude)
+    return _mentioned(formula, dot_columns), dot_columns
+
+
+@lru_cache(_CACHED_FORMULAS)
+def _mentioned(formula: str, dot_columns: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(_names_under(*_expansion(formula, dot_columns).variables, _parsed(formula)[2]))
 
 
 def effects_of(formula: str) -> syntax.Node | None:
@@ -88,9 +102,9 @@ def effects_of(formula: str) -> syntax.Node | None:
     return _parsed(formula)[2]
 
 
-def _names_under(*roots: syntax.Node | None) -> set[str]:
+def _names_under(*roots: syntax.Node | None) -> dict[str, None]:
     nodes = (node for root in roots if root for node, _ in syntax.walk(root))
-    return {node.name for node in nodes if isinstance(node, syntax.Name)}
+    return {node.name: None for node in nodes if isinstance(node, syntax.Name)}
 
 
 def _require_text(formula: object) -> None:
@@ -115,8 +129,7 @@ def _dot_columns(formula: str, frame: Frame, exclude: Collection[str]) -> tuple[
     tree, has_dot, effects = _parsed(formula)
     if not has_dot:
         return ()
-    taken = _names_under(tree.response, effects)
-    taken.update(exclude)
+    taken = {*_names_under(tree.response, effects), *exclude}
     return tuple([name for name in frame.names if name not in taken])
 
 

@@ -67,6 +67,12 @@ def tokenize(formula: str) -> list[Token]:
     return tokens
 
 
+def right_side(formula: str) -> str:
+    """What follows the tilde of a valid formula. One within quotes does not count."""
+    tilde = next(match for match in _TOKEN.finditer(formula) if match.group() == "~")
+    return formula[tilde.end() :].strip()
+
+
 def _unescape(formula: str, start: int, stop: int) -> str:
     def character(escape: re.Match[str]) -> str:
         code = escape.group(1)

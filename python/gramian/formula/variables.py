@@ -56,10 +56,10 @@ class NumericVariable:
 
         Otherwise `evaluate` gives the values, or says what is wrong.
         """
-        name = self.column
-        if name is None or name not in frame:
-            return None
-        return name if self.expression == ex.Column(name, frame.kind(name)) else None
+        column = self.expression
+        if self.basis is None and isinstance(column, ex.Column) and column.name in frame:
+            return column.name if frame.kind(column.name) == column.kind else None
+        return None
 
     def evaluate(self, frame: Frame, start: int, stop: int) -> list[Floats]:
         """An array for each suffix, with NaN where an input is missing. Do not write them.

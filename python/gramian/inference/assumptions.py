@@ -14,10 +14,10 @@ from gramian.arrays import Floats
 from gramian.formula.variables import NumericVariable
 from gramian.inference import royston
 from gramian.inference.autocorrelation import durbin_watson_of
-from gramian.inference.collinearity import log_inflation
 from gramian.inference.deletion import OutlierSearch, deletion_measures
 from gramian.inference.findings import Check, Finding, Verdict
 from gramian.inference.heteroskedasticity import SquaredResiduals
+from gramian.inference.inflation import Inflation
 from gramian.inference.linearity import DEFAULT_POWERS, reset_from, with_powers
 from gramian.inference.normality import Shape, shapiro_wilk_of
 from gramian.inference.observations import Observations, why_untestable
@@ -173,8 +173,8 @@ class _Checker:
             return finding._replace(remedy="drop the aliased columns")
         if fit.statistics.model_df == 0:
             return self._untested("collinearity", "VIF", "There are no predictors.")
-        logarithms, df = log_inflation(fit)
-        per_column = logarithms / df
+        inflation = Inflation(fit)
+        per_column = inflation.logarithms / inflation.df
         worst = int(per_column.argmax())
         size = math.exp(per_column[worst])
         words = f"VIF {significant(size, 3)} ({fit.specification.term_labels[worst]})"
@@ -195,7 +195,7 @@ class _Checker:
         if np.isnan(studentized).all():
             why = why_untestable(self._fit) or "It needs two residual degrees of freedom."
             return self._untested("outliers", name, why)
-        search = OutlierSearch(observations, studentized)
+        search = OutlierSearch(self._fit, studentized)
         rows = search.beyond(self._alpha)
         largest = np.nanmax(search.sizes, keepdims=True)
         counts = np.ones(len(rows)) if observations.counts is None else observations.counts[rows]

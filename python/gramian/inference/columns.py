@@ -14,7 +14,8 @@ def terms_of_columns(core: _core.Fit) -> NDArray[np.intp]:
 
 def kept_columns(core: _core.Fit) -> NDArray[np.intp]:
     """The columns that are not aliased. Each has an effect, and a row of the triangular factor."""
-    return np.delete(np.arange(len(core.coefficients())), core.aliased())
+    columns, aliased = np.arange(len(core.coefficients())), core.aliased()
+    return np.delete(columns, aliased) if aliased else columns
 
 
 def terms_of_effects(core: _core.Fit) -> NDArray[np.intp]:

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from gramian import _core
 from gramian.arguments import as_real
 from gramian.arrays import Floats
+from gramian.data import outputs
 from gramian.inference.columns import kept_columns
-from gramian.inference.observations import Observations
 from gramian.model.distributions import t_critical, two_sided_t
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
@@ -37,11 +37,9 @@ def influence(fit: LinearModel) -> "pd.DataFrame":
         `cooks_d`, `dffits` and `covratio`. A row that was left out is NaN. So is all but `leverage`
         where that is 1, and after a perfect fit.
     """
-    import pandas as pd
-
     fitted = with_leverage(fit, "gm.influence")
     values = deletion_measures(fitted, _MEASURES)
-    return pd.DataFrame(values.T, fitted.data.rows.labels(), _MEASURES, copy=False)
+    return outputs.matrix_frame(values.T, fitted.data.rows.labels(), _MEASURES)
 
 
 def dfbetas(fit: LinearModel) -> "pd.DataFrame":
@@ -51,14 +49,12 @@ def dfbetas(fit: LinearModel) -> "pd.DataFrame":
         A row for each input row, under the input's index, and a column for each coefficient that is
         not aliased.
     """
-    import pandas as pd
-
     fitted = with_leverage(fit, "gm.dfbetas")
     values = _core.dfbetas(fitted.core, fitted.data.rows.source, fitted.threads)
     if fitted.statistics.perfect_fit:
         values[:] = np.nan
-    names = fitted.index()[kept_columns(fitted.core)]
-    return pd.DataFrame(values.T, fitted.data.rows.labels(), names, copy=False)
+    names = [fitted.names[column] for column in kept_columns(fitted.core).tolist()]
+    return outputs.matrix_frame(values.T, fitted.data.rows.labels(), names)
 
 
 def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
@@ -72,18 +68,15 @@ def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
         The columns `student_resid`, `p_value` and `bonferroni_p`, under the input's index. The most
         extreme row comes first, and there may be none.
     """
-    import pandas as pd
-
     fitted = with_leverage(fit, "gm.outliers")
     if not 0 < as_real(alpha) <= 1:
         raise ValueError(f"alpha must be above 0 and at most 1, such as 0.05, not {alpha!r}.")
-    observations = Observations(fitted)
-    studentized = deletion_measures(fitted, ["student_resid"])[0][observations.used]
-    search = OutlierSearch(observations, studentized)
+    (studentized,) = deletion_measures(fitted, ["student_resid"])
+    search = OutlierSearch(fitted, studentized, fitted.dropped_rows)
     rows = search.beyond(alpha)
     p_values, adjusted = search.p_values(studentized[rows])
     columns = {"student_resid": studentized[rows], "p_value": p_values, "bonferroni_p": adjusted}
-    return pd.DataFrame(columns, index=observations.index()[rows])
+    return outputs.frame(columns, fitted.data.rows.labels().take(rows))
 
 
 def deletion_measures(fit: Fitted, names: Sequence["_core._Influence"]) -> Floats:
@@ -96,22 +89,26 @@ def deletion_measures(fit: Fitted, names: Sequence["_core._Influence"]) -> Float
 
 
 class OutlierSearch:
-    """A t test of each observation that has a studentized residual."""
+    """A t test of each observation that has a studentized residual.
 
-    def __init__(self, observations: Observations, studentized: Floats) -> None:
+    `left_out` of the values, which are NaN, are for rows that the fit did not use.
+    """
+
+    def __init__(self, fit: Fitted, studentized: Floats, left_out: int = 0) -> None:
         self.sizes = np.abs(studentized)
-        self._df = observations.fit.statistics.residual_df - 1
+        self._df = fit.statistics.residual_df - 1
         # A row of leverage 1 cannot have been repeated.
-        self._tests = observations.n - int(np.isnan(studentized).sum())
+        untested = int(np.count_nonzero(np.isnan(studentized))) - left_out
+        self._tests = fit.statistics.observations - untested
 
     def beyond(self, alpha: float) -> NDArray[np.intp]:
-        """The significant rows among those used, the most extreme first."""
+        """The significant rows, the most extreme first."""
         # A t probability for each row would take longer than the fit. This bound is a little low.
         level = 1 - max(1.01 * alpha / max(self._tests, 1), 1e-12)
         bound = t_critical(level, self._df) if alpha < 1 and level > 0 else 0
-        rows = np.flatnonzero(self.sizes >= bound)
+        rows = (self.sizes >= bound).nonzero()[0]
         rows = rows[self.p_values(self.sizes[rows])[1] <= alpha]
-        return rows[np.argsort(-self.sizes[rows], kind="stable")]
+        return rows[(-self.sizes[rows]).argsort(kind="stable")]
 
     def p_values(self, studentized: Floats) -> tuple[Floats, Floats]:
         """As they are, and adjusted for the number of tests."""

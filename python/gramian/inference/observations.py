@@ -30,7 +30,7 @@ class Observations:
         self.blueprint = fit.specification.blueprint()
         self.n = fit.statistics.observations
         read = fit.read_rows(["weighted_residuals", *also])
-        self.used: Flags | slice = ~np.isnan(read[0]) if fit.drops_rows else slice(None)
+        self.used: Flags | slice = ~np.isnan(read[0]) if fit.dropped_rows else slice(None)
         self.statistics = {name: row[self.used] for name, row in zip(also, read[1:], strict=True)}
 
         self.residuals: Floats = read[0][self.used]

@@ -8,6 +8,7 @@ import numpy as np
 
 from gramian.arguments import as_real, confidence_level
 from gramian.arrays import Floats
+from gramian.data import outputs
 from gramian.data.rows import Computed
 from gramian.errors import DataError
 from gramian.inference.auxiliary import Auxiliary
@@ -74,7 +75,6 @@ def box_cox(
         A `BoxCox`, with `.best`, `.interval` and `.profile`. The profile is in steps of 0.1, to
         which the others are not confined.
     """
-    import pandas as pd
     from scipy import special
 
     fitted = without_effects(fit, "gm.box_cox")
@@ -98,7 +98,7 @@ def box_cox(
             f"It includes {power:g}: {advice.get(power, f'try I(({response})^{power:g})')}."
         )
     with np.errstate(divide="ignore"):
-        table = pd.DataFrame({"power": profile.powers, "log_lik": -n / 2 * np.log(profile.sums)})
+        table = outputs.frame({"power": profile.powers, "log_lik": -n / 2 * np.log(profile.sums)})
     return BoxCox(best, interval, table, level, tuple(notes))
 
 

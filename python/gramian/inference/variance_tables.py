@@ -1,11 +1,12 @@
 """The analysis of variance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from gramian.data import outputs
 from gramian.errors import warn
 from gramian.inference.columns import explained_from
 from gramian.inference.nesting import added_sum_of_squares
@@ -83,8 +84,6 @@ def _mean_square(variation: Variation) -> np.float64:
 
 def _by_term(variations: Sequence[Variation], untested: int = 1) -> "pd.DataFrame":
     """The last `untested` variations start with the residuals."""
-    import pandas as pd
-
     tests = _tests(variations[:-untested], variations[-untested])
     columns = {
         "df": [variation.df for variation in variations],
@@ -92,7 +91,7 @@ def _by_term(variations: Sequence[Variation], untested: int = 1) -> "pd.DataFram
         "mean_sq": [_mean_square(variation) for variation in variations],
         **{name: values + [np.nan] * untested for name, values in tests.items()},
     }
-    return pd.DataFrame(columns, index=[variation.label for variation in variations])
+    return _table(columns, outputs.labels([variation.label for variation in variations]))
 
 
 def _overall(fit: Fitted) -> "pd.DataFrame":
@@ -106,8 +105,6 @@ def _overall(fit: Fitted) -> "pd.DataFrame":
 
 
 def _by_model(fits: Sequence[Fitted]) -> "pd.DataFrame":
-    import pandas as pd
-
     by_size = sorted(range(len(fits)), key=lambda number: fits[number].parameters)
     steps = []
     for small, big in pairwise(by_size):
@@ -130,4 +127,8 @@ def _by_model(fits: Sequence[Fitted]) -> "pd.DataFrame":
         "rss": [fit.statistics.rss for fit in fits],
         **{name: [np.nan, *values] for name, values in compared.items()},
     }
-    return pd.DataFrame(columns, index=pd.RangeIndex(1, len(fits) + 1, name="model"))
+    return _table(columns, outputs.numbered(len(fits), "model", first=1))
+
+
+def _table(columns: Mapping[str, Any], index: "pd.Index[Any]") -> "pd.DataFrame":
+    return outputs.frame({name: np.array(values) for name, values in columns.items()}, index)

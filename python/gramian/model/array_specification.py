@@ -41,11 +41,15 @@ class ArraySpecification(NamedTuple):
 
     @property
     def text(self) -> str:
+        return f"{self.response} ~ {self.right_side}"
+
+    @property
+    def right_side(self) -> str:
         names = list(self.term_labels)
         if len(names) > _MOST_NAMES_IN_TEXT:
             names[_MOST_NAMES_IN_TEXT - 2 : -1] = ["..."]
         right = names if self.intercept else ["0", *names]
-        return f"{self.response} ~ {' + '.join(right) or '1'}"
+        return " + ".join(right) or "1"
 
     @property
     def input_names(self) -> list[str]:

@@ -1,14 +1,13 @@
 """All that is known of one fit. The public classes and functions are views of this."""
 
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gramian import _core
 from gramian.arrays import Floats
-from gramian.data.series import series_maker
+from gramian.data import outputs
 from gramian.errors import DataError, NoRowsError
 from gramian.model.covariance import Robust
 from gramian.model.specification import Data, Specification
@@ -72,9 +71,9 @@ class Fitted:
         return self.robust.description if self.robust else "classical"
 
     @property
-    def drops_rows(self) -> bool:
+    def dropped_rows(self) -> int:
         rows = self.core.rows()
-        return bool(rows.incomplete or rows.zero_weight or rows.singletons)
+        return rows.incomplete + rows.zero_weight + rows.singletons
 
     @property
     def test_df(self) -> int:
@@ -145,9 +144,12 @@ class Fitted:
         Without an intercept, it holds their cosines.
         """
         first = int(self.specification.intercept)
-        factor = np.delete(self.triangular_factor(), self.core.aliased(), axis=1)[first:, first:]
+        factor = self.triangular_factor()
+        if aliased := self.core.aliased():
+            factor = np.delete(factor, aliased, axis=1)
+        factor = factor[first:, first:]
         factor /= np.abs(factor).max(axis=0, initial=0)
-        return np.asarray(factor / np.linalg.norm(factor, axis=0))
+        return np.asarray(factor / np.sqrt(np.square(factor).sum(axis=0)))
 
     def read_rows(self, names: Sequence["_core._RowStatistic"]) -> Floats:
         """A row of results for each name, from a new pass, which checks the data is unchanged."""
@@ -161,23 +163,9 @@ class Fitted:
             self._row_statistics[name] = values[0]
         return self._row_statistics[name].view()
 
-    def index(self) -> "pd.Index[Any]":
-        # A view, so that renaming one result's index leaves the others alone.
-        return _index_of(self.names).view()
-
     def series(self, values: Floats) -> "pd.Series[float]":
-        return series_maker()(values, self.index())
+        return outputs.series(values, self.names)
 
     def square(self, values: Floats) -> "pd.DataFrame":
-        import pandas as pd
-
         matrix = values.reshape(len(self.names), len(self.names))
-        return pd.DataFrame(matrix, index=self.index(), columns=self.index(), copy=False)
-
-
-# Building an index of strings takes as long as a small fit.
-@lru_cache(16)
-def _index_of(names: tuple[str, ...]) -> "pd.Index[Any]":
-    import pandas as pd
-
-    return pd.Index(names)
+        return outputs.matrix_frame(matrix, outputs.labels(self.names), self.names)

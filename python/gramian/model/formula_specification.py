@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,10 @@ from gramian.data.levels import level_counts
 from gramian.data.rows import Computed, Feed, Rows
 from gramian.data.table import Table, require_table
 from gramian.formula.binding import bind
+from gramian.formula.schema import CACHED_SCHEMAS, Schema, schema_of, terms_of
 from gramian.formula.submodels import keeping_terms
 from gramian.formula.terms import ModelTerms, Part
+from gramian.formula.tokens import right_side
 from gramian.formula.variables import FactorVariable, NumericVariable, Variable
 from gramian.model.blueprint import Blueprint
 from gramian.model.covariance import Request
@@ -29,9 +31,18 @@ _CONTRASTS = {"treatment": _core.Coding.treatment, "sum": _core.Coding.sum}
 
 
 class FormulaSpecification:
-    """Each variable of the model frame is one input of the core, or one for each of its columns."""
+    """Each variable of the model frame is one input of the core, or one for each of its columns.
 
-    def __init__(self, terms: ModelTerms, variables: list[Variable], weighting: Weighting) -> None:
+    Many fits may share one, so nothing in it is changed.
+    """
+
+    _design: _core.Design | None = None
+    _named: tuple[object, tuple[str, ...]] = (None, ())
+    """The columns of the latest fit, and their names."""
+
+    def __init__(
+        self, terms: ModelTerms, variables: Sequence[Variable], weighting: Weighting
+    ) -> None:
         self.terms = terms
         self.weighting = weighting
         self.text = terms.text
@@ -50,8 +61,30 @@ class FormulaSpecification:
         self.absorbed = [factor.label for factor in terms.effects]
         self.input_names += self.absorbed + weighting.names
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_design": None}
+
+    @property
+    def right_side(self) -> str:
+        return right_side(self.text)
+
+    @cached_property
+    def crowding(self) -> tuple[int, set[str]]:
+        """The cells of all the terms, and the factors in any term that has many."""
+        crowded: set[str] = set()
+        width = 0
+        for term in self.terms.terms:
+            factors = [p.variable for p in term.parts if isinstance(p.variable, FactorVariable)]
+            cells = math.prod([len(factor.levels) for factor in factors])
+            width += cells
+            if cells > _FEW_CELLS:
+                crowded.update(factor.label for factor in factors if not factor.logical)
+        return width, crowded
+
     def design(self) -> _core.Design:
-        return self.blueprint().design()
+        if self._design is None:
+            self._design = self.blueprint().design()
+        return self._design
 
     def blueprint(self) -> Blueprint:
         inputs = self._inputs
@@ -85,6 +118,12 @@ class FormulaSpecification:
         return FormulaSpecification(keeping_terms(self.terms, terms), variables, self.weighting)
 
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]:
+        named, columns = self._named, fit.columns()
+        if named[0] != columns:
+            named = self._named = columns, self._names_of(columns)
+        return named[1]
+
+    def _names_of(self, columns: list[tuple[int, list[int]]]) -> tuple[str, ...]:
         terms = [
             [Part(self.variables[part.variable.label], part.full_dummies) for part in term.parts]
             for term in self.terms.terms
@@ -92,7 +131,7 @@ class FormulaSpecification:
         return tuple(
             [
                 ":".join(map(Part.name, terms[term], choices)) if term >= 0 else INTERCEPT
-                for term, choices in fit.columns()
+                for term, choices in columns
             ]
         )
 
@@ -126,10 +165,15 @@ def specify_formula(
     formula: str, data: Any, extras: Extras
 ) -> tuple[FormulaSpecification, Data, Request | None]:
     table = require_table(data, "data")
-    terms = bind(formula, table, exclude=extras.column_names)
+    exclude = extras.column_names
+    schema = schema_of(formula, table, exclude)
+    known = schema and terms_of(schema)
+    terms = known or bind(formula, table, exclude=exclude)
     alignment = table.alignment()
     weighting, weight_feeds, request = extras.read(table, alignment)
-    specification, rows = specify_terms(terms, table, weighting, weight_feeds)
+    specification, rows = _with_rows(
+        _shared(schema, weighting) if known else _specified(terms, weighting), table, weight_feeds
+    )
     rows.index = alignment.index
     return specification, Data(rows, table), request
 
@@ -137,25 +181,37 @@ def specify_formula(
 def specify_terms(
     terms: ModelTerms, table: Table, weighting: Weighting, weight_feeds: list[Feed]
 ) -> tuple[FormulaSpecification, Rows]:
-    crowded: set[str] = set()
-    width = 0
-    for term in terms.terms:
-        factors = [p.variable for p in term.parts if isinstance(p.variable, FactorVariable)]
-        cells = math.prod(len(factor.levels) for factor in factors)
-        width += cells
-        if cells > _FEW_CELLS:
-            crowded.update(factor.label for factor in factors if not factor.logical)
-    variables = [
-        _without_empty_levels(variable, table)
-        if isinstance(variable, FactorVariable) and variable.label in crowded
-        else variable
-        for variable in terms.variables
-    ]
+    return _with_rows(_specified(terms, weighting), table, weight_feeds)
+
+
+def _specified(terms: ModelTerms, weighting: Weighting) -> FormulaSpecification:
+    return FormulaSpecification(terms, list(terms.variables), weighting)
+
+
+@lru_cache(CACHED_SCHEMAS)
+def _shared(schema: Schema, weighting: Weighting) -> FormulaSpecification:
+    terms = terms_of(schema)
+    assert terms is not None
+    return _specified(terms, weighting)
+
+
+def _with_rows(
+    specification: FormulaSpecification, table: Table, weight_feeds: list[Feed]
+) -> tuple[FormulaSpecification, Rows]:
+    terms, (width, crowded) = specification.terms, specification.crowding
+    variables: Sequence[Variable] = terms.variables
+    if crowded:
+        variables = [
+            _without_empty_levels(variable, table)
+            if isinstance(variable, FactorVariable) and variable.label in crowded
+            else variable
+            for variable in variables
+        ]
+        specification = FormulaSpecification(terms, variables, specification.weighting)
     feeds = [feed_for(variable, table) for variable in variables]
     feeds += effect_feeds(terms, table) + weight_feeds
     # Each batch costs width^2 to merge, which its rows should outweigh.
-    rows = Rows(feeds, table.rows, least_batch_rows=width**2 // 4)
-    return FormulaSpecification(terms, variables, weighting), rows
+    return specification, Rows(feeds, table.rows, least_batch_rows=width**2 // 4)
 
 
 def effect_feeds(terms: ModelTerms, table: Table) -> list[Feed]:

@@ -5,8 +5,12 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, overload
 
+import numpy as np
+
 from gramian import _core
+from gramian.arguments import confidence_level
 from gramian.arrays import Floats
+from gramian.data import outputs
 from gramian.model import prediction
 from gramian.model.covariance import Vcov, check_vcov, request_for
 from gramian.model.distributions import t_critical, two_sided_t, upper_f
@@ -99,10 +103,12 @@ class LinearModel:
         Returns:
             The columns `lower` and `upper`, by coefficient.
         """
-        import pandas as pd
-
-        coef, margin = self.coef, t_critical(level, self._fitted.test_df) * self.se.to_numpy()
-        return pd.DataFrame({"lower": coef - margin, "upper": coef + margin})
+        fitted = self._fitted
+        coef = fitted.core.coefficients()
+        margin = t_critical(level, fitted.test_df) * fitted.standard_errors()
+        with np.errstate(all="ignore"):
+            bounds = {"lower": coef - margin, "upper": coef + margin}
+        return outputs.frame(bounds, outputs.labels(fitted.names))
 
     @property
     def nobs(self) -> int:
@@ -244,13 +250,10 @@ class LinearModel:
 
         The fit never builds it; this does, at 8 bytes a cell.
         """
-        import numpy as np
-        import pandas as pd
-
         fitted = self._fitted
         rows = fitted.data.rows
         columns = _core.model_matrix(fitted.core, rows.source, fitted.threads)
-        matrix = pd.DataFrame(columns.T, index=rows.index, columns=fitted.index(), copy=False)
+        matrix = outputs.matrix_frame(columns.T, rows.labels(), fitted.names)
         dropped = np.isnan(columns[0] if len(columns) else self.fitted)
         return matrix[~dropped] if dropped.any() else matrix
 
@@ -288,6 +291,7 @@ class LinearModel:
             DataError: A column is absent or of another kind, or a factor has a level that was not
                 fitted.
         """
+        level = confidence_level(level)
         if interval is None:
             return prediction.predict(self._fitted, new)
         return prediction.predict_interval(self._fitted, new, interval, level, weights)

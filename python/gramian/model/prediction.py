@@ -9,6 +9,7 @@ import numpy as np
 from gramian import _core
 from gramian.arguments import choose
 from gramian.arrays import Floats
+from gramian.data import outputs
 from gramian.errors import DataError, warn
 from gramian.model.distributions import t_critical
 from gramian.model.fitted import Fitted
@@ -42,8 +43,6 @@ def predict(fit: Fitted, new: Any) -> Floats:
 def predict_interval(
     fit: Fitted, new: Any, interval: str, level: float, weights: Any
 ) -> "pd.DataFrame":
-    import pandas as pd
-
     fit.require_leverage("An interval")
     of_new_value = choose("interval", interval, {"confidence": False, "prediction": True})
     critical = t_critical(level, fit.test_df)
@@ -56,7 +55,7 @@ def predict_interval(
         spread = np.where(np.isnan(values), np.nan, np.hypot(errors, noise))
     margin = critical * spread
     columns = {"fit": values, "lower": values - margin, "upper": values + margin, "se_fit": errors}
-    return pd.DataFrame(columns, index=data.rows.index, copy=False)
+    return outputs.frame(columns, data.rows.labels())
 
 
 def score(fit: Fitted, new: Any, y: Any) -> Score:
@@ -97,7 +96,7 @@ def warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
         )
 
 
-def _new_weights(fit: Fitted, data: Data, given: Any) -> Floats:
+def _new_weights(fit: Fitted, data: Data, given: Any) -> Floats | float:
     weighting = fit.specification.weighting
     if given is None and weighting.precision is not None:
         if not (weighting.precision_is_column and data.table and weighting.precision in data.table):
@@ -107,8 +106,10 @@ def _new_weights(fit: Fitted, data: Data, given: Any) -> Floats:
                 f"{column}weights=."
             )
         given = weighting.precision
-    if given is None or isinstance(given, Real):
-        weights = np.array([1 if given is None else given], dtype=np.float64)
+    if given is None:
+        return 1.0
+    if isinstance(given, Real):
+        weights = np.array([given], dtype=np.float64)
     else:
         weights = side_numbers(given, "weights", data.table, data.alignment()).numbers(
             0, data.rows.count

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gramian.arrays import Floats
+from gramian.data import outputs
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
@@ -27,7 +28,7 @@ class ResponseColumns:
     ) -> None:
         self._labels = list(labels)
         self._passes = passes
-        self.model = " ~ " + fits[0].specification.text.partition("~")[2].strip()
+        self.model = f" ~ {fits[0].specification.right_side}"
         # A level may have no rows in some fits, so their columns can differ.
         widest_first = sorted({fit.names for fit in fits}, key=lambda names: (-len(names), names))
         self.names: Sequence[str] = [*dict.fromkeys(n for names in widest_first for n in names)]
@@ -78,10 +79,7 @@ class ResponseColumns:
 
     @property
     def index(self) -> "pd.Index[Any]":
-        import pandas as pd
-
-        index: pd.Index[Any] = pd.Index(self._labels, name="response")
-        return index
+        return outputs.labels(self._labels, "response")
 
     def statistics(self) -> StatisticColumns:
         return self._statistics

@@ -32,7 +32,12 @@ class Solver:
         report = fit.core.solver()
         return Solver(report.method, report.isa, report.threads, report.estimated_error, fit)
 
-    @property
+    def __getstate__(self) -> dict[str, object]:
+        """With the answers in place of the fit that gives them."""
+        answers = {"iterations": self.iterations, "condition": self.condition}
+        return vars(self) | answers | {"_fit": None}
+
+    @cached_property
     def iterations(self) -> int:
         """The steps of conjugate gradients, which two or more absorbed factors take."""
         return _core.effects_report(self._fit.core).iterations

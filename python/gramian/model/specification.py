@@ -21,10 +21,7 @@ class Data(NamedTuple):
 
     def alignment(self) -> Alignment:
         """For checking another vector against these rows."""
-        index = self.rows.index
-        return Alignment.of(
-            "the data", self.rows.count, None if index is None else index.to_series()
-        )
+        return Alignment.of("the data", self.rows.count, self.rows.index)
 
 
 class Specification(Protocol):
@@ -33,6 +30,10 @@ class Specification(Protocol):
     @property
     def text(self) -> str:
         """The formula, or one that describes the columns."""
+
+    @property
+    def right_side(self) -> str:
+        """Of `text`, whose names may have a tilde too."""
 
     @property
     def response(self) -> str: ...

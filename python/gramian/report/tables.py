@@ -1,13 +1,14 @@
 """Fits as data frames with broom's columns, and as an equation."""
 
 import math
-from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gramian.arguments import significant_digits
-from gramian.model.distributions import t_critical, upper_f_of_each
+from gramian.arrays import Floats
+from gramian.data import outputs
+from gramian.model.distributions import t_critical, two_sided_t, upper_f_of_each
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.linear_model import LinearModel
 
@@ -16,19 +17,19 @@ if TYPE_CHECKING:
 
 
 def tidy(fit: LinearModel, level: float) -> "pd.DataFrame":
-    margins = t_critical(level, fit._fitted.test_df) * fit.se
-    return tidy_of(fit._fitted.names, fit.coef, fit.se, fit.t, fit.p, margins)
+    fitted = fit._fitted
+    se, t, df = fitted.standard_errors(), fitted.t_values(), fitted.test_df
+    terms, margins = outputs.text(fitted.names), t_critical(level, df) * se
+    return tidy_of(terms, fitted.core.coefficients(), se, t, two_sided_t(t, df), margins)
 
 
 def tidy_of(
-    terms: Sequence[str], coef: Any, se: Any, t: Any, p: Any, margins: Any
+    terms: Any, coef: Floats, se: Floats, t: Floats, p: Floats, margins: Floats
 ) -> "pd.DataFrame":
-    import pandas as pd
-
     columns = {"estimate": coef, "std_error": se, "statistic": t, "p_value": p}
-    columns |= {"conf_low": coef - margins, "conf_high": coef + margins}
-    values = {name: np.asarray(column).ravel() for name, column in columns.items()}
-    return pd.DataFrame({"term": list(terms), **values})
+    with np.errstate(all="ignore"):
+        columns |= {"conf_low": coef - margins, "conf_high": coef + margins}
+    return outputs.frame({"term": terms} | {name: v.flatten() for name, v in columns.items()})
 
 
 def glance(fit: LinearModel) -> "pd.DataFrame":
@@ -36,8 +37,6 @@ def glance(fit: LinearModel) -> "pd.DataFrame":
 
 
 def glance_of(fit: LinearModel | StatisticColumns, f_df: Any, test_df: Any) -> "pd.DataFrame":
-    import pandas as pd
-
     columns = {
         "r_squared": fit.r2,
         "adj_r_squared": fit.adj_r2,
@@ -52,9 +51,7 @@ def glance_of(fit: LinearModel | StatisticColumns, f_df: Any, test_df: Any) -> "
         "df_residual": fit.df_resid,
         "nobs": fit.nobs,
     }
-    return pd.DataFrame(
-        {name: np.array(values, ndmin=1) for name, values in columns.items()}, copy=False
-    )
+    return outputs.frame({name: np.array(values, ndmin=1) for name, values in columns.items()})
 
 
 def equation(fit: LinearModel, digits: int) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from gramian import _core
 from gramian.arguments import as_real
 from gramian.arrays import Floats
-from gramian.inference.collinearity import log_inflation
+from gramian.inference.inflation import Inflation
 from gramian.model.fitted import Fitted
 from gramian.model.subject import without_effects
 from gramian.progress import progress
@@ -44,26 +44,24 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
     model = list(range(len(space.labels)))
     state = _core.Submodel(space.scope, model)
     trail, dropped = Trail([state.outcome()]), []
-    factors, limit = _comparable_factors(fitted), threshold * (1 + _TIE)
+    limit, shrinking = threshold * (1 + _TIE), _Factors(fitted, space)
     with progress("Pruning", "terms") as report:
         while True:
-            may_leave = np.isin(model, list(set(space.may_leave(set(model))) - kept))
+            factors = shrinking.comparable
+            free = set(space.may_leave(set(model))) - kept
+            may_leave = np.array([term in free for term in model], np.bool_)
             candidates = np.where(may_leave, factors, 0)
-            if np.isinf(factors).any() and not np.isinf(candidates).any():
+            if candidates.max(initial=0) < factors.max(initial=0) == np.inf:
                 # An aliased term has to stay, so what it depends on is redundant in its place.
                 ranks = np.array([rank for rank, _ in state.neighbours(model)])
                 candidates[may_leave & (ranks == state.outcome()[0])] = np.inf
             if (worst := candidates.max(initial=0)) <= limit:
                 break
-            place = np.flatnonzero(candidates >= worst * (1 - _TIE))[-1]
+            place = int((candidates >= worst * (1 - _TIE)).nonzero()[0][-1])
             state.toggle(term := model.pop(place))
             trail.add("drop", term, state.outcome())
             dropped.append(worst)
-            # An aliased term has no part in the others' factors.
-            if np.isinf(factors[place]):
-                factors = np.delete(factors, place)
-            else:
-                factors = _comparable_factors(classical_fit(fitted, model))
+            shrinking.drop(place, model)
             report(len(dropped))
 
     notes = []
@@ -75,6 +73,29 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
     return Selection(fit_of_terms(fit, model), trail.path(space, vif=dropped), notes, title)
 
 
-def _comparable_factors(fit: Fitted) -> Floats:
-    logarithms, df = log_inflation(fit)
-    return np.where(np.array(df) > 0, np.exp(logarithms / np.maximum(df, 1)), np.inf)
+class _Factors:
+    """Those of the terms that are left. `comparable` has them on the scale of one column."""
+
+    def __init__(self, whole: Fitted, space: Space) -> None:
+        self._whole = whole
+        self._keeps_codings = space.keeps_codings
+        self._start_from(whole)
+
+    def drop(self, place: int, left: list[int]) -> None:
+        if self.comparable[place] == np.inf:
+            # An aliased term has no part in the others' factors.
+            self.comparable = np.delete(self.comparable, place)
+        elif self._keeps_columns and self._inflation.drop(place):
+            self._compare()
+        else:
+            self._start_from(classical_fit(self._whole, left))
+
+    def _start_from(self, fit: Fitted) -> None:
+        self._inflation = Inflation(fit)
+        # An aliased column may come back when another term goes.
+        self._keeps_columns: bool = self._keeps_codings and not fit.core.aliased()
+        self._compare()
+
+    def _compare(self) -> None:
+        logarithms, df = self._inflation.logarithms, self._inflation.df
+        self.comparable: Floats = np.where(df, np.exp(logarithms / df), np.inf)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Generic
 
 import numpy as np
 
+from gramian.data import outputs
 from gramian.layout.document import Document, Printable
 from gramian.selection.grids import grid_of
 from gramian.selection.space import Outcome, Space
@@ -59,16 +60,14 @@ class Trail:
         self.outcomes.append(outcome)
 
     def path(self, space: Space, **by_move: Any) -> "pd.DataFrame":
-        import pandas as pd
-
         statistics = space.statistics(self.outcomes)
         df, r2 = statistics["df_resid"], statistics["r2"]
         columns = {
-            "action": ["start", *(action for action, _ in self.moves)],
-            "term": ["", *(space.labels[term] for _, term in self.moves)],
-            "df": np.abs(np.diff(df, prepend=df[0])),
+            "action": outputs.text(["start", *(action for action, _ in self.moves)]),
+            "term": outputs.text(["", *(space.labels[term] for _, term in self.moves)]),
+            "df": np.abs(np.concatenate([[0], df[1:] - df[:-1]])),
             **{name: np.array([np.nan, *values]) for name, values in by_move.items()},
             **{name: statistics[name] for name in ("df_resid", "rss", "aic", "bic", "r2")},
-            "r2_change": np.diff(r2, prepend=np.nan),
+            "r2_change": np.concatenate([[np.nan], r2[1:] - r2[:-1]]),
         }
-        return pd.DataFrame(columns, index=pd.RangeIndex(len(df), name="step"))
+        return outputs.frame(columns, outputs.numbered(len(df), "step"))

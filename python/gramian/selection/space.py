@@ -30,6 +30,9 @@ class Space:
         self.scope = solve_terms(fit, terms) if is_recoded else fit.core
         """A fit in which a term's columns are right for every model that has it."""
 
+        self.keeps_codings = not is_recoded and (blueprint.intercept or not blueprint.factors)
+        """Whether every model is sure to code its terms as the fit does."""
+
         self._empty = solve_terms(fit, []).statistics()
 
     def may_leave(self, model: set[int]) -> list[int]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gramian import _core
 from gramian.arguments import as_real, whole_number
+from gramian.data import outputs
 from gramian.model.linear_model import LinearModel
 from gramian.model.subject import without_effects
 from gramian.progress import progress
@@ -34,8 +35,6 @@ def best_subsets(
     Raises:
         DataError: The search is too large to finish. The message names a size that would do.
     """
-    import pandas as pd
-
     from gramian.selection.subset_table import SubsetTable
 
     fitted = without_effects(fit, "gm.best_subsets")
@@ -53,10 +52,10 @@ def best_subsets(
     _, least = _core.Submodel(space.scope, range(len(space.labels))).outcome()
     standardised_rss = shares * (fit.df_resid / least if least > 0 else np.nan)
     columns = {
-        "terms": [[space.labels[term] for term in terms] for terms, _ in found],
+        "terms": np.fromiter(([space.labels[t] for t in terms] for terms, _ in found), object),
         "rss": statistics["rss"],
         "adj_r2": statistics["adj_r2"],
         "cp": standardised_rss + space.n - 2 * statistics["df_resid"],
         "bic": statistics["bic"],
     }
-    return SubsetTable(columns, index=pd.RangeIndex(1, size + 1, name="size"))
+    return SubsetTable(outputs.frame(columns, outputs.numbered(size, "size", first=1)))

@@ -82,7 +82,7 @@ class Scheme(NamedTuple):
 
 def used_rows(fit: Fitted) -> Mask:
     """None if the fit used every row."""
-    return ~np.isnan(fit.read_rows(["fitted"])[0]) if fit.drops_rows else None
+    return ~np.isnan(fit.read_rows(["fitted"])[0]) if fit.dropped_rows else None
 
 
 def _deal_rows(rows: int, k: int, seed: int | None, threads: int) -> GroupCodes:

@@ -1,0 +1,78 @@
+"""Formulas that learn nothing from the rows, and so are bound once for each kind of table."""
+
+from collections.abc import Collection
+from functools import lru_cache
+from typing import NamedTuple, NoReturn
+
+from gramian.data.frame import Frame, Kind
+from gramian.errors import DataError, FormulaError, collecting_warnings
+from gramian.formula.binding import bind, names_in_reach
+from gramian.formula.terms import ModelTerms
+
+# Loops over folds, groups or resamples fit the same few formulas again and again.
+CACHED_SCHEMAS = 32
+
+
+class Schema(NamedTuple):
+    """A formula, and all that it can see of a table but the rows."""
+
+    formula: str
+    names: tuple[str, ...]
+    """What the formula mentions, and what its `.` stands for."""
+
+    dot_columns: tuple[str, ...]
+    kinds: tuple[Kind | None, ...]
+    """For each name; None where it is no column."""
+
+
+def schema_of(formula: str, frame: Frame, exclude: Collection[str]) -> Schema | None:
+    """None if a column cannot be read, which `bind` will report in its turn."""
+    names, dot_columns = names_in_reach(formula, frame, exclude)
+    try:
+        kinds = tuple([frame.kind(name) if name in frame else None for name in names])
+    except DataError:
+        return None
+    return Schema(formula, names, dot_columns, kinds)
+
+
+@lru_cache(CACHED_SCHEMAS)
+def terms_of(schema: Schema) -> ModelTerms | None:
+    """What `bind` gives for any table of this schema; None if it needs rows, warns or raises.
+
+    It is shown nothing but the schema, so what is kept cannot be out of date.
+    """
+    frame = _WithoutRows(schema)
+    try:
+        with collecting_warnings() as warnings:
+            terms = bind(schema.formula, frame)
+    except (_RowsNeededError, DataError, FormulaError):
+        return None
+    return None if warnings else terms
+
+
+class _RowsNeededError(Exception):
+    pass
+
+
+class _WithoutRows:
+    """Implements `Frame`. Only what `.` stands for is listed."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.names = schema.dot_columns
+        pairs = zip(schema.names, schema.kinds, strict=True)
+        self._kinds = {name: kind for name, kind in pairs if kind is not None}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._kinds
+
+    def kind(self, name: str) -> Kind:
+        return self._kinds[name]
+
+    def _refuse(self, *_: object, **__: object) -> NoReturn:
+        raise _RowsNeededError
+
+    is_text = numbers = categories = row_label = _refuse
+
+    @property
+    def rows(self) -> int:
+        raise _RowsNeededError
