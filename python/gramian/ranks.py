@@ -10,6 +10,7 @@ class Ranked:
     def __init__(self, values: Floats, counts: Floats | None) -> None:
         self._ends: Floats | None = None
         if counts is None:
+            # NumPy's sort is vectorised, and quicker than its partition at several ranks.
             self._values = np.sort(values)
         else:
             order = np.argsort(values)
@@ -25,4 +26,6 @@ class Ranked:
     def quantiles(self, probabilities: ArrayLike) -> Floats:
         ranks = np.asarray(probabilities, dtype=np.float64) * (self.total - 1)
         below, above = self.at(np.floor(ranks)), self.at(np.ceil(ranks))
-        return below + (above - below) * (ranks % 1)
+        share, gap = ranks % 1, above - below
+        # From the nearer value, so that rounding never carries the result past the other.
+        return np.where(share < 0.5, below + gap * share, above - gap * (1 - share))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
-from gramian.arrays import Codes, Floats, Mask
+from gramian.arrays import Floats, Mask
 from gramian.data.columns import (
     TICKS_PER_DAY,
     Column,
@@ -16,15 +16,12 @@ from gramian.data.columns import (
     NumberColumn,
     unusable,
 )
-from gramian.data.frame import Categories
-from gramian.data.levels import recode
+from gramian.data.text_codes import by_identity, fixed_width_categories, text_categories
 from gramian.errors import DataError
 
 _FLOAT64 = np.dtype(np.float64)
 _NUMBER_OBJECTS = frozenset(("integer", "floating", "mixed-integer-float", "decimal", "empty"))
 _MOMENT_OBJECTS = frozenset(("date", "datetime", "datetime64"))
-# Enough to see whether a few hundred objects are repeated, in a tenth of a millisecond.
-_SAMPLE_ROWS = 2048
 
 
 def as_array(values: object, name: str) -> tuple[NDArray[Any], Mask]:
@@ -81,8 +78,10 @@ def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
         return _time_column(array, missing)
     if kind not in "OUST":
         raise unusable(name, f"{array.dtype} values")
-    if kind == "S":
-        array = np.char.decode(array, "utf-8", "backslashreplace")
+    if kind in "US" and len(array) and (missing is None or not missing.all()):
+        return FactorColumn(
+            len(array), lambda: fixed_width_categories(array, missing), is_text=True
+        )
     objects = array.astype(object, copy=False)
     if missing is not None:
         objects = np.where(missing, np.array(None), objects)
@@ -107,14 +106,9 @@ def _time_column(array: NDArray[Any], missing: Mask) -> NumberColumn:
 def _object_column(objects: NDArray[Any], name: str) -> Column:
     import pandas as pd
 
-    places, shared = _by_identity(objects)
+    places, shared = by_identity(objects)
     if pd.api.types.infer_dtype(shared, skipna=True) == "string":
-
-        def encode() -> Categories:
-            text = text_categories(shared)
-            return text if places is None else text._replace(codes=recode(places, text.codes))
-
-        return FactorColumn(len(objects), encode, is_text=True)
+        return FactorColumn(len(objects), lambda: text_categories(shared, places), is_text=True)
     absent = pd.isna(objects)
     present = objects[~absent]
     holds = pd.api.types.infer_dtype(present)
@@ -143,29 +137,5 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
     return _object_column(text, name)
 
 
-def _by_identity(objects: NDArray[Any]) -> tuple[Codes | None, NDArray[Any]]:
-    """Each row's place among the distinct objects, and those; or None and all, if few repeat.
-
-    File readers make each string once, and hashing addresses is five times quicker than text.
-    """
-    import pandas as pd
-
-    if len(objects) < _SAMPLE_ROWS or len(set(map(id, objects[:_SAMPLE_ROWS]))) > _SAMPLE_ROWS / 2:
-        return None, objects
-    addresses = np.frombuffer(np.ascontiguousarray(objects), np.intp)
-    places, distinct = pd.factorize(addresses, size_hint=_SAMPLE_ROWS)
-    rows = np.empty(len(distinct), np.intp)
-    rows[places] = np.arange(len(places))
-    return places, objects[rows]
-
-
 def _is_real_number(value: object) -> bool:
     return isinstance(value, Real | Decimal | np.bool_)
-
-
-def text_categories(text: Any) -> Categories:
-    """Of an object array or a pandas array of strings."""
-    import pandas as pd
-
-    codes, distinct = pd.factorize(text)
-    return Categories(codes, tuple(distinct.tolist()), ordered=False)

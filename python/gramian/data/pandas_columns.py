@@ -8,7 +8,8 @@ import numpy as np
 
 from gramian.data.columns import Column, FactorColumn, as_levels, unusable
 from gramian.data.frame import Categories
-from gramian.data.numpy_columns import array_column, text_categories
+from gramian.data.numpy_columns import array_column
+from gramian.data.text_codes import text_categories
 
 if TYPE_CHECKING:
     import pandas as pd

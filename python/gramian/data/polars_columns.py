@@ -13,7 +13,7 @@ from gramian.data.columns import (
     unusable,
 )
 from gramian.data.frame import Categories
-from gramian.data.levels import MISSING, recode
+from gramian.data.levels import MISSING, number_codes, row_of_each, sorted_codes
 from gramian.data.numpy_columns import array_column
 
 _INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
@@ -48,19 +48,20 @@ def _integers(series: pl.Series) -> tuple[Codes, Mask]:
 
 
 def _categories(series: pl.Series) -> Categories:
-    if isinstance(series.dtype, pl.Enum):
-        return Categories(_codes(series), tuple(series.dtype.categories.to_list()))
-    if series.dtype == pl.String:
-        levels = series.unique().drop_nulls().sort()
+    dtype = series.dtype
+    if isinstance(dtype, pl.Enum):
+        return Categories(_codes(series), tuple(dtype.categories.to_list()))
+    if dtype == pl.String:
+        levels = series.unique().sort()[int(series.has_nulls()) :]
         return Categories(_codes(series.cast(pl.Enum(levels))), tuple(levels.to_list()))
     # A Categorical's codes are shared by the whole process, and its order is that of text.
-    distinct = series.gather(series.arg_unique()).drop_nulls()
-    text = distinct.cast(pl.String)
-    order = text.arg_sort()
-    shared = _codes(distinct.gather(order))
-    ranks = np.full(int(shared.max(initial=0)) + 1, MISSING)
-    ranks[shared] = np.arange(len(shared))
-    return Categories(recode(_codes(series), ranks), tuple(text.gather(order).to_list()))
+    codes, shared = number_codes(_codes(series))
+    if series.has_nulls():
+        # The missing code came first.
+        codes, shared = codes - 1, shared[1:]
+    text = series[row_of_each(codes, len(shared))].to_list()
+    codes, distinct = sorted_codes(codes, np.array(text, object))
+    return Categories(codes, tuple(distinct.tolist()))
 
 
 def _codes(series: pl.Series) -> Codes:

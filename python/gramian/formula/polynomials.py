@@ -7,6 +7,9 @@ import numpy as np
 
 from gramian.arrays import Floats
 
+# The recurrence's four vectors then stay in a core's cache.
+_BLOCK_ROWS = 16_384
+
 
 @dataclass(frozen=True, slots=True)
 class RawPolynomial:
@@ -46,30 +49,37 @@ def learn_orthogonal(
     centered = values - center
     shifts: list[float] = []
     norms: list[float] = []
-    lower: Floats | float = 0.0
+    lower, following, scratch = np.zeros(values.size), *np.empty((2, values.size))
     current = np.full(values.size, constant) if counts is None else constant * np.sqrt(counts)
     for _ in range(degree):
         # np.sum adds pairwise, in one order; a BLAS dot product's bits depend on its threads.
-        shifts.append(float(np.sum(centered * current * current)))
-        following = (centered - shifts[-1]) * current - lower
-        norms.append(math.sqrt(np.sum(following * following)))
-        lower, current = norms[-1] * current, following / norms[-1]
+        np.multiply(centered, current, out=scratch)
+        shifts.append(float(np.multiply(scratch, current, out=scratch).sum()))
+        np.subtract(centered, shifts[-1], out=following)
+        following *= current
+        following -= lower
+        norms.append(math.sqrt(np.square(following, out=scratch).sum()))
+        np.multiply(current, norms[-1], out=lower)
+        np.divide(following, norms[-1], out=current)
     return OrthogonalPolynomial(center, constant, tuple(shifts), tuple(norms))
 
 
 def orthogonal_columns(basis: OrthogonalPolynomial, values: Floats) -> list[Floats]:
-    centered = values - basis.center
-    columns = []
-    lower: Floats | float = 0.0
-    current: Floats | float = basis.constant
-    for shift, norm in zip(basis.shifts, basis.norms, strict=True):
-        following = centered - shift
-        following *= current
-        following -= lower
-        following /= norm
-        columns.append(following)
-        lower, current = norm * current, following
-    return columns
+    columns = np.empty((basis.width, len(values)))
+    for start in range(0, len(values), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        centered = values[block] - basis.center
+        lower: Floats | float = 0.0
+        current: Floats | float = basis.constant
+        for following, shift, norm in zip(
+            columns[:, block], basis.shifts, basis.norms, strict=True
+        ):
+            np.subtract(centered, shift, out=following)
+            following *= current
+            following -= lower
+            following /= norm
+            lower, current = norm * current, following
+    return list(columns)
 
 
 def raw_columns(basis: RawPolynomial, values: Floats) -> list[Floats]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from gramian.arrays import Floats
 from gramian.formula.polynomials import OrthogonalPolynomial, learn_orthogonal
+from gramian.ranks import Ranked
 
 Bounds: TypeAlias = tuple[float, float]
 
@@ -38,7 +39,7 @@ class HeldSample:
 
     def quantiles(self, shares: Sequence[float], within: Bounds | None = None) -> list[float]:
         values = values_within(self._values, within)
-        return [float(value) for value in np.quantile(values, shares)] if values.size else []
+        return Ranked(values, None).quantiles(shares).tolist() if values.size else []
 
     def extremes(self) -> Bounds:
         return float(self._values.min()), float(self._values.max())
@@ -60,7 +61,10 @@ class HeldSample:
 
 
 def values_within(values: Floats, bounds: Bounds | None) -> Floats:
-    return values if bounds is None else values[(values >= bounds[0]) & (values <= bounds[1])]
+    if bounds is None:
+        return values
+    within = (values >= bounds[0]) & (values <= bounds[1])
+    return values if within.all() else values[within]
 
 
 def few_distinct(values: Floats, most: int) -> Floats | None:

@@ -70,13 +70,15 @@ class NumericVariable:
         values = batch.numbers_or_infinities(self.expression)
         if self.basis is None:
             return [values]
-        undefined, present = np.isinf(values), ~np.isnan(values)
+        undefined, missing = np.isinf(values), np.isnan(values)
         if undefined.any():
             values = np.where(undefined, np.nan, values)
         with np.errstate(all="ignore"):
             columns = self._expand(self.basis, values)
+        expected = np.count_nonzero(missing)
         for column in columns:
-            column[np.isnan(column) & present] = np.inf
+            if np.count_nonzero(blank := np.isnan(column)) > expected:
+                column[blank & ~missing] = np.inf
         return columns
 
     def check(self, frame: Frame, start: int, stop: int) -> None:

@@ -50,9 +50,7 @@ def durbin_watson_of(observations: Observations, alternative: Alternative) -> Hy
     test = HypothesisTest("Durbin-Watson test", null, "DW")
     if why := why_untestable(observations.fit):
         return test._noting(why)
-    # The copies of a repeated row differ by nothing, and the residuals' mean square is 1.
-    steps = np.diff(observations.residuals)
-    test = replace(test, statistic=float(np.square(steps, out=steps).sum()) / observations.n)
+    test = replace(test, statistic=durbin_watson_statistic(observations))
     if observations.fit.specification.absorbed:
         return test._noting("Its distribution is not known with absorbed fixed effects.")
     if observations.fit.statistics.residual_df == 1:
@@ -61,6 +59,14 @@ def durbin_watson_of(observations: Observations, alternative: Alternative) -> Hy
     below, above = tails(observations, test.statistic)
     p_values = {"greater": below, "less": above, "two-sided": min(2 * below, 2 * above, 1.0)}
     return replace(test, p_value=p_values[alternative])
+
+
+def durbin_watson_statistic(observations: Observations) -> float:
+    if why_untestable(observations.fit):
+        return math.nan
+    # The copies of a repeated row differ by nothing, and the residuals' mean square is 1.
+    steps = np.diff(observations.residuals)
+    return float(np.square(steps, out=steps).sum()) / observations.n
 
 
 def _exact_tails(observations: Observations, statistic: float) -> tuple[float, float]:

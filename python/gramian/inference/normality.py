@@ -17,9 +17,10 @@ from gramian.model.subject import fitted_of
 _NULL = "the errors are normal"
 _CONSTANT = "The residuals are all the same."
 
-
 # D'Agostino's transformation of the skewness does not exist for fewer.
 _LEAST_FOR_OMNIBUS = 8
+# The residuals' powers then stay in a core's cache.
+_BLOCK_ROWS = 32_768
 
 
 class Shape(NamedTuple):
@@ -34,13 +35,9 @@ class Shape(NamedTuple):
     def of(observations: Observations) -> "Shape":
         if why := why_untestable(observations.fit):
             return Shape(observations.n, why_undefined=why)
-        centred = observations.residuals - observations.mean(observations.residuals)
-        squares = centred * centred
-        variance = observations.mean(squares)
+        variance, third, fourth = _central_moments(observations)
         if variance < LEAST_VARIANCE:
             return Shape(observations.n, why_undefined=_CONSTANT)
-        third = observations.mean(np.multiply(centred, squares, out=centred))
-        fourth = observations.mean(np.square(squares, out=squares))
         return Shape(observations.n, third / variance**1.5, fourth / variance**2)
 
     def jarque_bera(self) -> HypothesisTest:
@@ -58,6 +55,21 @@ class Shape(NamedTuple):
             return test._noting(f"It needs at least {_LEAST_FOR_OMNIBUS} observations.")
         scores = _skewness_score(self.skewness, self.n), _kurtosis_score(self.kurtosis, self.n)
         return test._chi_squared(scores[0] ** 2 + scores[1] ** 2, 2)
+
+
+def _central_moments(observations: Observations) -> list[float]:
+    """The second, third and fourth."""
+    residuals, counts = observations.residuals, observations.counts
+    mean = observations.mean(residuals)
+    sums = []
+    for start in range(0, len(residuals), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        centred = residuals[block] - mean
+        power = centred * centred
+        if counts is not None:
+            power *= counts[block]
+        sums.append([power.sum(), *(np.multiply(power, centred, out=power).sum() for _ in (3, 4))])
+    return [math.fsum(parts) / observations.n for parts in zip(*sums, strict=True)]
 
 
 def skewness(fit: LinearModel) -> float:

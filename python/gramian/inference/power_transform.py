@@ -31,6 +31,9 @@ _DEGREE = 14
 # exp of twice this still fits a float64.
 _LARGEST_EXPONENT = 300
 
+# A power nearer to 0 gives the logarithm, to rounding.
+_LEAST_POWER = 1e-20
+
 _FAMILIAR = (1, 0, 0.5, 2, -1, -0.5, -2)
 
 
@@ -150,16 +153,26 @@ class _Profile:
 
     def _sums_at(self, powers: Floats) -> Floats:
         groups = np.array_split(powers, math.ceil(len(powers) / _POWERS_PER_PASS))
-        return np.array([rss for group in groups for rss in self._one_pass(group)])
+        return np.concatenate([self._one_pass(group) for group in groups])
 
-    def _one_pass(self, powers: Floats) -> list[float]:
+    def _one_pass(self, powers: Floats) -> Floats:
+        # Dividing by the power only scales a response, so that is left for its sum.
+        is_log = np.abs(powers) < _LEAST_POWER
+        scales = np.where(is_log, 1, powers)
+
         def transformed(start: int, stop: int) -> list[Floats]:
             logs = self._logarithms[start:stop]
-            return [np.expm1(power * logs) / power if power else logs for power in powers]
+            columns = list(np.empty((len(powers), len(logs))))
+            for column, scale, plain in zip(columns, scales, is_log, strict=True):
+                np.multiply(logs, scale, out=column)
+                if not plain:
+                    np.expm1(column, out=column)
+            return columns
 
         auxiliary = Auxiliary(self._observations)
         inputs = auxiliary.add_feed("the response's powers", Computed(len(powers), transformed))
-        return [core.statistics().rss for core in auxiliary.fit_inputs(inputs)]
+        sums = np.array([core.statistics().rss for core in auxiliary.fit_inputs(inputs)])
+        return np.asarray(sums / scales**2)
 
 
 def _centred_logarithms(observations: Observations) -> Floats:

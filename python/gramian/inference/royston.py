@@ -4,9 +4,9 @@ The polynomials are those of Statistics and Computing 2 (1992), 117-119, lowest 
 """
 
 import math
+from functools import lru_cache
 
 import numpy as np
-from numpy.polynomial.polynomial import polyval
 
 from gramian.arrays import Floats
 
@@ -29,8 +29,10 @@ def shapiro_wilk(values: Floats) -> tuple[float, float]:
     return 1 - shortfall, _p_value(shortfall, len(values))
 
 
+# A simulation tests many samples of one size.
+@lru_cache(8)
 def _coefficients(n: int) -> Floats:
-    """They are antisymmetric, and their squares sum to 1."""
+    """They are antisymmetric, and their squares sum to 1. Do not write them."""
     from scipy import special
 
     if n == FEWEST:
@@ -38,10 +40,17 @@ def _coefficients(n: int) -> Floats:
     scores = special.ndtri((np.arange(1, n + 1) - 3 / 8) / (n + 1 / 4))
     scores /= math.sqrt(np.square(scores).sum())
     ends = 2 if n > 5 else 1
-    outer = np.array([polyval(n**-0.5, _OUTERMOST[i]) - scores[i] for i in range(ends)])
+    outer = np.array([_polynomial(n**-0.5, _OUTERMOST[i]) - scores[i] for i in range(ends)])
     inner = scores[ends:-ends]
     inner *= math.sqrt((1 - 2 * np.square(outer).sum()) / np.square(inner).sum())
     return np.concatenate([-outer, inner, outer[::-1]])
+
+
+def _polynomial(x: float, coefficients: tuple[float, ...]) -> float:
+    value = 0.0
+    for coefficient in reversed(coefficients):
+        value = coefficient + value * x
+    return value
 
 
 def _p_value(shortfall: float, n: int) -> float:
@@ -57,9 +66,9 @@ def _p_value(shortfall: float, n: int) -> float:
         if room <= 0:
             return 0.0
         transformed = -math.log(room)
-        mean = polyval(n, (0.5440, -0.39978, 0.025054, -0.0006714))
-        log_deviation = polyval(n, (1.3822, -0.77857, 0.062767, -0.0020322))
+        mean = _polynomial(n, (0.5440, -0.39978, 0.025054, -0.0006714))
+        log_deviation = _polynomial(n, (1.3822, -0.77857, 0.062767, -0.0020322))
     else:
-        mean = polyval(math.log(n), (-1.5861, -0.31082, -0.083751, 0.0038915))
-        log_deviation = polyval(math.log(n), (-0.4803, -0.082676, 0.0030302))
+        mean = _polynomial(math.log(n), (-1.5861, -0.31082, -0.083751, 0.0038915))
+        log_deviation = _polynomial(math.log(n), (-0.4803, -0.082676, 0.0030302))
     return float(special.ndtr((mean - transformed) / math.exp(log_deviation)))

@@ -25,8 +25,6 @@ def _quartiles(fit: Fitted) -> Floats:
         raise NoRowsError("a summary does not read so large a source again; see fit.residuals")
     weighting = fit.specification.weighting
     values = fit.row_statistic("residuals" if weighting.precision is None else "weighted_residuals")
-    used = ~np.isnan(values)
-    values = values[used]
-    if weighting.frequency is None:
-        return np.quantile(values, _QUARTILES, overwrite_input=True)
-    return Ranked(values, fit.data.rows.numbers(-1)[used]).quantiles(_QUARTILES)
+    used = ~np.isnan(values) if fit.dropped_rows else slice(None)
+    counts = None if weighting.frequency is None else fit.data.rows.numbers(-1)[used]
+    return Ranked(values[used], counts).quantiles(_QUARTILES)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gramian.errors import NoRowsError, StaleDataError
-from gramian.inference.autocorrelation import durbin_watson_of
+from gramian.inference.autocorrelation import durbin_watson_statistic
 from gramian.inference.normality import Shape
 from gramian.inference.observations import Observations
 from gramian.layout.document import Document, Grid, Ruled
@@ -106,7 +106,7 @@ def _diagnostics(fit: Fitted, condition: float) -> tuple[Grid, list[str]]:
         ("Kurtosis", f"{shape.kurtosis:.3f}"),
     ]
     right = [
-        ("Durbin-Watson", f"{durbin_watson_of(observations, 'greater').statistic:.3f}"),
+        ("Durbin-Watson", f"{durbin_watson_statistic(observations):.3f}"),
         ("Jarque-Bera (JB)", f"{jarque_bera.statistic:.3f}"),
         ("Prob(JB)", f"{jarque_bera.p_value:#.3g}"),
         last,
