@@ -14,6 +14,16 @@ ROOT = Path(__file__).parents[2]
 
 # The public names that are not in gramian.__all__.
 IN_SUBMODULES = ["sklearn.LinearRegression", "sources.tables_of"]
+# What public functions return, though no one need import it.
+RESULTS = [
+    "inference.power_transform.BoxCox",
+    "inference.findings.Check",
+    "layout.document.Document",
+    "inference.findings.Finding",
+    "report.side_by_side.ModelTable",
+    "model.prediction.Score",
+    "model.solver.Solver",
+]
 
 # The target of an inline link or image that is a relative path, without its anchor.
 LINK = re.compile(r"(?<=\]\()[\w./-]+(?=[)#])")
@@ -73,6 +83,8 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
         return markdown
     if name == "api.md":
         markdown += "".join(f"\n::: gramian.{public}\n" for public in _public_names())
+        options = "    options: {show_root_full_path: false}"
+        markdown += "".join(f"\n::: gramian.{result}\n{options}\n" for result in RESULTS)
     return LINK.sub(lambda link: _on_site(_in_repository(link[0], name)), markdown)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian import _core
-from gramian.arrays import Floats, Mask
+from gramian.arrays import Codes, Floats, Mask
 from gramian.data.columns import (
     TICKS_PER_DAY,
     Column,
@@ -16,7 +16,7 @@ from gramian.data.columns import (
     NumberColumn,
     unusable,
 )
-from gramian.data.text_codes import by_identity, fixed_width_categories, text_categories
+from gramian.data.text_codes import by_bytes, by_identity, fixed_width_categories, text_categories
 from gramian.errors import DataError
 
 _FLOAT64 = np.dtype(np.float64)
@@ -82,6 +82,8 @@ def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
         return FactorColumn(
             len(array), lambda: fixed_width_categories(array, missing), is_text=True
         )
+    if kind == "T" and missing is None and (text := _text_column(len(array), *by_bytes(array))):
+        return text
     objects = array.astype(object, copy=False)
     if missing is not None:
         objects = np.where(missing, np.array(None), objects)
@@ -103,12 +105,21 @@ def _time_column(array: NDArray[Any], missing: Mask) -> NumberColumn:
     return NumberColumn(len(array), days)
 
 
+def _text_column(rows: int, places: Codes | None, shared: NDArray[Any]) -> FactorColumn | None:
+    """None unless the values that stand for all the rows are text."""
+    import pandas as pd
+
+    objects = shared.astype(object, copy=False)
+    if pd.api.types.infer_dtype(objects, skipna=True) != "string":
+        return None
+    return FactorColumn(rows, lambda: text_categories(objects, places), is_text=True)
+
+
 def _object_column(objects: NDArray[Any], name: str) -> Column:
     import pandas as pd
 
-    places, shared = by_identity(objects)
-    if pd.api.types.infer_dtype(shared, skipna=True) == "string":
-        return FactorColumn(len(objects), lambda: text_categories(shared, places), is_text=True)
+    if column := _text_column(len(objects), *by_identity(objects)):
+        return column
     absent = pd.isna(objects)
     present = objects[~absent]
     holds = pd.api.types.infer_dtype(present)

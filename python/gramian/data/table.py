@@ -49,13 +49,14 @@ class Table:
         return self._alignment.copy()
 
     def column(self, name: str) -> Column:
-        if name not in self._columns:
+        column = self._columns.get(name)
+        if column is None:
             if name not in self._positions:
                 raise DataError(no_column("The table", name, self._names))
             if name in self._repeated:
                 raise DataError(f"The table has more than one column named {name!r}.")
-            self._columns[name] = self._read(self._positions[name])
-        return self._columns[name]
+            column = self._columns[name] = self._read(self._positions[name])
+        return column
 
     def kind(self, name: str) -> Kind:
         return self.column(name).kind

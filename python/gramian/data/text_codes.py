@@ -38,7 +38,7 @@ def fixed_width_categories(text: NDArray[Any], missing: Mask) -> Categories:
         codes = np.full(len(text), MISSING, np.int32)
         codes[~missing] = present.codes
         return present._replace(codes=codes)
-    places, shared = _by_bytes(text)
+    places, shared = by_bytes(text)
     if shared.dtype.kind == "S":
         shared = np.char.decode(shared, "utf-8", "backslashreplace")
     return text_categories(shared.astype(object), places)
@@ -48,35 +48,45 @@ def by_identity(objects: NDArray[Any]) -> _Shared:
     """File readers make each string once, and an address is five times quicker to hash."""
     if len(objects) < _SAMPLE_ROWS or len(set(map(id, objects[:_SAMPLE_ROWS]))) > _SAMPLE_ROWS / 2:
         return None, objects
-    return _by_key(objects, np.frombuffer(np.ascontiguousarray(objects), np.intp))
+    places, rows = _distinct(np.frombuffer(np.ascontiguousarray(objects), np.intp))
+    return places, objects[rows]
 
 
-def _by_key(values: NDArray[Any], keys: NDArray[Any]) -> tuple[Codes, NDArray[Any]]:
+def by_bytes(text: NDArray[Any]) -> _Shared:
+    """By a hash of each cell as it is stored, which is then checked against every byte."""
+    if len(text) < _SAMPLE_ROWS or not text.itemsize:
+        return None, text
+    words = _words(text)
+    multipliers = _multipliers(words.shape[1])
+
+    def hashed(rows: slice) -> NDArray[np.uint64]:
+        return words[rows].astype(np.uint64) @ multipliers
+
+    # A `StringDType` cell holds a short string itself, but only the address of a long one.
+    if len(set(hashed(slice(_SAMPLE_ROWS)).tolist())) == _SAMPLE_ROWS:
+        return None, text
+    step = _BLOCK_BYTES // text.itemsize + 1
+    blocks = [slice(start, start + step) for start in range(0, len(text), step)]
+    places, rows = _distinct(np.concatenate(list(map(hashed, blocks))))
+    expected = words[rows]
+    for block in blocks:
+        if not np.array_equal(expected.take(places[block], axis=0), words[block]):
+            return None, text
+    return places, text[rows]
+
+
+def _distinct(keys: NDArray[Any]) -> tuple[Codes, NDArray[np.intp]]:
+    """Each row's place among the distinct keys, and a row that has each."""
     import pandas as pd
 
     places, distinct = pd.factorize(keys, size_hint=_SAMPLE_ROWS)
-    return places, values[row_of_each(places, len(distinct))]
+    return places, row_of_each(places, len(distinct))
 
 
-def _by_bytes(text: NDArray[Any]) -> _Shared:
-    """By a hash of each cell, which is then checked against every byte."""
-    if len(text) < _SAMPLE_ROWS or not text.itemsize:
-        return None, text
-    text = np.ascontiguousarray(text)
-    words = _words(text)
-    step = _BLOCK_BYTES // text.itemsize + 1
-    blocks = [slice(start, start + step) for start in range(0, len(text), step)]
-    multipliers = _multipliers(words.shape[1])
-    hashes = np.concatenate([words[block].astype(np.uint64) @ multipliers for block in blocks])
-    places, shared = _by_key(text, hashes)
-    for block in blocks:
-        if not np.array_equal(_words(shared.take(places[block])), words[block]):
-            return None, text
-    return places, shared
-
-
-def _words(text: NDArray[Any]) -> NDArray[np.unsignedinteger]:
-    return text.view(np.uint8 if text.itemsize % 4 else np.uint32).reshape(len(text), -1)
+def _words(text: NDArray[Any]) -> NDArray[Any]:
+    stored = text.tobytes() if text.dtype.kind == "T" else np.ascontiguousarray(text).data
+    word = np.uint8 if text.itemsize % 4 else np.uint32
+    return np.frombuffer(stored, word).reshape(len(text), -1)
 
 
 def _multipliers(count: int) -> NDArray[np.uint64]:

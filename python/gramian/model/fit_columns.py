@@ -1,6 +1,6 @@
 """What `Fits` shows, however the fits were made."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from numpy.typing import NDArray
@@ -9,6 +9,15 @@ from gramian.arrays import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_CORE_NAMES = {
+    "adj_r2": "adjusted_r2",
+    "f_statistic": "f",
+    "df_model": "model_df",
+    "loglik": "log_likelihood",
+    "df_resid": "residual_df",
+    "nobs": "observations",
+}
 
 
 class StatisticColumns(NamedTuple):
@@ -25,6 +34,13 @@ class StatisticColumns(NamedTuple):
     rss: Floats
     df_resid: NDArray[Any]
     nobs: NDArray[Any]
+
+    @staticmethod
+    def of(column: Callable[[str], NDArray[Any]]) -> "StatisticColumns":
+        """`column` takes the core's name for a statistic."""
+        return StatisticColumns._make(
+            column(_CORE_NAMES.get(name, name)) for name in StatisticColumns._fields
+        )
 
 
 class FitColumns(Protocol):

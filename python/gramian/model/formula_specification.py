@@ -33,7 +33,7 @@ _CONTRASTS = {"treatment": _core.Coding.treatment, "sum": _core.Coding.sum}
 class FormulaSpecification:
     """Each variable of the model frame is one input of the core, or one for each of its columns.
 
-    Many fits may share one, so nothing in it is changed.
+    Many fits may share one, so it must not be changed.
     """
 
     _design: _core.Design | None = None

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gramian import _core
 from gramian.arrays import Floats
 from gramian.data import outputs
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
-from gramian.model.linear_model import LinearModel
 from gramian.model.notes import covariance_warnings, fit_warnings, general_notes
 from gramian.model.responses import ManyResponses
+from gramian.model.wald import overall_f
 from gramian.text import listing
 
 if TYPE_CHECKING:
@@ -35,11 +36,9 @@ class ResponseColumns:
         self.coef = self._stacked(fits, lambda fit: fit.core.coefficients())
         self.se = self._stacked(fits, Fitted.standard_errors)
         self.test_df = np.array([fit.test_df for fit in fits])
-        models = list(map(LinearModel, fits))
-        self._statistics = StatisticColumns._make(
-            np.array([getattr(model, name) for model in models])
-            for name in StatisticColumns._fields
-        )
+        self._each: Sequence[_core.Statistics] = [fit.statistics for fit in fits]
+        self._f = np.array(list(map(overall_f, fits)))
+        self._statistics: StatisticColumns | None = None
         self.warnings = self._gathered([fit_warnings(f) + covariance_warnings(f) for f in fits])
         # Responses that were reduced together have the same rows, and so the same notes.
         notes: list[list[str]] = [[] for _ in fits]
@@ -55,6 +54,9 @@ class ResponseColumns:
             )
         if len({shared.core.rows().incomplete for shared in passes.shared}) > 1:
             self.notes.append("A response's missing values drop rows from its own fit alone.")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_statistics": self.statistics(), "_each": ()}
 
     def _stacked(self, fits: Sequence[Fitted], values_of: Callable[[Fitted], Floats]) -> Floats:
         if all(fit.names == fits[0].names for fit in fits):
@@ -82,6 +84,10 @@ class ResponseColumns:
         return outputs.labels(self._labels, "response")
 
     def statistics(self) -> StatisticColumns:
+        if self._statistics is None:
+            each = self._each
+            classical = StatisticColumns.of(lambda name: np.array([getattr(s, name) for s in each]))
+            self._statistics = classical._replace(f_statistic=self._f)
         return self._statistics
 
     def row_values(self, *, residuals: bool) -> Floats:

@@ -9,7 +9,7 @@ import numpy as np
 from gramian.arrays import GroupCodes
 from gramian.data.columns import Column, FactorColumn
 from gramian.data.levels import level_counts, number_codes, pair_codes, recode, sorted_codes
-from gramian.data.table import require_table
+from gramian.data.table import Table, require_table
 from gramian.data.vectors import Alignment, is_instance
 from gramian.errors import DataError
 from gramian.model.side_columns import side_column
@@ -29,6 +29,7 @@ class Partition(NamedTuple):
     """Each key's own codes."""
 
     given: list[Any]
+    table: Table
 
     @property
     def columns(self) -> list[str]:
@@ -61,7 +62,7 @@ def group_rows(by: Any, data: Any, label: str = "data") -> Partition:
         column = side_column(key, "by", table, alignment)
         alignment.add(repr(name), column.rows, None)
         by_key[name], distinct = _encode(column, data, key)
-        levels.append(pd.Index(distinct, name=name))
+        levels.append(pd.Index(distinct, name=name, copy=False))
 
     codes, *others = by_key.values()
     places = [np.arange(len(levels[0]))]
@@ -70,7 +71,7 @@ def group_rows(by: Any, data: Any, label: str = "data") -> Partition:
         earlier, own = np.divmod(distinct, max(len(level), 1))
         places = [*(place[earlier] for place in places), own]
     index = pd.MultiIndex(levels, places, names=list(by_key)) if others else levels[0]  # type: ignore[arg-type]
-    return Partition(codes.astype(np.int32), index, by_key, keys)
+    return Partition(codes.astype(np.int32), index, by_key, keys, table)
 
 
 def _encode(column: Column, data: Any, key: Any) -> tuple[Any, Any]:

@@ -52,6 +52,7 @@ def fit_pooled(
         raise formula_error(formula, effects, message)
     if partition is not None:
         extras = extras._replace(keys=partition.by_key, key_columns=partition.columns)
+        data = partition.table
     specification, rows, request = specify_formula(formula, data, extras)
     if specification.terms.responses:
         raise FormulaError("Groups and windows take one response, not cbind(). Fit each in turn.")
@@ -95,15 +96,7 @@ class Panel:
 
     def statistics(self) -> StatisticColumns:
         records = _core.statistics_of_each(self._results.sums, self._specification.intercept)
-        renamed = {
-            "adj_r2": "adjusted_r2",
-            "f_statistic": "f",
-            "df_model": "model_df",
-            "loglik": "log_likelihood",
-            "df_resid": "residual_df",
-            "nobs": "observations",
-        }
-        return StatisticColumns._make(records[renamed.get(n, n)] for n in StatisticColumns._fields)
+        return StatisticColumns.of(records.__getitem__)
 
     def row_values(self, *, residuals: bool) -> Floats:
         if self._rows is None:
@@ -129,7 +122,7 @@ class Panel:
         count = np.count_nonzero(flagged)
         if count == 0:
             return []
-        first = self.index[np.flatnonzero(flagged)[:_MOST_FITS_NAMED]].tolist()
+        first = self.index.take(flagged.nonzero()[0][:_MOST_FITS_NAMED]).tolist()
         labels = ["/".join(map(str, k)) if isinstance(k, tuple) else str(k) for k in first]
         examples = ", ".join(labels + ["..."] * bool(count > len(labels)))
         return [f"In {count:,} of {counted(len(flagged), self.noun)} ({examples}), {what}."]
@@ -138,8 +131,10 @@ class Panel:
         sums = self._results.sums
         rank = sums["rank"].copy()
         deficient = (rank >= 0) & (rank < len(self.names))
-        aliased = np.flatnonzero(np.isnan(self.coef[deficient]).any(axis=0))
-        columns = listing(repr(self.names[column]) for column in aliased.tolist())
+        columns = ""
+        if np.count_nonzero(deficient):
+            aliased = np.flatnonzero(np.isnan(self.coef[deficient]).any(axis=0))
+            columns = listing(repr(self.names[column]) for column in aliased.tolist())
         saturated = sums["observations"] == rank
         return [
             *self._finding(

@@ -44,10 +44,10 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
     model = list(range(len(space.labels)))
     state = _core.Submodel(space.scope, model)
     trail, dropped = Trail([state.outcome()]), []
-    limit, shrinking = threshold * (1 + _TIE), _Factors(fitted, space)
+    remaining, limit = _Factors(fitted, space), threshold * (1 + _TIE)
     with progress("Pruning", "terms") as report:
         while True:
-            factors = shrinking.comparable
+            factors = remaining.comparable
             free = set(space.may_leave(set(model))) - kept
             may_leave = np.array([term in free for term in model], np.bool_)
             candidates = np.where(may_leave, factors, 0)
@@ -61,7 +61,7 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
             state.toggle(term := model.pop(place))
             trail.add("drop", term, state.outcome())
             dropped.append(worst)
-            shrinking.drop(place, model)
+            remaining.drop(place, model)
             report(len(dropped))
 
     notes = []
@@ -76,6 +76,9 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
 class _Factors:
     """Those of the terms that are left. `comparable` has them on the scale of one column."""
 
+    comparable: Floats
+    _keeps_columns: bool
+
     def __init__(self, whole: Fitted, space: Space) -> None:
         self._whole = whole
         self._keeps_codings = space.keeps_codings
@@ -85,6 +88,7 @@ class _Factors:
         if self.comparable[place] == np.inf:
             # An aliased term has no part in the others' factors.
             self.comparable = np.delete(self.comparable, place)
+            self._keeps_columns = False
         elif self._keeps_columns and self._inflation.drop(place):
             self._compare()
         else:
@@ -93,9 +97,9 @@ class _Factors:
     def _start_from(self, fit: Fitted) -> None:
         self._inflation = Inflation(fit)
         # An aliased column may come back when another term goes.
-        self._keeps_columns: bool = self._keeps_codings and not fit.core.aliased()
+        self._keeps_columns = self._keeps_codings and not fit.core.aliased()
         self._compare()
 
     def _compare(self) -> None:
         logarithms, df = self._inflation.logarithms, self._inflation.df
-        self.comparable: Floats = np.where(df, np.exp(logarithms / df), np.inf)
+        self.comparable = np.where(df, np.exp(logarithms / df), np.inf)

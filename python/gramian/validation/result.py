@@ -40,18 +40,27 @@ class CrossValidation(Printable):
         notes: list[str],
     ) -> None:
         self._fit, self._scheme, self._scored = fit, scheme, scored
-        self.rmse = mean_over_folds(fold.score.rmse for fold in scored)
-        """The root mean square error: the mean over folds, or pooled for leave-one-out."""
-        self.mae = mean_over_folds(fold.score.mae for fold in scored)
-        """The mean absolute error, averaged like `rmse`."""
-        self.r2 = mean_over_folds(fold.score.r2 for fold in scored)
-        """R-squared, averaged like `rmse` over the folds that have one."""
         self.predictions = predictions
         """Each input row's out-of-fold prediction, or NaN; with repeats, a column for each."""
         self.assignment = assignment
         """Each row's fold from 0, or -1, shaped like `predictions`. None for leave-one-out."""
         self.notes = notes
         """What else you should know of the scores, as short sentences."""
+
+    @property
+    def rmse(self) -> float:
+        """The root mean square error: the mean over folds, or pooled for leave-one-out."""
+        return mean_over_folds(fold.score.rmse for fold in self._scored)
+
+    @property
+    def mae(self) -> float:
+        """The mean absolute error, averaged like `rmse`."""
+        return mean_over_folds(fold.score.mae for fold in self._scored)
+
+    @property
+    def r2(self) -> float:
+        """R-squared, averaged like `rmse` over the folds that have one."""
+        return mean_over_folds(fold.score.r2 for fold in self._scored)
 
     @property
     def folds(self) -> "pd.DataFrame":
