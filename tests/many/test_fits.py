@@ -139,3 +139,8 @@ def test_bad_responses_are_named(table):
 def test_a_function_of_one_fit_says_that_it_was_given_many():
     with pytest.raises(TypeError, match="one at a time, not Fits"):
         gm.vif(gm.lm_fit(*problem(30, 3)))
+
+
+def test_a_tilde_in_a_name_stays_out_of_the_description():
+    table = {"a~b": [1, 3, 2, 5], "c": [2, 1, 4, 3], "x~": [1, 2, 4, 8]}
+    assert repr(gm.lm("cbind(`a~b`, c) ~ `x~`", table)) == "<gramian.Fits: 2 responses ~ `x~`>"

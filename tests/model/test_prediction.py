@@ -164,3 +164,9 @@ def test_score_needs_a_response():
         PLAIN.fit().score(PLAIN.new_X)
     with pytest.raises(gm.DataError, match="No row has both"):
         PLAIN.fit().score(PLAIN.new_X, np.full(4, np.nan))
+
+
+@pytest.mark.parametrize("level", [95, 0, "0.9", None])
+def test_the_level_is_checked_even_with_no_interval(level):
+    with pytest.raises(ValueError, match="level must be between 0 and 1"):
+        gm.lm_fit([1, 2, 4], [1, 3, 2]).predict([3], level=level)

@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import pytest
 
@@ -35,3 +36,11 @@ def test_unknown_kernel_set_is_refused_with_the_choices(monkeypatch):
 def test_solver_is_immutable():
     with pytest.raises(AttributeError):
         PLAIN.fit().solver.method = "qr"
+
+
+@every_case
+def test_solver_is_pickled_on_its_own(case):
+    solver = pickle.loads(pickle.dumps(case.fit().solver))
+    again = pickle.loads(pickle.dumps(solver))
+    case.check(again.condition, "condition")
+    assert (again.method, again.iterations) == (case.fit().solver.method, 0)
