@@ -47,7 +47,7 @@ def test_a_wide_design_with_many_responses_agrees_with_lapack(isa):
 
 
 @pytest.mark.parametrize("vcov", ["classical", "HC3", gm.Cluster("firm")])
-def test_a_missing_response_drops_rows_from_its_own_fit_alone(table, vcov):
+def test_a_missing_response_dropped_rows_from_its_own_fit_alone(table, vcov):
     fits = gm.lm("cbind(b, log(a), third = c) ~ x + g", table, weights="w", vcov=vcov)
     assert list(fits.coef.index) == ["b", "log(a)", "third"]
     assert "A response's missing values drop rows from its own fit alone." in fits.notes
@@ -139,3 +139,8 @@ def test_bad_responses_are_named(table):
 def test_a_function_of_one_fit_says_that_it_was_given_many():
     with pytest.raises(TypeError, match="one at a time, not Fits"):
         gm.vif(gm.lm_fit(*problem(30, 3)))
+
+
+def test_a_tilde_in_a_name_stays_out_of_the_description():
+    table = {"a~b": [1, 3, 2, 5], "c": [2, 1, 4, 3], "x~": [1, 2, 4, 8]}
+    assert repr(gm.lm("cbind(`a~b`, c) ~ `x~`", table)) == "<gramian.Fits: 2 responses ~ `x~`>"

@@ -16,14 +16,12 @@ from gramian.data.columns import (
     NumberColumn,
     unusable,
 )
-from gramian.data.frame import Categories
-from gramian.data.levels import recode
+from gramian.data.text_codes import by_bytes, by_identity, fixed_width_categories, text_categories
 from gramian.errors import DataError
 
+_FLOAT64 = np.dtype(np.float64)
 _NUMBER_OBJECTS = frozenset(("integer", "floating", "mixed-integer-float", "decimal", "empty"))
 _MOMENT_OBJECTS = frozenset(("date", "datetime", "datetime64"))
-# Enough to see whether a few hundred objects are repeated, in a tenth of a millisecond.
-_SAMPLE_ROWS = 2048
 
 
 def as_array(values: object, name: str) -> tuple[NDArray[Any], Mask]:
@@ -65,10 +63,11 @@ def stored_columns(array: NDArray[Any], missing: Mask) -> _core.Columns:
 def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
     """A one-dimensional array, of any type."""
     kind = array.dtype.kind
+    if array.dtype == _FLOAT64 and missing is None:
+        columns = _core.Columns.from_array(array)
+        return NumberColumn(len(array), lambda start, stop: array[start:stop], columns)
     if is_real(array):
         columns = stored_columns(array, missing)
-        if array.dtype == np.float64 and missing is None:
-            return NumberColumn(len(array), lambda start, stop: array[start:stop], columns)
         integers = (
             (lambda: (array.astype(array.dtype.name, copy=False), missing))
             if kind in "iu"
@@ -79,8 +78,12 @@ def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
         return _time_column(array, missing)
     if kind not in "OUST":
         raise unusable(name, f"{array.dtype} values")
-    if kind == "S":
-        array = np.char.decode(array, "utf-8", "backslashreplace")
+    if kind in "US" and len(array) and (missing is None or not missing.all()):
+        return FactorColumn(
+            len(array), lambda: fixed_width_categories(array, missing), is_text=True
+        )
+    if kind == "T" and missing is None and (text := _text_column(len(array), *by_bytes(array))):
+        return text
     objects = array.astype(object, copy=False)
     if missing is not None:
         objects = np.where(missing, np.array(None), objects)
@@ -102,17 +105,21 @@ def _time_column(array: NDArray[Any], missing: Mask) -> NumberColumn:
     return NumberColumn(len(array), days)
 
 
+def _text_column(rows: int, places: Codes | None, shared: NDArray[Any]) -> FactorColumn | None:
+    """None unless the values that stand for all the rows are text."""
+    import pandas as pd
+
+    objects = shared.astype(object, copy=False)
+    if pd.api.types.infer_dtype(objects, skipna=True) != "string":
+        return None
+    return FactorColumn(rows, lambda: text_categories(objects, places), is_text=True)
+
+
 def _object_column(objects: NDArray[Any], name: str) -> Column:
     import pandas as pd
 
-    places, shared = _by_identity(objects)
-    if pd.api.types.infer_dtype(shared, skipna=True) == "string":
-
-        def encode() -> Categories:
-            text = text_categories(shared)
-            return text if places is None else text._replace(codes=recode(places, text.codes))
-
-        return FactorColumn(len(objects), encode, is_text=True)
+    if column := _text_column(len(objects), *by_identity(objects)):
+        return column
     absent = pd.isna(objects)
     present = objects[~absent]
     holds = pd.api.types.infer_dtype(present)
@@ -141,29 +148,5 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
     return _object_column(text, name)
 
 
-def _by_identity(objects: NDArray[Any]) -> tuple[Codes | None, NDArray[Any]]:
-    """Each row's place among the distinct objects, and those; or None and all, if few repeat.
-
-    File readers make each string once, and hashing addresses is five times quicker than text.
-    """
-    import pandas as pd
-
-    if len(objects) < _SAMPLE_ROWS or len(set(map(id, objects[:_SAMPLE_ROWS]))) > _SAMPLE_ROWS / 2:
-        return None, objects
-    addresses = np.frombuffer(np.ascontiguousarray(objects), np.intp)
-    places, distinct = pd.factorize(addresses, size_hint=_SAMPLE_ROWS)
-    rows = np.empty(len(distinct), np.intp)
-    rows[places] = np.arange(len(places))
-    return places, objects[rows]
-
-
 def _is_real_number(value: object) -> bool:
     return isinstance(value, Real | Decimal | np.bool_)
-
-
-def text_categories(text: Any) -> Categories:
-    """Of an object array or a pandas array of strings."""
-    import pandas as pd
-
-    codes, distinct = pd.factorize(text)
-    return Categories(codes, tuple(distinct.tolist()), ordered=False)

@@ -56,10 +56,10 @@ class NumericVariable:
 
         Otherwise `evaluate` gives the values, or says what is wrong.
         """
-        name = self.column
-        if name is None or name not in frame:
-            return None
-        return name if self.expression == ex.Column(name, frame.kind(name)) else None
+        column = self.expression
+        if self.basis is None and isinstance(column, ex.Column) and column.name in frame:
+            return column.name if frame.kind(column.name) == column.kind else None
+        return None
 
     def evaluate(self, frame: Frame, start: int, stop: int) -> list[Floats]:
         """An array for each suffix, with NaN where an input is missing. Do not write them.
@@ -70,13 +70,15 @@ class NumericVariable:
         values = batch.numbers_or_infinities(self.expression)
         if self.basis is None:
             return [values]
-        undefined, present = np.isinf(values), ~np.isnan(values)
+        undefined, missing = np.isinf(values), np.isnan(values)
         if undefined.any():
             values = np.where(undefined, np.nan, values)
         with np.errstate(all="ignore"):
             columns = self._expand(self.basis, values)
+        expected = np.count_nonzero(missing)
         for column in columns:
-            column[np.isnan(column) & present] = np.inf
+            if np.count_nonzero(blank := np.isnan(column)) > expected:
+                column[blank & ~missing] = np.inf
         return columns
 
     def check(self, frame: Frame, start: int, stop: int) -> None:
