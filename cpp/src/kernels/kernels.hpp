@@ -15,10 +15,10 @@ using Index = int64_t;
 /// Doubles in the widest vector, and in a cache line.
 constexpr Index max_lanes = 8;
 
-/// Where a loaded column goes, as value * scale - shift.
+/// Where a loaded column goes, as value * scale + addend.
 struct Target {
   double* to;
-  double scale, shift;
+  double scale, addend;  ///< Adding -0.0 changes nothing, not even the sign of a zero.
   uint64_t key;  ///< Makes the checksum depend on which column a value is in.
 };
 
@@ -29,12 +29,14 @@ struct Load {
   Type type;
   Index count;
   const Target* targets;
+  Index rows;         ///< Of the whole batch, past which nothing may be read.
+  Index abreast = 1;  ///< Loads from this one on to read together: single, gapless, and of one type.
   Index fetch_ahead = 0;  ///< Bytes from each read to what should be fetched meanwhile.
 };
 
 struct Digest {
   uint64_t checksum;  ///< A sum over cells, so it does not depend on how rows are cut.
-  bool all_finite;
+  bool all_finite;  ///< May also be false for values near overflow.
 };
 
 struct Gaps {
@@ -237,8 +239,8 @@ struct Kernels {
                          Index right_width, double* squares);
   /// The dot products of |row| with a and with b.
   TwoSums (*absolute_dots)(const double* row, const double* a, const double* b, Index width);
-  /// (high, low) += the block times a double-double vector.
-  void (*add_combination)(double* high, double* low, Columns block, const double* by_high,
+  /// (high, low) = the block times a double-double vector.
+  void (*combine)(double* high, double* low, Columns block, const double* by_high,
                           const double* by_low, Lookahead next);
   /// (high, low) += values * by[cell].
   void (*add_cell_effects)(double* high, double* low, const int32_t* cells, const double* values,

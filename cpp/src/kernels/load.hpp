@@ -20,13 +20,13 @@ void make_row_keys(uint64_t* keys, Index first_row, Index rows) {
 /// from its row and column: any change or move alters it, but for a chance near 2^-32.
 struct Sink {
   Bits checksum{};
-  Bits not_finite{};
+  Vec total{};  ///< Finite only if every value was. A sum that overflows is a harmless false alarm.
 
   GRAMIAN_INLINE void take(Vec raw, const Target& target, Index row, Bits row_keys,
                            Bits counted = ~Bits{}) {
     checksum += multiply_halves(Bits(raw) ^ row_keys ^ target.key) & counted;
-    not_finite |= Bits(raw - raw);
-    store(target.to + row, mul_add(raw, broadcast(target.scale), broadcast(-target.shift)));
+    total += raw;
+    store(target.to + row, mul_add(raw, broadcast(target.scale), broadcast(target.addend)));
   }
 };
 
@@ -61,34 +61,6 @@ GRAMIAN_INLINE Vec read_adjacent(const char* from) {
   return to_doubles<T>(*reinterpret_cast<const typename VectorOf<T>::in_memory*>(from));
 }
 
-#if defined(__AVX512F__)
-// Below this many columns, a masked transpose costs more than reading lane by lane.
-constexpr Index fewest_transposed = 3;
-
-/// Reads `count` values and touches no byte beyond them.
-template <class T>
-GRAMIAN_INLINE Vec read_some_adjacent(const char* from, Index count) {
-  using Raw = typename VectorOf<T>::type;
-  const auto wanted = __mmask8((1 << count) - 1);
-  if constexpr (sizeof(T) == 8) {
-    return to_doubles<T>(Raw(_mm512_maskz_loadu_epi64(wanted, from)));
-  } else if constexpr (sizeof(T) == 4) {
-    return to_doubles<T>(Raw(_mm256_maskz_loadu_epi32(wanted, from)));
-  } else if constexpr (sizeof(T) == 2) {
-    return to_doubles<T>(Raw(_mm_maskz_loadu_epi16(wanted, from)));
-  } else {
-    return to_doubles<T>(Raw(_mm_cvtsi128_si64(_mm_maskz_loadu_epi8(wanted, from))));
-  }
-}
-#else
-constexpr Index fewest_transposed = lanes;
-
-template <class T>
-GRAMIAN_INLINE Vec read_some_adjacent(const char* from, Index) {
-  return read_adjacent<T>(from);
-}
-#endif
-
 template <class T>
 GRAMIAN_INLINE double read_one(const char* from) {
   T value;
@@ -114,62 +86,143 @@ GRAMIAN_INLINE void load_by_lane(Sink& sink, Target target, Index from, Index to
   }
 }
 
-template <class T, bool Whole>
+/// Loads whole vectors of rows of `Count` adjacent columns. It reads a vector's width of each row.
+template <class T, int Count>
 GRAMIAN_INLINE void load_transposed(Sink& sink, const char* data, Index stride, Index ahead,
-                                    const Target* targets, Index count, Index rows,
-                                    const uint64_t* keys) {
+                                    const Target* targets, Index rows, const uint64_t* keys) {
+  // As an integer, since it ends past the data.
+  auto address = reinterpret_cast<uintptr_t>(data);
   for (Index row = 0; row < rows; row += lanes) {
     Vec square[lanes];
     GRAMIAN_UNROLL
     for (int i = 0; i < lanes; ++i) {
-      const char* from = data + (row + i) * stride;
+      const auto* from = reinterpret_cast<const char*>(address);
       fetch_at(from, ahead);
-      square[i] = Whole ? read_adjacent<T>(from) : read_some_adjacent<T>(from, count);
+      square[i] = read_adjacent<T>(from);
+      address += stride;
+      // GCC would otherwise keep a counter for each of the addresses, and run out of registers.
+      __asm__("" : "+r"(address));
     }
     transpose(square);
     const Bits row_keys = load(keys + row);
     GRAMIAN_UNROLL
-    for (int j = 0; j < lanes; ++j) {
-      if (Whole || j < count) sink.take(square[j], targets[j], row, row_keys);
+    for (int j = 0; j < Count; ++j) sink.take(square[j], targets[j], row, row_keys);
+  }
+}
+
+/// The same for rows that are only `Period` values apart, which takes fewer reads and shuffles.
+template <class T, int Period>
+GRAMIAN_INLINE void load_interleaved(Sink& sink, const char* data, Index ahead,
+                                     const Target* given, Index count, Index rows, const uint64_t* keys) {
+  Target targets[Period];
+  for (int j = 0; j < Period; ++j) targets[j] = given[j < count ? j : 0];
+  for (Index row = 0; row < rows; row += lanes) {
+    Vec mixed[Period];
+    GRAMIAN_UNROLL
+    for (int i = 0; i < Period; ++i) {
+      const char* from = data + (row * Period + i * lanes) * Index{sizeof(T)};
+      fetch_at(from, ahead);
+      mixed[i] = read_adjacent<T>(from);
     }
+    const Bits row_keys = load(keys + row);
+    for_each_constant<Period>([&](auto j) __attribute__((always_inline)) {
+      if (j.value < count) sink.take(every_nth<j.value>(mixed), targets[j.value], row, row_keys);
+    });
   }
 }
 
 template <class T>
-void load_numbers(Sink& total, const Load& job, Index begin, Index rows, const uint64_t* keys) {
-  constexpr Index size = sizeof(T);
+GRAMIAN_INLINE void load_remaining_rows(Sink& sink, const Load& job, Index j, Index begin,
+                                        Index from, Index rows, const uint64_t* keys) {
+  const char* column = job.data + begin * job.stride + j * Index{sizeof(T)};
+  load_by_lane(sink, job.targets[j], from, rows, keys,
+               [=, stride = job.stride](Index row) { return read_one<T>(column + row * stride); });
+}
+
+/// Columns that lie side by side in each row, or one column with gaps.
+template <class T>
+void load_from_rows(Sink& total, const Load& job, Index begin, Index rows, const uint64_t* keys) {
+  constexpr Index size = sizeof(T), longest_period = lanes > 2 ? 4 : 2;
   Sink sink = total;
-  const Index stride = job.stride, ahead = job.fetch_ahead, whole_rows = rows / lanes * lanes;
+  const Index stride = job.stride, ahead = job.fetch_ahead, count = job.count;
   const char* data = job.data + begin * stride;
+  // Reads that run past the last column stop short of the last rows, and so stay within the data.
+  const auto rows_for_overrun = [&](Index bytes) {
+    const Index spared = bytes == 0 ? 0 : stride >= bytes ? 1 : stride > 0 ? lanes : job.rows;
+    const Index allowed = smaller(rows, job.rows - begin - spared);
+    return allowed > 0 ? allowed / lanes * lanes : 0;
+  };
 
-  Index transposed = 0;
-  for (; transposed + lanes <= job.count; transposed += lanes) {
-    load_transposed<T, true>(sink, data + transposed * size, stride, ahead,
-                             job.targets + transposed, lanes, whole_rows, keys);
-  }
-  if (job.count - transposed >= fewest_transposed) {
-    load_transposed<T, false>(sink, data + transposed * size, stride, ahead,
-                              job.targets + transposed, job.count - transposed, whole_rows, keys);
-    transposed = job.count;
-  }
-
-  for (Index j = rows % max_lanes == 0 ? transposed : 0; j < job.count; ++j) {
-    const Target target = job.targets[j];
-    const char* column = data + j * size;
-    Index done = j < transposed ? whole_rows : 0;
-    if (stride == size) {
-      for (; done < whole_rows; done += lanes) {
-        fetch_at(column + done * size, ahead);
-        sink.take(read_adjacent<T>(column + done * size), target, done, load(keys + done));
-      }
+  Index squares = 0, rest_done = 0;
+  if (stride > size && stride <= longest_period * size && stride % size == 0 &&
+      count * size <= stride) {
+    rest_done = rows_for_overrun(stride - count * size);
+    with_constant<longest_period - 1>(stride / size - 1, [&](auto gap) {
+      load_interleaved<T, gap.value + 1>(sink, data, ahead, job.targets, count, rest_done, keys);
+    });
+  } else {
+    for (; squares + lanes <= count; squares += lanes) {
+      load_transposed<T, lanes>(sink, data + squares * size, stride, ahead, job.targets + squares,
+                                rows / lanes * lanes, keys);
     }
-    load_by_lane(sink, target, done, rows, keys,
-                 [=](Index row) { return read_one<T>(column + row * stride); });
+    // A lone column is read faster lane by lane. So are gaps, which may not be the caller's to read.
+    if (const Index rest = count - squares; rest > 1 && stride == count * size) {
+      rest_done = rows_for_overrun((lanes - rest) * size);
+      with_constant<lanes - 1>(rest, [&](auto columns) {
+        load_transposed<T, columns.value>(sink, data + squares * size, stride, ahead,
+                                          job.targets + squares, rest_done, keys);
+      });
+    }
+  }
+  for (Index j = rows % max_lanes == 0 ? squares : 0; j < count; ++j) {
+    const Index done = j < squares ? rows / lanes * lanes : rest_done;
+    load_remaining_rows<T>(sink, job, j, begin, done, rows, keys);
   }
   total = sink;
 }
 
-void load_bits(Sink& total, const Load& job, Index begin, Index rows, const uint64_t* keys) {
+/// Separate columns with no gaps. Memory delivers faster when several are read abreast.
+template <class T>
+void load_abreast(Sink& total, const Load* jobs, Index count, Index begin, Index rows,
+                  const uint64_t* keys) {
+  Sink sink = total;
+  Index row = 0;
+  const auto load_steps = [&](auto vectors) __attribute__((always_inline)) {
+    for (; row + vectors.value * lanes <= rows; row += vectors.value * lanes) {
+      Bits row_keys[vectors.value];
+      GRAMIAN_UNROLL
+      for (int v = 0; v < vectors.value; ++v) row_keys[v] = load(keys + row + v * lanes);
+      for (const Load* job = jobs; job != jobs + count; ++job) {
+        const Target target = *job->targets;
+        const char* first = job->data + (begin + row) * Index{sizeof(T)};
+        const Index ahead = job->fetch_ahead;
+        GRAMIAN_UNROLL
+        for (int v = 0; v < vectors.value; ++v) {
+          const char* from = first + v * lanes * sizeof(T);
+          if (v * lanes * sizeof(T) % 64 == 0) fetch_at(from, ahead);
+          sink.take(read_adjacent<T>(from), target, row + v * lanes, row_keys[v]);
+        }
+      }
+    }
+  };
+  load_steps(Constant<4>{});
+  load_steps(Constant<1>{});
+  for (Index j = 0; rows % max_lanes != 0 && j < count; ++j) {
+    load_remaining_rows<T>(sink, jobs[j], 0, begin, row, rows, keys);
+  }
+  total = sink;
+}
+
+template <class T>
+void load_numbers(Sink& sink, const Load* jobs, Index begin, Index rows, const uint64_t* keys) {
+  if (jobs->count > 1 || jobs->stride != sizeof(T)) {
+    return load_from_rows<T>(sink, *jobs, begin, rows, keys);
+  }
+  load_abreast<T>(sink, jobs, jobs->abreast, begin, rows, keys);
+}
+
+void load_bits(Sink& total, const Load* jobs, Index begin, Index rows, const uint64_t* keys) {
+  const Load& job = *jobs;
   Sink sink = total;
   const Target target = job.targets[0];
   const auto* bytes = reinterpret_cast<const uint8_t*>(job.data);
@@ -197,7 +250,8 @@ GRAMIAN_INLINE double read_half(const char* from) {
   return __builtin_bit_cast(double, sign | ((size << 42) + (rebias << 52)));
 }
 
-void load_halves(Sink& sink, const Load& job, Index begin, Index rows, const uint64_t* keys) {
+void load_halves(Sink& sink, const Load* jobs, Index begin, Index rows, const uint64_t* keys) {
+  const Load& job = *jobs;
   for (Index j = 0; j < job.count; ++j) {
     const char* column = job.data + begin * job.stride + 2 * j;
     load_by_lane(sink, job.targets[j], 0, rows, keys,
@@ -221,8 +275,10 @@ Digest load_columns(const Load* jobs, Index count, Index begin, Index rows, cons
                                               load_numbers<Boolean>,
                                               load_halves};
   Sink sink;
-  for (Index i = 0; i < count; ++i) loaders[int(jobs[i].type)](sink, jobs[i], begin, rows, keys);
-  return {sum_of_lanes(sink.checksum), !any(Vec(sink.not_finite) != 0)};
+  for (const Load* job = jobs; job != jobs + count; job += job->abreast) {
+ loaders[int(job->type)](sink, job, begin, rows, keys);
+}
+  return {sum_of_lanes(sink.checksum), !any(sink.total - sink.total != 0)};
 }
 
 }  // namespace

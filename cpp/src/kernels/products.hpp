@@ -185,20 +185,44 @@ TwoSums absolute_dots(const double* row, const double* a, const double* b, Index
   return {totals[0], totals[1]};
 }
 
-void add_combination(double* high, double* low, Columns block, const double* by_high,
-                     const double* by_low, Lookahead next) {
-  Prefetcher prefetcher(next, block.count);
-  for (Index j = 0; j < block.count; ++j) {
-    const double* column = block.data + j * block.stride;
-    const Vec factor_high = broadcast(by_high[j]), factor_low = broadcast(by_low[j]);
-    prefetcher.run([&](auto fetch) {
-      for (Index row = 0; row < block.rows; row += lanes) {
-        fetch.at(row);
-        Vec sum_high = load(high + row), sum_low = load(low + row);
-        add_product(sum_high, sum_low, load(column + row), factor_high, factor_low);
-        store(high + row, sum_high);
-        store(low + row, sum_low);
+template <int Vectors>
+GRAMIAN_INLINE void combine_rows(double* high, double* low, Columns block, const double* by_high,
+                                 const double* by_low, SteadyPrefetcher& prefetcher) {
+  Vec bounds[Vectors] = {}, sums[Vectors], rests[Vectors] = {};
+  const auto each_cell = [&](auto f) __attribute__((always_inline)) {
+    for (Index j = 0; j < block.count; ++j) {
+      const Vec factor_high = broadcast(by_high[j]), factor_low = broadcast(by_low[j]);
+      GRAMIAN_UNROLL
+      for (int v = 0; v < Vectors; ++v) {
+        f(v, load(block.data + j * block.stride + v * lanes), factor_high, factor_low);
       }
+    }
+  };
+  each_cell([&](int v, Vec x, Vec factor, Vec) __attribute__((always_inline)) {
+    bounds[v] = mul_add(magnitude(x), magnitude(factor), bounds[v]);
+  });
+  GRAMIAN_UNROLL
+  for (int v = 0; v < Vectors; ++v) sums[v] = bounds[v] *= 3;
+  each_cell([&](int v, Vec x, Vec factor, Vec factor_low) __attribute__((always_inline)) {
+    if (v == 0) prefetcher.step();
+    rests[v] += mul_add(x, factor_low, add_to_larger(sums[v], x, factor));
+  });
+  GRAMIAN_UNROLL
+  for (int v = 0; v < Vectors; ++v) {
+    Vec rest;
+    store(high + v * lanes, two_sum(sums[v] - bounds[v], rests[v], rest));
+    store(low + v * lanes, rest);
+  }
+}
+
+void combine(double* high, double* low, Columns block, const double* by_high, const double* by_low,
+             Lookahead next) {
+  constexpr int most_vectors = registers / 6;
+  const Index rows = block.rows, step = most_vectors * lanes;
+  SteadyPrefetcher prefetcher(next, rows, (rows + step - 1) / step * block.count);
+  for (Index row = 0; row < rows; row += step, block.data += step) {
+    with_constant<most_vectors>((rows - row) / lanes, [&](auto vectors) {
+      combine_rows<vectors.value>(high + row, low + row, block, by_high, by_low, prefetcher);
     });
   }
 }

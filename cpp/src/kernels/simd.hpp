@@ -64,6 +64,13 @@ GRAMIAN_INLINE void with_constant(Index n, F f) {
   f(Constant<Max>{});
 }
 
+/// Calls f(Constant<n>) for every `Step`th n below `End`.
+template <int End, int Step = 1, int First = 0, class F>
+GRAMIAN_INLINE void for_each_constant(F f) {
+  f(Constant<First>{});
+  if constexpr (First + Step < End) for_each_constant<End, Step, First + Step>(f);
+}
+
 GRAMIAN_INLINE Index smaller(Index a, Index b) { return a < b ? a : b; }
 
 template <class T>
@@ -123,7 +130,7 @@ GRAMIAN_INLINE void add_product(Vec& high, Vec& low, Vec a, Vec b_high, Vec b_lo
 /// Adds a * b to a sum that dwarfs it, and returns the part that rounding left out. The step that
 /// the sum takes is then exact, so this is four operations where add_product takes ten.
 ///
-/// No partial dot product exceeds |a||b|, so a sum that starts from 3|a||b| is always large enough.
+/// A sum is large enough if it starts from three times a bound on its partial sums, such as |a||b|.
 GRAMIAN_INLINE Vec add_to_larger(Vec& sum, Vec a, Vec b) {
   const Vec before = sum;
   sum = mul_add(a, b, before);
@@ -157,7 +164,7 @@ GRAMIAN_INLINE Vec root(Vec x) {
 #endif
 }
 
-GRAMIAN_INLINE Vec magnitude(Vec x) { return Vec(Bits(x) << 1 >> 1); }
+GRAMIAN_INLINE Vec magnitude(Vec x) { return Vec(Bits(x) & (~uint64_t{0} >> 1)); }
 
 template <class V>
 GRAMIAN_INLINE auto sum_of_lanes(V x) {
@@ -167,20 +174,47 @@ GRAMIAN_INLINE auto sum_of_lanes(V x) {
   return sum;
 }
 
-GRAMIAN_INLINE bool any(Flags flags) { return sum_of_lanes(flags) != 0; }
+GRAMIAN_INLINE bool any(Flags flags) {
+#if defined(__AVX512F__)
+  return _mm512_movepi64_mask(__m512i(flags)) != 0;
+#elif defined(__AVX2__)
+  return _mm256_movemask_pd(__m256d(flags)) != 0;
+#else
+  return (flags[0] | flags[1]) != 0;
+#endif
+}
+
+/// Lane i of the result is lane `index(i)` of a and b end to end.
+#if defined(__clang__)
+#define GRAMIAN_SHUFFLE(a, b, index) __builtin_shufflevector(a, b, GRAMIAN_EACH_LANE(index))
+#else
+#define GRAMIAN_SHUFFLE(a, b, index) __builtin_shuffle(a, b, Flags{GRAMIAN_EACH_LANE(index)})
+#endif
+
+/// With the vectors end to end, every `Period`th lane from `First` on.
+template <int First, int Period, int Last = Period - 1>
+GRAMIAN_INLINE Vec every_nth(const Vec (&vectors)[Period]) {
+#define GRAMIAN_AT(i) ((i) * Period + First)
+#define GRAMIAN_FROM_TWO(i) (GRAMIAN_AT(i) % (2 * lanes))
+#define GRAMIAN_FROM_LAST(i) (GRAMIAN_AT(i) / lanes == Last ? lanes + GRAMIAN_AT(i) % lanes : (i))
+  if constexpr (Last == 1) {
+    return GRAMIAN_SHUFFLE(vectors[0], vectors[1], GRAMIAN_FROM_TWO);
+  } else {
+    const Vec earlier = every_nth<First, Period, Last - 1>(vectors);
+    return GRAMIAN_SHUFFLE(earlier, vectors[Last], GRAMIAN_FROM_LAST);
+  }
+#undef GRAMIAN_AT
+#undef GRAMIAN_FROM_TWO
+#undef GRAMIAN_FROM_LAST
+}
 
 /// One stage of a transpose: swaps a's lanes that have bit `Step` set with b's that do not.
 template <int Step>
 GRAMIAN_INLINE void exchange(Vec& a, Vec& b) {
 #define GRAMIAN_FIRST(i) ((i) & Step ? lanes + (i) - Step : (i))
 #define GRAMIAN_SECOND(i) ((i) & Step ? lanes + (i) : (i) + Step)
-#if defined(__clang__)
-  const Vec first = __builtin_shufflevector(a, b, GRAMIAN_EACH_LANE(GRAMIAN_FIRST));
-  b = __builtin_shufflevector(a, b, GRAMIAN_EACH_LANE(GRAMIAN_SECOND));
-#else
-  const Vec first = __builtin_shuffle(a, b, Flags{GRAMIAN_EACH_LANE(GRAMIAN_FIRST)});
-  b = __builtin_shuffle(a, b, Flags{GRAMIAN_EACH_LANE(GRAMIAN_SECOND)});
-#endif
+  const Vec first = GRAMIAN_SHUFFLE(a, b, GRAMIAN_FIRST);
+  b = GRAMIAN_SHUFFLE(a, b, GRAMIAN_SECOND);
   a = first;
 #undef GRAMIAN_FIRST
 #undef GRAMIAN_SECOND
@@ -210,10 +244,9 @@ GRAMIAN_INLINE Vec lane_sums(const Vec (&vectors)[Count]) {
 }
 
 /// Calls f(Constant<first>) for each `lanes` of `Count` things.
-template <int Count, int First = 0, class F>
+template <int Count, class F>
 GRAMIAN_INLINE void for_each_lane_group(F f) {
-  f(Constant<First>{});
-  if constexpr (First + lanes < Count) for_each_lane_group<Count, First + lanes>(f);
+  for_each_constant<Count, lanes>(f);
 }
 
 }  // namespace

@@ -89,7 +89,7 @@ Reader Packer::plan_reading() {
     const bool scaled = slot < layout_.packed();
     sources.push_back(input);
     targets.push_back({slots_[slot], scaled ? rules_.scaling.scale[slot] : 1,
-                       scaled ? rules_.scaling.shift[slot] : 0, mixed(input)});
+                       scaled ? -rules_.scaling.shift[slot] : -0.0, mixed(input)});
     loaded_[input] = slots_[slot];
   }
   return {kernels_, std::move(sources), std::move(targets), capacity_};
@@ -125,8 +125,9 @@ const Block& Packer::pack(const Batch& batch, Index begin, Index rows, Index upc
   block_.next = reader_.look_ahead(begin + rows, upcoming, padded);
   tally_.checksum += digest.checksum;
   tally_.rows.read += rows;
-  kernels_.fill(block_.column(0), 1, padded);
-  kernels_.fill(work(keep), 1, padded);
+  if (padded > clean_rows_ || !rules_.read_only) kernels_.fill(block_.column(0), 1, padded);
+  if (padded > clean_rows_) kernels_.fill(work(keep), 1, padded);
+  clean_rows_ = 0;
   std::fill(work(keep) + rows, work(keep) + padded, 0);
 
   Index kept = rows;
@@ -160,6 +161,8 @@ const Block& Packer::pack(const Batch& batch, Index begin, Index rows, Index upc
     const Index last = padded - max_lanes;
     kernels_.scale_rows({slots_[0] + last, slots_.stride(), layout_.packed(), max_lanes},
                         work(keep) + last);
+  } else if (!demeaner_) {
+    clean_rows_ = padded;
   }
   return block_;
 }

@@ -23,6 +23,7 @@ struct PackingRules {
   bool times_root_weights = false;  ///< Or else the weights come beside the columns.
   bool for_summary = false;         ///< Tally the levels in use and the weights' logarithms.
   bool less_effects = true;         ///< Subtract the fixed effects, if the layout has any.
+  bool read_only = false;           ///< The consumer does not overwrite the columns.
   const std::vector<std::vector<char>>* fitted_levels = nullptr;  ///< The fit's Tally::level_used.
 
   /// The same rows, with their fixed effects left in.
@@ -99,6 +100,7 @@ class Packer {
   Reader reader_;
   Buffer<std::int32_t> cells_;
   const Batch* batch_ = nullptr;
+  Index clean_rows_ = 0;  ///< For which `keep` and the ones are as the last block began with them.
   Block block_;
   Tally tally_;
   std::optional<Demeaner> demeaner_;

@@ -17,6 +17,9 @@ constexpr Index enough_runs = 256;
 // Rounding errors build up along a run, but not across the double-double merges.
 constexpr Index most_run_rows = Index{1} << 16;
 
+// Between these widths, only a block of half the usual length stays in the L1 cache.
+constexpr Index fewest_halved_columns = 12, most_halved_columns = 56;
+
 // Small results may queue up, so that a descheduled thread does not hold up the rest.
 constexpr Index backlog_bytes = Index{1} << 20;
 
@@ -41,7 +44,9 @@ Cuts::Cuts(Index rows, const Layout& layout, Grain grain) {
   runs = std::min(runs, std::max(enough_runs, ceil_div(rows, most_run_rows)));
   run_rows = round_up(ceil_div(std::max<Index>(rows, 1), runs), max_lanes);
   runs = ceil_div(rows, run_rows);
-  block_rows = even_cut(run_rows, grain.block_rows);
+  const bool halved = grain.may_halve && layout.packed() >= fewest_halved_columns &&
+                      layout.first_response <= most_halved_columns;
+  block_rows = even_cut(run_rows, halved ? grain.block_rows / 2 : grain.block_rows);
   blocks_per_checkpoint = ceil_div(least_run_cells, block_rows * layout.width);
   backlog = std::clamp<Index>(backlog_bytes / (grain.result_bytes + 1), 2, enough_runs);
 }

@@ -45,6 +45,7 @@ struct Grain {
   Index block_rows;
   Index least_run_rows = 0;  ///< Enough to pay for starting and merging a run's result.
   Index result_bytes = 0;
+  bool may_halve = true;  ///< The blocks, where that suits the caches.
 };
 
 /// The cuts depend on the number of rows and on the design, and never on the threads.

@@ -9,13 +9,16 @@
 namespace gramian::detail {
 namespace {
 
-Load load_of(const Values& values, const Target* target) {
+// More columns take so long to multiply that memory keeps up with less help.
+constexpr Index most_narrow_columns = 56;
+
+Load load_of(const Values& values, const Target* target, Index rows) {
   return {static_cast<const char*>(values.data),
           values.stride,
           values.first_bit,
           values.type,
           1,
-          target};
+          target, rows};
 }
 
 /// As integers, since the two may point into different arrays.
@@ -52,26 +55,39 @@ void Reader::open(const Batch& batch) {
     } else if (!loads_.empty() && continues(loads_.back(), column.values, &targets_[i])) {
       ++loads_.back().count;
     } else {
-      loads_.push_back(load_of(column.values, &targets_[i]));
+      loads_.push_back(load_of(column.values, &targets_[i], batch.rows));
     }
   }
+  group_loads();
   plan_fetches();
   streams_.reset();
 }
 
-// With few columns the arithmetic is too brief to hide memory's latency, so the loads fetch ahead
-// too. With many, the next block is already in an outer cache, and they fetch the next columns.
-void Reader::plan_fetches() {
-  constexpr Index most_narrow_columns = 24, rows_ahead = 128, columns_ahead = 2, two_lines = 128;
-  for (std::size_t i = 0; i < loads_.size(); ++i) {
-    Load& load = loads_[i];
-    if (std::ssize(inputs_) <= most_narrow_columns) {
-      load.fetch_ahead = rows_ahead * load.stride;
-    } else if (load.count > 1) {
-      load.fetch_ahead = two_lines;
-    } else {
-      load.fetch_ahead = bytes_between(load.data, loads_[(i + columns_ahead) % loads_.size()].data);
+void Reader::group_loads() {
+  constexpr Index most_abreast = 10;
+  const auto is_gapless = [](const Load& load) {
+    return load.count == 1 && load.stride == size_of(load.type) && load.type != Type::bit &&
+           load.type != Type::float16;
+  };
+  for (Load *first = loads_.begin(), *end = first; first != loads_.end(); first = end) {
+    const auto differs = [&](const Load& load) { return load.type != first->type || !is_gapless(load); };
+    end = std::max(std::find_if(first, loads_.end(), differs), first + 1);
+    for (Index groups = ceil_div(end - first, most_abreast); groups > 0; --groups) {
+      first->abreast = (end - first) / groups;
+      first += first->abreast;
     }
+  }
+}
+
+// With few columns the arithmetic is too brief to hide memory's latency, so the loads fetch as many
+// rows ahead as the L1 cache has room for. With many, the block is already in an outer cache.
+void Reader::plan_fetches() {
+  constexpr Index cells_ahead = 2048, fewest_rows = 64, most_rows = 256, two_lines = 128;
+  const Index columns = std::ssize(inputs_);
+  const Index rows = std::clamp(cells_ahead / std::max<Index>(columns, 1), fewest_rows, most_rows);
+  for (Load& load : loads_) {
+    const bool goes_across = columns > most_narrow_columns && load.count > 1;
+    load.fetch_ahead = goes_across ? two_lines : rows * load.stride;
   }
 }
 
@@ -98,6 +114,8 @@ void Reader::find_streams() {
 Lookahead Reader::look_ahead(Index begin, Index rows, Index streak_rows) {
   streaks_.clear();
   if (rows == 0) return {};
+  // The loads of a few columns have already asked for the next block.
+  if (std::ssize(inputs_) <= most_narrow_columns) begin = std::min(begin + rows, batch_->rows - rows);
   if (!streams_) find_streams();
   for (const auto [data, stride] : *streams_) {
     const char* lowest = data + (stride < 0 ? begin + rows - 1 : begin) * stride;
@@ -111,8 +129,8 @@ Lookahead Reader::look_ahead(Index begin, Index rows, Index streak_rows) {
 
 double* Reader::read_plainly(const Values& values, Index begin, Index rows, Index slot) {
   if (scratch_.empty()) scratch_ = Matrix(2, std::ssize(row_keys_));
-  const Target unchanged{scratch_[slot], 1, 0, 0};
-  const Load load = load_of(values, &unchanged);
+  const Target unchanged{scratch_[slot], 1, -0.0, 0};
+  const Load load = load_of(values, &unchanged, batch_->rows);
   kernels_.load(&load, 1, begin, rows, row_keys_.data());
   return scratch_[slot];
 }
@@ -128,7 +146,7 @@ Digest Reader::read(Index begin, Index rows) {
     double* values = read_plainly(column.values, begin, rows, 0);
     kernels_.blank(values, read_plainly(column.mask, begin, rows, 1), column.mask_marks_missing,
                    padded);
-    const Load load = load_of(Column::of(values).values, &targets_[i]);
+    const Load load = load_of(Column::of(values).values, &targets_[i], rows);
     const Digest more = kernels_.load(&load, 1, 0, rows, row_keys_.data());
     digest = {digest.checksum + more.checksum, digest.all_finite && more.all_finite};
   }

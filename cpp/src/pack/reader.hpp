@@ -34,6 +34,7 @@ class Reader {
     Index stride;
   };
 
+  void group_loads();
   void plan_fetches();
   void find_streams();
 

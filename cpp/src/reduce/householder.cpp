@@ -40,7 +40,7 @@ void reduce_by_householder(Team& team, const RowRange& range, Missing missing, M
   const DenseGram gram(team.kernels(), layout.width, true);
   const Cuts cuts(range.rows(), layout,
                   {householder_block_rows, least_run_rows_per_column * layout.width,
-                   gram.length() * Index{sizeof(double)}});
+                   gram.length() * Index{sizeof(double)}, false});
 
   Buffer<double> total;
   moments.threads = team.threads_for(cuts.runs);

@@ -21,7 +21,8 @@ void reduce_by_gram(Team& team, const RowRange& range, Missing missing, Moments&
   const Layout& layout = *moments.layout;
   const bool exact = moments.method == Method::precise;
   const GramPlan plan(team.kernels(), layout, exact);
-  const PackingRules rules{layout, moments.scaling, missing, Reading::everything, !exact, true};
+  PackingRules rules{layout, moments.scaling, missing, Reading::everything, !exact, true};
+  rules.read_only = true;
   const Cuts cuts(range.rows(), layout, plan.grain(range.rows()));
   GramSums total;
   const auto merge = [&](GramSums run) { plan.merge(total, std::move(run)); };

@@ -13,7 +13,7 @@ void copy_column(const Source& source, int column, std::span<double> out,
   constexpr Index block_rows = 1024;
   const detail::Team team(execution);
   detail::Buffer<double> block(block_rows);
-  detail::Reader reader(team.kernels(), {column}, {{block.data(), 1, 0, 0}}, block_rows);
+  detail::Reader reader(team.kernels(), {column}, {{block.data(), 1, -0.0, 0}}, block_rows);
   source.read([&](std::span<const Batch> batches) {
     for (const Batch& batch : batches) {
       if (column < 0 || column >= std::ssize(batch.columns) ||

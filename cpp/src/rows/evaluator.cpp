@@ -18,6 +18,7 @@ Evaluator::Evaluator(const Kernels& kernels, const RowModel& model)
     : kernels_(kernels), model_(&model), work_(slots, row_block_rows) {}
 
 Index Evaluator::count_unpredictable(const Block& block) const {
+  if (!std::isnan(kernels_.dot(work_[high], block.keep, block.packed.rows))) return 0;
   Index count = 0;
   for (Index i = 0; i < block.rows; ++i) count += (block.keep[i] != 0) & !is_predictable(i);
   return count;

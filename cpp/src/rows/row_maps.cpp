@@ -31,9 +31,7 @@ LinearMap::LinearMap(const Factor& factor, const Solution& solution)
 }
 
 void LinearMap::apply(const Kernels& kernels, const Block& block, double* high, double* low) const {
-  kernels.fill(high, 0, block.packed.rows);
-  kernels.fill(low, 0, block.packed.rows);
-  kernels.add_combination(high, low, block.first_columns(layout_.first_response), high_.data(),
+  kernels.combine(high, low, block.first_columns(layout_.first_response), high_.data(),
                           low_.data(), block.next);
   for (std::size_t g = 0; g < layout_.groups.size(); ++g) {
     const CellGroup& group = layout_.groups[g];
