@@ -22,7 +22,7 @@ SANITIZED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O1 -g1' -DGRAMIA
 comma := ,
 
 .PHONY: demo test test-cpp test-packages test-embedding test-asan test-tsan test-emulated
-.PHONY: docs charts accuracy lint format bench bench-cpp clean
+.PHONY: docs charts accuracy lint format bench bench-cpp sweep sweep-one-core sweep-avx2 clean
 
 demo: $(VENV)/gramian.done $(VENV)/demo.group
 	$(VENV)/bin/python examples/flights.py
@@ -76,11 +76,26 @@ UNHINDERED := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE
 bench: $(VENV)/gramian.done $(VENV)/test.group $(VENV)/bench.group
 	$(UNHINDERED) $(VENV)/bin/pytest bench $(ARGS)
 
+# Shapes drawn from SEED: everything, and then the fits of arrays on one core and held to AVX2.
+SEED ?= 1
+SWEEP := $(VENV)/bin/pytest bench --seed $(SEED) --seconds 0.2
+ARRAYS := -k 'dense_family or wide_family or hard_family'
+ONE_CORE := taskset --cpu-list $$($(PYTHON) -c 'import os; print(min(os.sched_getaffinity(0)))')
+
+sweep: $(VENV)/gramian.done $(VENV)/test.group $(VENV)/bench.group
+	$(UNHINDERED) $(SWEEP) $(ARGS)
+
+sweep-one-core: $(VENV)/gramian.done $(VENV)/test.group $(VENV)/bench.group
+	$(UNHINDERED) $(ONE_CORE) $(SWEEP) $(ARRAYS)
+
+sweep-avx2: $(VENV)/gramian.done $(VENV)/test.group $(VENV)/bench.group
+	$(UNHINDERED) GRAMIAN_ISA=avx2 OPENBLAS_CORETYPE=Haswell $(SWEEP) $(ARRAYS)
+
 bench-cpp: $(VENV)/build.group $(VENV)/bench-cpp.group
 	$(VENV)/bin/cmake -S bench/cpp -B build/bench -G Ninja -DCMAKE_BUILD_TYPE=Release \
 		-DSITE_PACKAGES=$$($(VENV)/bin/python -c 'import site; print(site.getsitepackages()[0])')
 	$(VENV)/bin/cmake --build build/bench
-	$(UNHINDERED) build/bench/races
+	$(UNHINDERED) build/bench/races $(ARGS)
 
 # The API pages are read from the source, so this compiles nothing.
 docs: $(VENV)/docs.group

@@ -42,14 +42,16 @@ int main() {
   sched_getaffinity(0, sizeof cpus, &cpus);
   const int threads = CPU_COUNT(&cpus);
 
-  constexpr long bytes = 1L << 30, streams = 4;
+  constexpr long bytes = 1L << 29, streams = 4;
   auto* memory = static_cast<Vec*>(std::aligned_alloc(2 << 20, bytes));
   madvise(memory, bytes, MADV_HUGEPAGE);
   std::memset(memory, 1, bytes);
-  const long length = bytes / sizeof(Vec) / threads / streams;
+  // Streams a power of two apart would contend for the same cache sets and memory banks.
+  const long length = bytes / sizeof(Vec) / threads / streams - 1031;
   const double reading = best_seconds(threads, [&](int thread) {
     Vec sums[streams] = {};
     for (long i = 0; i < length; ++i) {
+#pragma GCC unroll 4
       for (long s = 0; s < streams; ++s) sums[s] += memory[(thread * streams + s) * length + i];
     }
     for (const Vec& sum : sums) {
@@ -57,7 +59,7 @@ int main() {
     }
   });
 
-  constexpr long steps = 20'000'000, chains = 12;
+  constexpr long steps = 2'000'000, chains = 12;
   const double multiplying = best_seconds(threads, [](int) {
     const Vec by = 0.5 + sink * 1e-9 - Vec{};
     Vec sums[chains];
@@ -71,6 +73,6 @@ int main() {
     for (const Vec& sum : sums) total += sum;
     for (long lane = 0; lane < lanes; ++lane) sink = total[lane];
   });
-  std::printf("%.1f %.1f\n", bytes / reading / 1e9,
+  std::printf("%.1f %.1f\n", double(sizeof(Vec)) * length * streams * threads / reading / 1e9,
               2.0 * lanes * chains * steps * threads / multiplying / 1e9);
 }

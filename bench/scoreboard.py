@@ -1,26 +1,21 @@
 """Each race's ratio to its fastest peer and its share of the machine's limit, as Markdown."""
 
-import os
 import statistics
-import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from dataclasses import dataclass, field
 
+from limits import Limits, measure_limits
 from race import Race
 
 Times = Mapping[str, float]
 
 
-def machine_limits() -> list[float]:
-    """Bytes and flops per second, on the cores and with the vectors that gramian is allowed."""
-    held = os.environ.get("GRAMIAN_ISA") == "avx2"
-    flags = ["-std=c++20", "-O2", "-ffp-contract=fast", "-pthread"]
-    flags += ["-mavx2", "-mfma"] if held else ["-march=native"]
-    with tempfile.TemporaryDirectory() as folder:
-        source, program = Path(__file__).with_name("limits.cpp"), Path(folder, "limits")
-        subprocess.run([os.environ.get("CXX", "c++"), *flags, source, "-o", program], check=True)
-        return [1e9 * float(word) for word in subprocess.check_output([program]).split()]
+@dataclass
+class Outcome:
+    race: Race
+    seconds: dict[str, float] = field(default_factory=dict)
+    limits: dict[str, Limits] = field(default_factory=dict)
+    """Measured beside a contender that is judged by them: a shared machine's bandwidth drifts."""
 
 
 def milliseconds(seconds: float) -> str:
@@ -41,8 +36,8 @@ def target_of(race: Race, ratio: float, share: float) -> str:
     return target
 
 
-def scoreboard(results: Mapping[str, Mapping[str, tuple[Race, Times]]]) -> Iterator[str]:
-    bandwidth, peak = machine_limits()
+def scoreboard(results: Mapping[str, Mapping[str, Outcome]]) -> Iterator[str]:
+    bandwidth, peak = limits = measure_limits()
     yield f"\nThis machine reads {bandwidth / 1e9:.0f} GB/s and does {peak / 1e9:.0f} GFLOP/s."
     yield "Best times, in ms. The ratio is the first peer's time over gramian's."
     for family, races in results.items():
@@ -53,13 +48,14 @@ def scoreboard(results: Mapping[str, Mapping[str, tuple[Race, Times]]]) -> Itera
             + "|"
         )
         ratios = []
-        for race, seconds in races.values():
+        for outcome in races.values():
+            race, seconds = outcome.race, outcome.seconds
             peers = best_by_peer(seconds, race.peers)
             others = peers | best_by_peer(seconds, race.beside)
             listed = ", ".join(f"{name} {milliseconds(time)}" for name, time in others.items())
-            limit = max(race.bytes_read / bandwidth, race.flops / peak)
             for name in (name for name in race.ours if name in seconds):
                 ratio = min(peers.values(), default=float("nan")) / seconds[name]
+                limit = outcome.limits.get(name, limits).least_seconds(race)
                 share = limit / seconds[name]
                 cells = [race.name, name, milliseconds(seconds[name])]
                 cells += [f"{share:.0%}" if limit else "", f"{ratio:.3g}"]

@@ -3,7 +3,9 @@
 import time
 from functools import lru_cache
 
+from limits import measure_limits
 from race import Prepared, SelfTimed
+from scoreboard import Outcome
 
 # The last contender's threads may still be spinning.
 SETTLING_SECONDS = 0.2
@@ -16,9 +18,9 @@ def data_of(make_data):
 
 def test_speed(request, results, family, race, contender):
     job = race.contenders[contender](data_of(race.make_data))
-    times = results.setdefault(family, {}).setdefault(race.name, (race, {}))[1]
+    outcome = results.setdefault(family, {}).setdefault(race.name, Outcome(race))
     if isinstance(job, SelfTimed):
-        times[contender] = job.seconds()
+        outcome.seconds[contender] = job.seconds()
         return
     allowed = request.config.getoption("seconds")
     call, arguments = job if isinstance(job, Prepared) else (job, tuple)
@@ -33,4 +35,6 @@ def test_speed(request, results, family, race, contender):
     benchmark = request.getfixturevalue("benchmark")
     benchmark.group = race.name
     benchmark.pedantic(call, setup=lambda: (arguments(), {}), rounds=rounds)
-    times[contender] = benchmark.stats["min"]
+    outcome.seconds[contender] = benchmark.stats["min"]
+    if race.least_share and contender in race.ours:
+        outcome.limits[contender] = measure_limits()

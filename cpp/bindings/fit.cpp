@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "bindings.hpp"
 
 namespace gramian::python {
@@ -18,6 +20,20 @@ template <auto matrix>
 py::array_t<double> computed_on_threads(const Fit& fit, int threads) {
   const Execution execution = execution_for(threads);
   return to_array(without_gil([&] { return (fit.*matrix)(execution); }));
+}
+
+/// Coefficients and standard errors with a row for each response, and which fits are perfect.
+py::tuple estimates_of_each(const Fit& fit) {
+  const py::ssize_t count = fit.responses(), p = std::ssize(fit.structure().columns);
+  py::array_t<double> coefficients({count, p}), errors({count, p});
+  std::vector<int> perfect;
+  for (int response = 0; response < count; ++response) {
+    const Fit own = fit.for_response(response);
+    std::ranges::copy(own.estimates().coefficients, coefficients.mutable_data() + response * p);
+    std::ranges::copy(own.estimates().standard_errors, errors.mutable_data() + response * p);
+    if (own.statistics().perfect_fit) perfect.push_back(response);
+  }
+  return py::make_tuple(coefficients, errors, perfect);
 }
 
 void register_reports(py::module_& module) {
@@ -92,6 +108,7 @@ void register_fit(py::module_& module) {
       .def("inverse_factor", computed<&Fit::inverse_factor>)
       .def("effects", computed<&Fit::effects>)
       .def("roundings", computed<&Fit::roundings>)
+      .def("estimates_of_each", estimates_of_each)
       .def("for_response", &Fit::for_response)
       .def("for_terms", [](const Fit& fit, std::vector<TermParts> terms, int threads) {
         const Execution execution = execution_for(threads);

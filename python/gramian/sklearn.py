@@ -125,9 +125,11 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
             data = data._replace(rows=data.rows.replacing(0, Computed(width, densify)))
         options = Options.of("auto", "raise", self._threads())
         if responses is not None:
-            fits, passes = fit_responses(specification, data, None, options, responses)
-            self.fit_: Fit | Fits = Fits(ResponseColumns(responses.labels, fits, passes))
-            return fits
+            passes = fit_responses(specification, data, None, options, responses)
+            self.fit_: Fit | Fits = Fits(ResponseColumns(responses.labels, passes, None))
+            return [
+                Fitted(specification, core, None, options.threads) for core in passes.each_core()
+            ]
         (core,) = fit_each(specification.design(), data.rows, options)
         fitted = Fitted(specification, core, data, options.threads)
         self.fit_ = Fit(fitted)

@@ -6,21 +6,6 @@
 namespace gramian::detail {
 namespace {
 
-void to_row_major(Columns block, double* to, Index width) {
-  for (Index j = 0; j < width; j += lanes) {
-    for (Index row = 0; row < block.rows; row += lanes) {
-      Vec square[lanes];
-      GRAMIAN_UNROLL
-      for (int i = 0; i < lanes; ++i) {
-        square[i] = j + i < block.count ? load(block.data + (j + i) * block.stride + row) : Vec{};
-      }
-      transpose(square);
-      GRAMIAN_UNROLL
-      for (int i = 0; i < lanes; ++i) store(to + (row + i) * width + j, square[i]);
-    }
-  }
-}
-
 void add_rows_by_cell(double* sums, CellValues values, const double* row_major, Index width,
                       Index rows) {
   const auto each_vector = [&](auto add) {

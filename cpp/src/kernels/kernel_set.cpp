@@ -11,7 +11,9 @@
 #include "kernels/householder.hpp"
 #include "kernels/lane_solve.hpp"
 #include "kernels/load.hpp"
+#include "kernels/permutation.hpp"
 #include "kernels/products.hpp"
+#include "kernels/transpose.hpp"
 #if defined(__AVX512F__)
 #include "kernels/paired_gram.hpp"
 #endif
@@ -49,6 +51,8 @@ constinit const Kernels GRAMIAN_KERNEL_SET = {
 #endif
     .absorb_block = absorb_block,
     .to_row_major = to_row_major,
+    .scatter_rows = scatter_rows,
+    .from_row_major = from_row_major,
     .add_rows_by_cell = add_rows_by_cell,
     .add_by_cell_pair = add_by_cell_pair,
     .subtract_by_level = subtract_by_level,
@@ -60,6 +64,7 @@ constinit const Kernels GRAMIAN_KERNEL_SET = {
     .add_lane_rows = add_lane_rows,
     .merge_lanes = merge_lanes,
     .solve_lanes = solve_lanes,
+    .permute_rows = permute_rows,
     .subtract_product = subtract_product,
     .normalize_rows = normalize_rows,
     .absolute_dots = absolute_dots,

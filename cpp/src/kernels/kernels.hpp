@@ -19,7 +19,7 @@ constexpr Index max_lanes = 8;
 struct Target {
   double* to;
   double scale, addend;  ///< Adding -0.0 changes nothing, not even the sign of a zero.
-  uint64_t key;  ///< Makes the checksum depend on which column a value is in.
+  uint64_t key;          ///< Makes the checksum depend on which column a value is in.
 };
 
 /// `count` columns of the caller's that lie side by side in each row.
@@ -29,14 +29,15 @@ struct Load {
   Type type;
   Index count;
   const Target* targets;
-  Index rows;         ///< Of the whole batch, past which nothing may be read.
-  Index abreast = 1;  ///< Loads from this one on to read together: single, gapless, and of one type.
+  Index rows;  ///< Of the whole batch, past which nothing may be read.
+  Index abreast =
+      1;  ///< Loads from this one on to read together: single, gapless, and of one type.
   Index fetch_ahead = 0;  ///< Bytes from each read to what should be fetched meanwhile.
 };
 
 struct Digest {
   uint64_t checksum;  ///< A sum over cells, so it does not depend on how rows are cut.
-  bool all_finite;  ///< May also be false for values near overflow.
+  bool all_finite;    ///< May also be false for values near overflow.
 };
 
 struct Gaps {
@@ -141,6 +142,12 @@ struct Pivot {
   double inverse;
 };
 
+/// Of the numbers below `count`, which `side` squared must cover. `rounds` is even.
+struct Permutation {
+  Index count, side, rounds;
+  uint64_t keys[12];
+};
+
 struct Kernels {
   Index lanes;
   TileShape rounded_tile, exact_tile;
@@ -198,9 +205,16 @@ struct Kernels {
   /// Replaces the column-major upper `triangle` by the R of it stacked on `block`, which is spent.
   void (*absorb_block)(Columns block, double* triangle, Index triangle_stride, Lookahead next);
 
-  // cells.hpp
+  // transpose.hpp
   /// Writes the block row by row, padded with zeros to `width`, a multiple of `lanes`.
   void (*to_row_major)(Columns block, double* to, Index width);
+  /// The same for rows [begin, end), each to the record that `slots` names for it.
+  void (*scatter_rows)(Columns block, Index begin, Index end, double* to, Index width,
+                       const Index* slots, Lookahead next);
+  /// The block must have room for `width` columns.
+  void (*from_row_major)(Columns block, const double* from, Index width);
+
+  // cells.hpp
   /// Adds value * row to the sums of each row's cell. With `values.high` null every value is 1.
   void (*add_rows_by_cell)(double* sums, CellValues values, const double* row_major, Index width,
                            Index rows);
@@ -231,6 +245,11 @@ struct Kernels {
   void (*solve_lanes)(const double* summary, const LaneRules& rules, double* results,
                       double* scratch);
 
+  // permutation.hpp
+  /// to[row] = the row's image modulo `modulus`, for any rows [begin, end).
+  void (*permute_rows)(int32_t* to, const Permutation& permutation, Index begin, Index end,
+                       Index modulus);
+
   // products.hpp
   /// c -= a' b, where c is rows x width and a is depth x rows. `a` needs no alignment or padding.
   void (*subtract_product)(Planes c, Planes a, Planes b, Index rows, Index width, Index depth);
@@ -241,7 +260,7 @@ struct Kernels {
   TwoSums (*absolute_dots)(const double* row, const double* a, const double* b, Index width);
   /// (high, low) = the block times a double-double vector.
   void (*combine)(double* high, double* low, Columns block, const double* by_high,
-                          const double* by_low, Lookahead next);
+                  const double* by_low, Lookahead next);
   /// (high, low) += values * by[cell].
   void (*add_cell_effects)(double* high, double* low, const int32_t* cells, const double* values,
                            const double* by_high, const double* by_low, Index rows);

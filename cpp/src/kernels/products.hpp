@@ -162,14 +162,16 @@ GRAMIAN_INLINE void scale_row(Planes row, Vec by_high, Vec by_low, Index width) 
 void normalize_rows(double high, double low, Planes left, Index left_width, Planes right,
                     Index right_width, double* squares) {
   // A Newton step from the float64 value of 1 / root, with its second-order term.
-  const double guess = __builtin_sqrt(high) * (1 / high), square = guess * guess;
+  double guess = 1 / __builtin_sqrt(high);
+  const double square = guess * guess;
   const double nearly_one = high * square;
   const double rest = high * detail::product_error(guess, guess, square) + low * square;
   const double shortfall =
       ((1 - nearly_one) - detail::product_error(high, square, nearly_one)) - rest;
-  const Vec correction = broadcast(guess * shortfall * (0.5 + 0.375 * shortfall));
-  scale_row(left, broadcast(guess), correction, left_width);
-  scale_row(right, broadcast(guess), correction, right_width);
+  double correction = guess * shortfall * (0.5 + 0.375 * shortfall);
+  renormalize(guess, correction);
+  scale_row(left, broadcast(guess), broadcast(correction), left_width);
+  scale_row(right, broadcast(guess), broadcast(correction), right_width);
   for (Index j = 0; j < right_width; j += lanes) {
     store(squares + j, load(squares + j) + load(right.high + j) * load(right.high + j));
   }

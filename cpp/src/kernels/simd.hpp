@@ -139,20 +139,23 @@ GRAMIAN_INLINE Vec add_to_larger(Vec& sum, Vec a, Vec b) {
   return (a * b - step) + product_error(a, b, a * b);
 }
 
-/// The two halves of each lane multiplied together.
-GRAMIAN_INLINE Bits multiply_halves(Bits x) {
+/// The products of the lanes' low halves.
+GRAMIAN_INLINE Bits multiply_lows(Bits a, Bits b) {
 #if defined(__AVX512F__)
-  return Bits(_mm512_maskz_mul_epu32(0xff, __m512i(x), __m512i(x >> 32)));
+  return Bits(_mm512_maskz_mul_epu32(0xff, __m512i(a), __m512i(b)));
 #elif defined(__AVX2__)
-  return Bits(_mm256_mul_epu32(__m256i(x), __m256i(x >> 32)));
+  return Bits(_mm256_mul_epu32(__m256i(a), __m256i(b)));
 #elif defined(__x86_64__)
-  return Bits(_mm_mul_epu32(__m128i(x), __m128i(x >> 32)));
+  return Bits(_mm_mul_epu32(__m128i(a), __m128i(b)));
 #elif defined(__aarch64__)
-  return Bits(vmull_u32(vmovn_u64(uint64x2_t(x)), vshrn_n_u64(uint64x2_t(x), 32)));
+  return Bits(vmull_u32(vmovn_u64(uint64x2_t(a)), vmovn_u64(uint64x2_t(b))));
 #else
-  return (x & 0xffffffff) * (x >> 32);
+  return (a & 0xffffffff) * (b & 0xffffffff);
 #endif
 }
+
+/// The two halves of each lane multiplied together.
+GRAMIAN_INLINE Bits multiply_halves(Bits x) { return multiply_lows(x, x >> 32); }
 
 GRAMIAN_INLINE Vec root(Vec x) {
 #if defined(__AVX512F__)

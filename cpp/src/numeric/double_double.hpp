@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cmath>
-
 #include "numeric/error_free.hpp"
 
 namespace gramian::detail {
@@ -35,6 +33,11 @@ struct DoubleDouble {
     double error = product_error(a.high, b.high, product) + (a.high * b.low + a.low * b.high);
     renormalize(product, error);
     return {product, error};
+  }
+
+  friend DoubleDouble operator/(DoubleDouble a, DoubleDouble b) {
+    const double guess = a.high / b.high;
+    return DoubleDouble(guess) + (a - b * guess).high / b.high;
   }
 };
 

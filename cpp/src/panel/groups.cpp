@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "panel/large_groups.hpp"
 #include "panel/pieces.hpp"
 
 namespace gramian {
@@ -18,11 +19,13 @@ void fit_groups(const Fit& pooled, const Source& fitted_rows, Groups groups, con
   const Factor& factor = pooled.factor();
   require_room(out, groups.count, factor.predictors());
   Team team(execution);
+  check_groups(groups, pooled.rows().read);
+  limit_to_memory(team, record_shape(factor), 0);
+  if (fit_large_groups(team, factor, fitted_rows, groups, out)) return;
   const Ordering ordering(groups, pooled.rows().read);
   Slab slab(team, factor, fitted_rows, ordering);
-  limit_to_memory(team, slab.shape(), 0);
   Cutter cutter(ordering, piece_rows);
-  Lanes merger(team, factor, slab, out);
+  Lanes merger(team, factor, out);
   KeptSummary so_far;
 
   while (true) {
@@ -37,8 +40,8 @@ void fit_groups(const Fit& pooled, const Source& fitted_rows, Groups groups, con
       if (!is_whole(pieces[number])) parts[number];
     }
     share_pieces(team, pieces, [&] {
-      return [&, lanes = Lanes(team, factor, slab, out)](auto numbers) mutable {
-        const double* summary = summarize_pieces(lanes, pieces, numbers);
+      return [&, lanes = Lanes(team, factor, out)](auto numbers) mutable {
+        const double* summary = summarize_pieces(lanes, slab, pieces, numbers);
         lanes.solve(summary);
         for (Index lane = 0; lane < std::ssize(numbers); ++lane) {
           const Piece& piece = pieces[numbers[lane]];

@@ -13,16 +13,15 @@ constexpr Index many_variables = 24;
 
 }  // namespace
 
-Lanes::Lanes(Team& team, const Factor& pooled, const Slab& slab, const PanelFits& out)
+Lanes::Lanes(Team& team, const Factor& pooled, const PanelFits& out, double sum_error)
     : team_(team),
       kernels_(team.kernels()),
-      slab_(slab),
-      shape_(slab.shape()),
+      shape_(record_shape(pooled)),
       out_(out),
       p_(pooled.predictors()),
       roundings_(p_ + 1),
       rules_{shape_.variables, pooled.intercept(),        roundings_.data(),
-             exact_sum_error,  r_tolerance * r_tolerance, residual_noise_share},
+             sum_error,        r_tolerance * r_tolerance, residual_noise_share},
       first_(size()),
       second_(size()),
       results_((estimates_slot + 3 * p_) * count()),
@@ -35,18 +34,18 @@ void Lanes::add(double* to, const double* from, const LaneRecords& records) {
   kernels_.add_lane_rows(to, from, records.data(), shape_, scratch_.data());
 }
 
-const double* Lanes::summarize(std::span<const Positions> stretches) {
+const double* Lanes::summarize(const Slab& slab, std::span<const Positions> stretches) {
   Index longest = 0;
   for (const Positions& rows : stretches) longest = std::max(longest, rows.size());
   clear(first_.data());
   LaneRecords records;
-  records.fill(slab_.blank());
+  records.fill(slab.blank());
   for (Index step = 0; step < longest; ++step) {
     for (std::size_t lane = 0; lane < stretches.size(); ++lane) {
       const Positions rows = stretches[lane];
-      records[lane] = step < rows.size() ? slab_[rows.begin + step] : slab_.blank();
+      records[lane] = step < rows.size() ? slab[rows.begin + step] : slab.blank();
       if (step < rows.size())
-        __builtin_prefetch(records[lane] + Slab::records_ahead * slab_.width());
+        __builtin_prefetch(records[lane] + Slab::records_ahead * slab.width());
     }
     add(first_.data(), first_.data(), records);
   }

@@ -16,7 +16,7 @@ using KeptSummary = std::vector<double>;
 /// One thread's workbench. A summary is `size()` doubles, and has a fit's rows in each lane.
 class Lanes {
  public:
-  Lanes(Team& team, const Factor& pooled, const Slab& slab, const PanelFits& out);
+  Lanes(Team& team, const Factor& pooled, const PanelFits& out, double sum_error = exact_sum_error);
 
   Index count() const { return kernels_.lanes; }
   Index size() const { return summary_slots(shape_.variables) * count(); }
@@ -31,7 +31,7 @@ class Lanes {
   }
 
   /// Of one stretch of the slab for each of the first lanes. It stands until the next call.
-  const double* summarize(std::span<const Positions> stretches);
+  const double* summarize(const Slab& slab, std::span<const Positions> stretches);
 
   KeptSummary take(const double* summary, Index lane) const;
 
@@ -50,8 +50,7 @@ class Lanes {
  private:
   Team& team_;
   const Kernels& kernels_;
-  const Slab& slab_;
-  const RecordShape& shape_;
+  RecordShape shape_;
   const PanelFits& out_;
   Index p_;
   std::vector<double> roundings_;

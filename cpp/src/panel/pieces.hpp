@@ -72,13 +72,13 @@ void share_pieces(Team& team, std::span<const Piece> pieces, MakeWorker make_wor
 }
 
 /// The summary of the numbered pieces, one to a lane.
-inline const double* summarize_pieces(Lanes& lanes, std::span<const Piece> pieces,
+inline const double* summarize_pieces(Lanes& lanes, const Slab& slab, std::span<const Piece> pieces,
                                       std::span<const Index> numbers) {
   std::array<Positions, max_lanes> stretches;
   for (std::size_t lane = 0; lane < numbers.size(); ++lane) {
     stretches[lane] = pieces[numbers[lane]].rows;
   }
-  return lanes.summarize({stretches.data(), numbers.size()});
+  return lanes.summarize(slab, {stretches.data(), numbers.size()});
 }
 
 }  // namespace gramian::detail

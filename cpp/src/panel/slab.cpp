@@ -20,13 +20,32 @@ constexpr Index rows_per_task = 64 * row_block_rows;
 
 }  // namespace
 
+RecordShape record_shape(const Factor& pooled) {
+  RecordShape shape{pooled.predictors() - pooled.intercept() + 1};
+  const Design& design = pooled.moments->layout->design;
+  refuse_effects(*pooled.moments->layout, "groups and windows");
+  if (design.responses.size() != 1) throw std::invalid_argument("a panel takes one response");
+  Index place = shape.variables;
+  if (design.weights) {
+    shape.weight = place++;
+    shape.log_weight = place++;
+  }
+  if (design.frequencies) shape.frequency = place++;
+  return shape;
+}
+
+void check_groups(Groups groups, Index rows) {
+  if (groups.codes.empty() && groups.count == 1) return;
+  if (std::ssize(groups.codes) != rows || code_count(groups.codes) > groups.count) {
+    throw std::invalid_argument("groups need one code for each row, below their count");
+  }
+}
+
 Ordering::Ordering(Groups groups, Index rows) {
+  check_groups(groups, rows);
   if (groups.codes.empty() && groups.count == 1) {
     starts_ = {0, rows};
     return;
-  }
-  if (std::ssize(groups.codes) != rows || code_count(groups.codes) > groups.count) {
-    throw std::invalid_argument("groups need one code for each row, below their count");
   }
   // Counted two places on, the cursors end up as the starts.
   starts_.resize(groups.count + 2);
@@ -120,16 +139,8 @@ Slab::Slab(Team& team, const Factor& pooled, const Source& source, const Orderin
       source_(source),
       ordering_(ordering),
       extras_(std::move(extras)),
-      shape_{pooled.predictors() - pooled.intercept() + 1} {
-  const Design& design = pooled.moments->layout->design;
-  refuse_effects(*pooled.moments->layout, "groups and windows");
-  if (design.responses.size() != 1) throw std::invalid_argument("a panel takes one response");
-  Index place = shape_.variables;
-  if (design.weights) {
-    shape_.weight = place++;
-    shape_.log_weight = place++;
-  }
-  if (design.frequencies) shape_.frequency = place++;
+      shape_(record_shape(pooled)) {
+  const Index place = std::max({shape_.variables - 1, shape_.log_weight, shape_.frequency}) + 1;
   first_extra_ = place;
   width_ = place + extras_.row_number + std::ssize(extras_.codes);
   blank_.assign(width_, not_a_number);

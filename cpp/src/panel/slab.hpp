@@ -19,10 +19,15 @@ struct Positions {
   }
 };
 
+/// Throws if the fit is not one that a panel can start from.
+RecordShape record_shape(const Factor& pooled);
+
+/// Throws std::invalid_argument if the codes do not suit the rows.
+void check_groups(Groups groups, Index rows);
+
 /// Each row's position once the rows are sorted by group, stably.
 class Ordering {
  public:
-  /// Throws std::invalid_argument if the codes do not suit the rows.
   Ordering(Groups groups, Index rows);
 
   Index groups() const { return std::ssize(starts_) - 1; }

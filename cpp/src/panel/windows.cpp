@@ -110,14 +110,14 @@ class Roller {
   }
 
  private:
-  Lanes make_lanes() const { return {team_, pooled_, slab_, out_}; }
+  Lanes make_lanes() const { return {team_, pooled_, out_}; }
 
   /// First each piece's own summary, or none for the last of a group; then, in its place, its base.
   void find_bases() {
     bases_.resize(pieces_.size());
     share_pieces(team_, pieces_, [&] {
       return [this, lanes = make_lanes()](auto numbers) mutable {
-        const double* summary = summarize_pieces(lanes, pieces_, numbers);
+        const double* summary = summarize_pieces(lanes, slab_, pieces_, numbers);
         for (Index lane = 0; lane < std::ssize(numbers); ++lane) {
           const Piece& piece = pieces_[numbers[lane]];
           const bool is_last = piece.rows.end == ordering_[piece.group].end;

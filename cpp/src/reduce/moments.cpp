@@ -27,6 +27,14 @@ SmallVector<double> Moments::packed_squares() const {
   return squares;
 }
 
+bool Moments::is_near_zero() const {
+  for (Index j = 1; layout->design.intercept && j < layout->dense; ++j) {
+    const double sum = unshifted(0, j).high, for_mean = sum * (sum / cross(0, 0).high);
+    if (!(for_mean <= (1 - 0x1p-10) * unshifted(j, j).high)) return false;
+  }
+  return true;
+}
+
 void Moments::estimate_noise() {
   const double error = method == Method::cholesky ? rounded_sum_error : exact_sum_error;
   for (Index j = 0; j < layout->width; ++j) noise[j] = error * cross(j, j).high;

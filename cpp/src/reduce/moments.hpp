@@ -38,6 +38,9 @@ struct Moments {
   /// For each packed column, the unshifted sum of squares.
   SmallVector<double> packed_squares() const;
 
+  /// Whether exact sums lose at most 10 of their 100 bits for want of a shift.
+  bool is_near_zero() const;
+
   /// Sets `noise`, for cross-products just made by `method`.
   void estimate_noise();
 

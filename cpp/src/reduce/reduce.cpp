@@ -43,17 +43,6 @@ bool is_well_scaled(const Moments& moments) {
   return std::all_of(squares.begin(), squares.end(), is_safe);
 }
 
-/// Whether exact sums lose at most 10 of their 100 bits for want of a shift.
-bool is_near_zero(const Moments& moments) {
-  const Layout& layout = *moments.layout;
-  const DoubleDouble* sums = moments.cross.row(0);
-  for (Index j = 1; layout.design.intercept && j < layout.dense; ++j) {
-    const double for_mean = sums[j].high * (sums[j].high / sums[0].high);
-    if (!(for_mean <= (1 - 0x1p-10) * moments.cross(j, j).high)) return false;
-  }
-  return true;
-}
-
 /// A scaling that will probably do, and that takes no pass to find.
 std::optional<Scaling> guess_scaling(const Kernels& kernels, const RowRange& range,
                                      const Layout& layout, Centring centring) {
@@ -115,7 +104,7 @@ void reduce_range(Team& team, const HeldBatches& rows, const RowRange& range, Me
   const Centring centring = method == Method::precise ? Centring::exact : Centring::mean;
   std::optional<Scaling> guessed = guess_scaling(team.kernels(), range, layout, centring);
   if (guessed) reduce_under(*std::move(guessed));
-  const bool is_centred = guessed && (centring == Centring::mean || is_near_zero(moments));
+  const bool is_centred = guessed && (centring == Centring::mean || moments.is_near_zero());
   if (!is_centred || !is_well_scaled(moments)) {
     Scaling surveyed = survey_scaling(team, rows, layout, missing, centring);
     if (!is_centred || !only_zeros_are_small(moments, surveyed)) reduce_under(std::move(surveyed));

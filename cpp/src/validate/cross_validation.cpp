@@ -1,7 +1,7 @@
 #include "gramian/validation.hpp"
 #include "parallel/machine.hpp"
 #include "rows/scorer.hpp"
-#include "validate/splitter.hpp"
+#include "rows/splitter.hpp"
 #include "validate/training.hpp"
 
 namespace gramian {
@@ -74,13 +74,13 @@ std::vector<Errors> errors_by_fold(Team& team, const Fit& fit, const Source& sou
   const Layout& layout = *any->moments->layout;
   std::vector<Errors> errors(k);
   pass_over_fitted_rows(
-      team, fit.factor(), source, packed_as_fitted(*any), {row_block_rows, k * row_block_rows},
+      team, fit.factor(), source, packed_as_fitted(*any), {row_block_rows, 4 * k * row_block_rows},
       [&] {
         std::vector<std::optional<Evaluator>> evaluators(k);
         for (int fold = 0; fold < k; ++fold) {
           if (models[fold]) evaluators[fold].emplace(team.kernels(), *models[fold]);
         }
-        return FoldScorer{{layout, folds, k}, std::move(evaluators), predictions};
+        return FoldScorer{{team.kernels(), layout, folds, k}, std::move(evaluators), predictions};
       },
       [&](const std::vector<Errors>& run) {
         for (int fold = 0; fold < k; ++fold) errors[fold].merge(run[fold]);

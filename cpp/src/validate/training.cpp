@@ -1,43 +1,10 @@
 #include "validate/training.hpp"
 
-#include "pack/survey.hpp"
-#include "reduce/gram.hpp"
-#include "rows/row_pass.hpp"
-#include "validate/splitter.hpp"
+#include "gramian/errors.hpp"
+#include "rows/split_sums.hpp"
 
 namespace gramian::detail {
 namespace {
-
-struct FoldSums {
-  GramSums sums;
-  Index rows = 0;
-
-  void merge(const GramPlan& plan, FoldSums other) {
-    plan.merge(sums, std::move(other.sums));
-    rows += other.rows;
-  }
-};
-
-struct FoldReducer {
-  Splitter splitter;
-  GramReducer reducer;
-  Index k;
-  std::vector<FoldSums> run = std::vector<FoldSums>(k + 1);
-
-  Splitter::Receiver receiver() {
-    return [this](const Block& block, Index fold, const Index*) {
-      reducer.add(run[fold].sums, block);
-      run[fold].rows += block.rows;
-    };
-  }
-
-  void add(const Block& block) { splitter.add(block, receiver()); }
-
-  std::vector<FoldSums> finish() {
-    splitter.flush(receiver());
-    return std::exchange(run, std::vector<FoldSums>(k + 1));
-  }
-};
 
 std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
                                                  const Source& source,
@@ -45,19 +12,11 @@ std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
                                                  const Scaling& scaling, bool exact) {
   const Layout& layout = *fit.moments->layout;
   const GramPlan plan(team.kernels(), layout, exact);
-  Grain grain = plan.grain(std::ssize(folds), k);
-  grain.block_rows = row_block_rows;
-  std::vector<FoldSums> held_out(k + 1);
-  pass_over_fitted_rows(
-      team, fit, source, {layout, scaling, Missing::drop, Reading::everything, !exact}, grain,
-      [&] { return FoldReducer{{layout, folds, k}, {plan, row_block_rows}, k}; },
-      [&](std::vector<FoldSums> run) {
-        for (Index fold = 0; fold <= k; ++fold) held_out[fold].merge(plan, std::move(run[fold]));
-      });
+  std::vector<PartSums> held_out = sum_by_part(team, fit, source, {folds, k}, plan, scaling);
 
   // Each training set is the folds before it and the folds after it, in 3k merges for them all.
-  std::vector<FoldSums> training(k);
-  FoldSums passed = held_out[k];
+  std::vector<PartSums> training(k);
+  PartSums passed = held_out[k];
   for (Index fold = 0; fold < k; ++fold) {
     training[fold] = passed;
     passed.merge(plan, held_out[fold]);
@@ -85,15 +44,6 @@ std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
   return factors;
 }
 
-Scaling survey_fitted_rows(Team& team, const Source& source, const Layout& layout) {
-  try {
-    return survey_scaling(team, source, layout, Missing::drop, Centring::exact);
-  } catch (const DataError&) {
-    // These rows passed every check before.
-    throw StaleDataError();
-  }
-}
-
 }  // namespace
 
 std::vector<std::shared_ptr<const Factor>> train_without_each_fold(
@@ -105,13 +55,7 @@ std::vector<std::shared_ptr<const Factor>> train_without_each_fold(
     const auto delivers = [](const auto& factor) { return !factor || factor->delivers(); };
     if (std::all_of(factors.begin(), factors.end(), delivers)) return factors;
   }
-  // The shifts must now be exact. The scales stay, so that results are in the fit's units.
-  const Scaling surveyed = survey_fitted_rows(team, source, *moments.layout);
-  Scaling scaling = moments.scaling;
-  for (Index j = 0; j < moments.layout->dense; ++j) {
-    scaling.shift[j] = surveyed.shift[j] * (scaling.scale[j] / surveyed.scale[j]);
-  }
-  return train(team, fit, source, folds, k, scaling, true);
+  return train(team, fit, source, folds, k, exact_scaling(team, fit, source), true);
 }
 
 }  // namespace gramian::detail

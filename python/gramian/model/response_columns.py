@@ -1,17 +1,18 @@
 """The fits of many responses, gathered into columns."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gramian import _core
 from gramian.arrays import Floats
 from gramian.data import outputs
+from gramian.model import covariance
+from gramian.model.covariance import Request
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
 from gramian.model.notes import covariance_warnings, fit_warnings, general_notes
-from gramian.model.responses import ManyResponses
+from gramian.model.responses import ManyResponses, SharedFit
 from gramian.model.wald import overall_f
 from gramian.text import listing
 
@@ -20,33 +21,45 @@ if TYPE_CHECKING:
 
 
 class ResponseColumns:
-    """Implements `FitColumns`. It keeps none of the fits that it is made from."""
+    """Implements `FitColumns`."""
 
     noun = "response"
 
     def __init__(
-        self, labels: Sequence[Any], fits: Sequence[Fitted], passes: ManyResponses
+        self, labels: Sequence[Any], passes: ManyResponses, request: Request | None
     ) -> None:
         self._labels = list(labels)
         self._passes = passes
-        self.model = f" ~ {fits[0].specification.right_side}"
+        self.model = f" ~ {passes.specification.right_side}"
         # A level may have no rows in some fits, so their columns can differ.
-        widest_first = sorted({fit.names for fit in fits}, key=lambda names: (-len(names), names))
+        each_names = [passes.specification.coefficient_names(s.core) for s in passes.shared]
+        widest_first = sorted(set(each_names), key=lambda names: (-len(names), names))
         self.names: Sequence[str] = [*dict.fromkeys(n for names in widest_first for n in names)]
-        self.coef = self._stacked(fits, lambda fit: fit.core.coefficients())
-        self.se = self._stacked(fits, Fitted.standard_errors)
-        self.test_df = np.array([fit.test_df for fit in fits])
-        self._each: Sequence[_core.Statistics] = [fit.statistics for fit in fits]
-        self._f = np.array(list(map(overall_f, fits)))
+        self.coef, self.se = np.full((2, len(labels), len(self.names)), np.nan)
+        self.test_df = np.zeros(len(labels), np.int64)
+        self._robust_f = None if request is None else np.zeros(len(labels))
         self._statistics: StatisticColumns | None = None
-        self.warnings = self._gathered([fit_warnings(f) + covariance_warnings(f) for f in fits])
-        # Responses that were reduced together have the same rows, and so the same notes.
-        notes: list[list[str]] = [[] for _ in fits]
-        for shared in passes.shared:
-            common = general_notes(fits[shared.positions[0]])
-            for position in shared.positions:
-                notes[position] = common
-        self.notes = self._gathered(notes)
+
+        places = {name: place for place, name in enumerate(self.names)}
+        warnings: list[list[str]] = [[]] * len(labels)
+        notes = warnings.copy()
+        for shared, names in zip(passes.shared, each_names, strict=True):
+            coef, se, perfect = shared.core.estimates_of_each()
+            for responses, fit in _alike(passes, shared, perfect, request):
+                positions = [shared.positions[response] for response in responses]
+                self.test_df[positions] = fit.test_df
+                if self._robust_f is not None:
+                    se[responses] = fit.standard_errors()
+                    self._robust_f[positions] = overall_f(fit)
+                own_warnings = fit_warnings(fit) + covariance_warnings(fit)
+                own_notes = general_notes(fit)
+                for position in positions:
+                    warnings[position], notes[position] = own_warnings, own_notes
+            cells = np.ix_(
+                np.array(shared.positions), np.array([places[name] for name in names], int)
+            )
+            self.coef[cells], self.se[cells] = coef, se
+        self.warnings, self.notes = self._gathered(warnings), self._gathered(notes)
         if len(widest_first) > 1:
             self.warnings.append(
                 "A factor's level has no rows for some responses. Their coefficients for it are "
@@ -56,17 +69,7 @@ class ResponseColumns:
             self.notes.append("A response's missing values drop rows from its own fit alone.")
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_statistics": self.statistics(), "_each": ()}
-
-    def _stacked(self, fits: Sequence[Fitted], values_of: Callable[[Fitted], Floats]) -> Floats:
-        if all(fit.names == fits[0].names for fit in fits):
-            return np.array([values_of(fit) for fit in fits])
-        places = {name: place for place, name in enumerate(self.names)}
-        by_names = {names: [places[n] for n in names] for names in {fit.names for fit in fits}}
-        stacked = np.full((len(fits), len(places)), np.nan)
-        for row, fit in zip(stacked, fits, strict=True):
-            row[by_names[fit.names]] = values_of(fit)
-        return stacked
+        return vars(self) | {"_statistics": self.statistics()}
 
     def _gathered(self, messages: list[list[str]]) -> list[str]:
         """Each message once, after the fits that it is about, unless that is all of them."""
@@ -85,9 +88,12 @@ class ResponseColumns:
 
     def statistics(self) -> StatisticColumns:
         if self._statistics is None:
-            each = self._each
-            classical = StatisticColumns.of(lambda name: np.array([getattr(s, name) for s in each]))
-            self._statistics = classical._replace(f_statistic=self._f)
+            each = [core.statistics() for core in self._passes.each_core()]
+            self._statistics = StatisticColumns.of(
+                lambda name: np.array([getattr(statistics, name) for statistics in each])
+            )
+            if self._robust_f is not None:
+                self._statistics = self._statistics._replace(f_statistic=self._robust_f)
         return self._statistics
 
     def row_values(self, *, residuals: bool) -> Floats:
@@ -95,3 +101,17 @@ class ResponseColumns:
 
     def predict(self, new: Any) -> Floats:
         return self._passes.predict(new)
+
+
+def _alike(
+    passes: ManyResponses, shared: SharedFit, perfect: list[int], request: Request | None
+) -> Iterator[tuple[list[int], Fitted]]:
+    """Sets of responses that differ only in their classical estimates, each with one's fit."""
+    every = range(len(shared.positions))
+    apart = perfect if request is None else every
+    rest = sorted(set(every).difference(apart))
+    for responses in filter(None, [rest, *([response] for response in apart)]):
+        core, robust = shared.core.for_response(responses[0]), None
+        if request is not None and shared.rows is not None:
+            robust = covariance.compute(request, core, shared.rows.source, passes.threads)
+        yield responses, Fitted(passes.specification, core, None, passes.threads, robust)

@@ -11,7 +11,6 @@ from gramian.arrays import Floats
 from gramian.data.responses import Responses
 from gramian.data.rows import Rows, numbers_of, zeros
 from gramian.errors import DataError, NoRowsError
-from gramian.model import covariance
 from gramian.model.blueprint import Blueprint
 from gramian.model.covariance import Request
 from gramian.model.fitted import Fitted
@@ -53,6 +52,15 @@ class ManyResponses:
             for positions, blueprint, numbers in state[1]
         ]
 
+    def each_core(self) -> list[_core.Fit]:
+        """In the responses' order."""
+        cores = {
+            position: shared.core.for_response(response)
+            for shared in self.shared
+            for response, position in enumerate(shared.positions)
+        }
+        return [cores[position] for position in range(len(cores))]
+
     def row_values(self, *, residuals: bool) -> Floats:
         parts = []
         for shared in self.shared:
@@ -90,8 +98,8 @@ def fit_responses(
     request: Request | None,
     options: Options,
     responses: Responses,
-) -> tuple[list[Fitted], ManyResponses]:
-    """The specification's own response is set aside. The fits that come back have no rows."""
+) -> ManyResponses:
+    """The specification's own response is set aside."""
     base = specification.blueprint()
     # Zeros in its place drop no rows.
     feeds = data.rows.replacing(base.responses[0], zeros(data.rows.count)).feeds
@@ -121,14 +129,7 @@ def fit_responses(
     step = _MOST_SHARED if request is None else _MOST_SHARED_IF_ROBUST
     starts = range(0, count, step)
     groups = [group for start in starts for group in reduce([*range(count)[start : start + step]])]
-    fits: dict[int, Fitted] = {}
-    for group in groups:
-        for response, position in enumerate(group.positions):
-            core, robust = group.core.for_response(response), None
-            if request is not None and group.rows is not None:
-                robust = covariance.compute(request, core, group.rows.source, options.threads)
-            fits[position] = Fitted(specification, core, None, options.threads, robust)
-    return [fits[j] for j in range(count)], ManyResponses(specification, groups, options.threads)
+    return ManyResponses(specification, groups, options.threads)
 
 
 def _by_missing_rows(positions: list[int], responses: Responses, rows: int) -> list[list[int]]:

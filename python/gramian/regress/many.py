@@ -17,8 +17,8 @@ def fit_many(
     options: Options,
     responses: Responses,
 ) -> Fits:
-    fits, passes = fit_responses(specification, data, request, options, responses)
-    columns = ResponseColumns(responses.labels, fits, passes)
+    passes = fit_responses(specification, data, request, options, responses)
+    columns = ResponseColumns(responses.labels, passes, request)
     for message in columns.warnings:
         warn(message)
     return Fits(columns)
