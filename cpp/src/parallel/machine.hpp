@@ -1,10 +1,18 @@
-// What the machine and the environment allow.
+// What the machine and the environment allow, and where threads run.
 #pragma once
 
 namespace gramian::detail {
 
 /// GRAMIAN_NUM_THREADS, or else OMP_NUM_THREADS, or else the CPUs that this thread may run on.
 int default_thread_count();
+
+/// Where this thread is running; negative if that cannot be known.
+int current_cpu();
+
+/// If this thread is on that CPU, moves it to any other that it may use, and leaves it free to move
+/// again. When another library's idle threads spin on the other CPUs, as OpenBLAS's do after a
+/// product, Linux wakes a helper on its caller's CPU and keeps it there.
+void leave_cpu(int cpu);
 
 /// Physical memory in bytes, or the container's limit if that is lower.
 double memory_limit();

@@ -13,6 +13,8 @@
 #include <thread>
 #include <vector>
 
+#include "parallel/machine.hpp"
+
 namespace gramian::detail {
 namespace {
 
@@ -48,6 +50,7 @@ class BlockedSignals {
 struct Job {
   const std::function<void()>& work;
   int vacancies;
+  int callers_cpu = current_cpu();
   std::atomic<int> busy = 0;
 };
 
@@ -120,6 +123,7 @@ class Pool {
       ++job->busy;
       ++busy_;
       lock.unlock();
+      leave_cpu(job->callers_cpu);
       job->work();
       lock.lock();
       --busy_;
