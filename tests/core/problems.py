@@ -57,7 +57,7 @@ def results_of(fit):
 
 
 def sampled_rows(rows):
-    """The rows from which the float64 route takes its shifts: 32 evenly spaced strips of 8."""
+    """The rows that shifts may be taken from: 32 evenly spaced strips of 8. The first always is."""
     step = max(rows // 32, 8)
     strips = np.add.outer(np.arange((step - 8) // 2, rows, step), np.arange(8)).ravel()
     return strips[strips < rows]

@@ -2,6 +2,8 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -22,6 +24,18 @@ def test_any_number_of_threads_gives_the_same_bits(method, rows, columns, isa):
     for fit in fits[1:]:
         assert_array_equal(results_of(fit), results_of(fits[0]))
         assert fit.score(X, y) == fits[0].score(X, y)
+
+
+@pytest.mark.parametrize("method", ["cholesky", "precise"])
+def test_threads_that_share_tiles_give_the_same_bits_with_factors_and_chunks(method, isa):
+    X, y = benign(2500, 200)
+    rng = np.random.default_rng(1)
+    table = pd.DataFrame(X).add_prefix("x").assign(y=y, f=rng.choice(list("abc"), len(y)))
+    options = {"weights": rng.uniform(1, 2, len(y)), "freq_weights": rng.integers(0, 3, len(y))}
+    chunks = pa.Table.from_batches(pa.table(table).to_batches(333))
+    one, nine = (gm.lm("y ~ .", chunks, method=method, threads=t, **options) for t in (1, 9))
+    assert nine.solver.threads == 9
+    assert_array_equal(results_of(nine), results_of(one))
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])

@@ -53,7 +53,8 @@ Incidence::Incidence(Team& team, const Source& source, const Layout& layout, Mis
     run_pass(
         team, range, {layout, unscaled, missing}, cuts, tally, [&] { return Recorder{*this}; },
         [](std::monostate) {});
-    if (!sampled) sampled = sample_scaling(team.kernels(), range, layout, Centring::mean);
+    if (!sampled)
+      sampled = sample_scaling(team.kernels(), range, layout, Centring::mean, Sample::full);
   });
 }
 

@@ -52,8 +52,9 @@ struct ProductTile {
 
   /// With `Bounded`, the norms of the columns of `a` and `b` let add_to_larger do the work.
   template <bool Bounded>
-  static void subtract_wide(Planes c, Planes a, Planes b, Index row, Index column, Index depth,
-                            const double* a_norms = nullptr, const Vec* b_norms = nullptr) {
+  static GRAMIAN_INLINE void subtract_wide(Planes c, Planes a, Planes b, Index row, Index column,
+                                           Index depth, const double* a_norms = nullptr,
+                                           const Vec* b_norms = nullptr) {
     const auto start = [&](int i, int v) { return Bounded ? 3 * a_norms[i] * b_norms[v] : Vec{}; };
     Vec high[Rows][Vectors], low[Rows][Vectors];
     for_each([&](int i, int v) __attribute__((always_inline)) {
@@ -105,7 +106,8 @@ GRAMIAN_INLINE Planes from(Planes matrix, Index row, Index column) {
 
 constexpr Index most_bounded_rows = 24;
 
-void subtract_bounded(Planes c, Planes a, Planes b, Index rows, Index width, Index depth) {
+__attribute__((noinline)) void subtract_bounded(Planes c, Planes a, Planes b, Index rows,
+                                                Index width, Index depth) {
   double a_norms[most_bounded_rows] = {};
   for (Index k = 0; k < depth; ++k) {
     const double* row = a.high + k * a.stride;
@@ -127,7 +129,8 @@ void subtract_bounded(Planes c, Planes a, Planes b, Index rows, Index width, Ind
   });
 }
 
-void subtract_product(Planes c, Planes a, Planes b, Index rows, Index width, Index depth) {
+void subtract_product(const Planes& c, const Planes& a, const Planes& b, Index rows, Index width,
+                      Index depth) {
   if (!c.low) {
     return cover<product_rows, product_vectors>(
         rows, width, [&](auto tile, Index i, Index j) { tile.subtract(c, a, b, i, j, depth); });
@@ -159,8 +162,8 @@ GRAMIAN_INLINE void scale_row(Planes row, Vec by_high, Vec by_low, Index width) 
   }
 }
 
-void normalize_rows(double high, double low, Planes left, Index left_width, Planes right,
-                    Index right_width, double* squares) {
+void normalize_rows(double high, double low, const Planes& left, Index left_width,
+                    const Planes& right, Index right_width, double* squares) {
   // A Newton step from the float64 value of 1 / root, with its second-order term.
   double guess = 1 / __builtin_sqrt(high);
   const double square = guess * guess;

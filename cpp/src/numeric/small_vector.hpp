@@ -94,7 +94,7 @@ class SmallVector {
 
   void take(SmallVector& other) {
     const bool is_inline = other.data_ == other.own();
-    if (is_inline) std::copy_n(other.data_, other.size_, own());
+    for (std::size_t i = 0; is_inline && i < other.size_; ++i) own()[i] = other.data_[i];
     data_ = is_inline ? own() : std::exchange(other.data_, other.own());
     size_ = std::exchange(other.size_, 0);
     capacity_ = std::exchange(other.capacity_, inline_count);

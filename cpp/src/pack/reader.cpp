@@ -18,7 +18,8 @@ Load load_of(const Values& values, const Target* target, Index rows) {
           values.first_bit,
           values.type,
           1,
-          target, rows};
+          target,
+          rows};
 }
 
 /// As integers, since the two may point into different arrays.
@@ -60,7 +61,7 @@ void Reader::open(const Batch& batch) {
   }
   group_loads();
   plan_fetches();
-  streams_.reset();
+  has_streams_ = false;
 }
 
 void Reader::group_loads() {
@@ -70,7 +71,9 @@ void Reader::group_loads() {
            load.type != Type::float16;
   };
   for (Load *first = loads_.begin(), *end = first; first != loads_.end(); first = end) {
-    const auto differs = [&](const Load& load) { return load.type != first->type || !is_gapless(load); };
+    const auto differs = [&](const Load& load) {
+      return load.type != first->type || !is_gapless(load);
+    };
     end = std::max(std::find_if(first, loads_.end(), differs), first + 1);
     for (Index groups = ceil_div(end - first, most_abreast); groups > 0; --groups) {
       first->abreast = (end - first) / groups;
@@ -93,7 +96,8 @@ void Reader::plan_fetches() {
 
 void Reader::find_streams() {
   constexpr Index half_line = 32;
-  streams_.emplace();
+  has_streams_ = true;
+  streams_.clear();
   for (std::size_t i = 0; i < inputs_.size();) {
     // Columns within one stride of each other share their rows' cache lines.
     const Values& first = batch_->columns[inputs_[i]].values;
@@ -106,7 +110,7 @@ void Reader::find_streams() {
       last_at = at;
     } while (++i < inputs_.size());
     if (first.type != Type::bit && 2 * touched >= std::abs(first.stride)) {
-      streams_->push_back({static_cast<const char*>(first.data), first.stride});
+      streams_.push_back({static_cast<const char*>(first.data), first.stride});
     }
   }
 }
@@ -115,9 +119,10 @@ Lookahead Reader::look_ahead(Index begin, Index rows, Index streak_rows) {
   streaks_.clear();
   if (rows == 0) return {};
   // The loads of a few columns have already asked for the next block.
-  if (std::ssize(inputs_) <= most_narrow_columns) begin = std::min(begin + rows, batch_->rows - rows);
-  if (!streams_) find_streams();
-  for (const auto [data, stride] : *streams_) {
+  if (std::ssize(inputs_) <= most_narrow_columns)
+    begin = std::min(begin + rows, batch_->rows - rows);
+  if (!has_streams_) find_streams();
+  for (const auto [data, stride] : streams_) {
     const char* lowest = data + (stride < 0 ? begin + rows - 1 : begin) * stride;
     const Index bytes = (rows - 1) * std::abs(stride);
     for (Index at = 0; at < bytes; at += streak_rows * Index{sizeof(double)}) {

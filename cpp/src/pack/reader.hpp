@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "gramian/data.hpp"
 #include "numeric/matrix.hpp"
 
@@ -47,7 +45,8 @@ class Reader {
   const Batch* batch_ = nullptr;
   SmallVector<Load> loads_;
   SmallVector<std::size_t> masked_;
-  std::optional<SmallVector<Stream>> streams_;  ///< Found when first needed.
+  SmallVector<Stream> streams_;
+  bool has_streams_ = false;  ///< They are found when first needed.
   SmallVector<const char*> streaks_;
   Buffer<std::uint64_t> row_keys_;
   Matrix scratch_;

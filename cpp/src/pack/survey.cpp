@@ -10,7 +10,8 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 
-// The mean of even 32 rows is near enough to cost no digit. A strip costs as much as 50 rows.
+// The mean of 256 rows is within a sixteenth of a standard deviation, and even that of 32 costs no
+// digit. A strip takes as long as 50 rows of a pass.
 constexpr Index fewest_strips = 4, most_strips = 32, rows_per_strip = 1024;
 constexpr Index survey_block_rows = 256;
 
@@ -89,14 +90,17 @@ Scaling scaling_from(const Extents& extents, const Layout& layout, Centring cent
 }  // namespace
 
 std::optional<Scaling> sample_scaling(const Kernels& kernels, const RowRange& range,
-                                      const Layout& layout, Centring centring) {
+                                      const Layout& layout, Centring centring, Sample sample) {
   const Scaling unscaled(layout);
   Packer packer(kernels, {layout, unscaled}, max_lanes);
   Surveyor surveyor{kernels, layout};
-  const Index strips = std::clamp(range.rows() / rows_per_strip, fewest_strips, most_strips);
-  const Index step = std::max(range.rows() / strips, max_lanes);
+  const Index spacing = std::max(range.rows() / most_strips, max_lanes);
+  const Index strips = sample == Sample::full
+                           ? most_strips
+                           : std::clamp(range.rows() / rows_per_strip, fewest_strips, most_strips);
+  const Index step = most_strips / strips * spacing;
   try {
-    for (Index begin = (step - max_lanes) / 2; begin < range.rows(); begin += step) {
+    for (Index begin = (spacing - max_lanes) / 2; begin < range.rows(); begin += step) {
       range.pack(packer, begin, std::min(begin + max_lanes, range.rows()), max_lanes,
                  [&](const Block& block) { surveyor.add(block); });
     }

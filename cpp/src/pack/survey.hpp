@@ -10,13 +10,17 @@ enum class Centring {
   exact,  ///< As far towards zero as every value can go without rounding.
 };
 
+/// An outlier pulls the mean of a smaller sample further. That is for work that checks its
+/// accuracy.
+enum class Sample { full, smaller_for_few_rows };
+
 /// From a few rows from all along the range. A value far outside the sample's range may overflow.
 /// Nothing, if the sample has no usable row or has bad data.
 ///
 /// Only all the rows can show that a shift is exact. So Centring::exact gives no shifts here, or
 /// nothing if a column seems to need one.
 std::optional<Scaling> sample_scaling(const Kernels& kernels, const RowRange& range,
-                                      const Layout& layout, Centring centring);
+                                      const Layout& layout, Centring centring, Sample sample);
 
 /// Takes a pass over all the rows.
 Scaling survey_scaling(Team& team, const Source& source, const Layout& layout, Missing missing,

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "rows/exact_scaling.hpp"
 #include "rows/split_sums.hpp"
 
 namespace gramian::detail {

@@ -18,7 +18,8 @@ bool pairing_pays(const Kernels& kernels, Index columns) {
 
 }  // namespace
 
-DenseGram::DenseGram(const Kernels& kernels, Index columns, bool exact, Index crossed)
+DenseGram::DenseGram(const Kernels& kernels, Index columns, bool exact, Index crossed,
+                     std::span<const char> wanted)
     : kernels_(kernels),
       columns_(columns),
       products_(exact                            ? Products::exact
@@ -27,7 +28,7 @@ DenseGram::DenseGram(const Kernels& kernels, Index columns, bool exact, Index cr
       block_rows_(products_ == Products::paired
                       ? paired_block_rows
                       : std::min(dot_block_rows, most_terms_per_lane * kernels.lanes)),
-      tiling_(columns, crossed, block_rows_,
+      tiling_(columns, crossed, wanted, block_rows_,
               exact                           ? kernels.exact_tile
               : products_ == Products::paired ? kernels.paired_tile
                                               : kernels.rounded_tile,

@@ -11,7 +11,8 @@ class DenseGram {
  public:
   /// Columns from `crossed` on are needed against the earlier ones and themselves, but not against
   /// each other. That is all that many responses need.
-  DenseGram(const Kernels& kernels, Index columns, bool exact, Index crossed);
+  DenseGram(const Kernels& kernels, Index columns, bool exact, Index crossed,
+            std::span<const char> wanted = {});
   DenseGram(const Kernels& kernels, Index columns, bool exact)
       : DenseGram(kernels, columns, exact, columns) {}
 

@@ -8,10 +8,11 @@ constexpr Index least_run_rows_per_column = 8;
 
 }  // namespace
 
-GramPlan::GramPlan(const Kernels& kernel_set, const Layout& of, bool exact)
+GramPlan::GramPlan(const Kernels& kernel_set, const Layout& of, bool exact,
+                   std::span<const char> wanted)
     : kernels(kernel_set),
       layout(of),
-      dense(kernels, layout.dense, exact, layout.first_response),
+      dense(kernels, layout.dense, exact, layout.first_response, wanted),
       tables(kernels, layout) {}
 
 Grain GramPlan::grain(Index rows, Index copies) const {

@@ -15,7 +15,9 @@ struct GramSums {
 
 /// What the threads of a reduction share.
 struct GramPlan {
-  GramPlan(const Kernels& kernel_set, const Layout& of, bool exact);
+  /// See Tiling for `wanted`.
+  GramPlan(const Kernels& kernel_set, const Layout& of, bool exact,
+           std::span<const char> wanted = {});
 
   /// For a pass over `rows` rows, each run of which makes `copies` sets of sums.
   Grain grain(Index rows, Index copies = 1) const;
@@ -50,6 +52,15 @@ class GramReducer {
   Buffer<double> dense_scratch_, cell_scratch_;
   WideMatrix weighted_cells_;
   Planes weighted_ = {};  ///< The last block times its weights, if the products are exact.
+};
+
+/// A pass's consumer.
+struct RunReducer {
+  GramReducer reducer;
+  GramSums sums = {};
+
+  void add(const Block& block) { reducer.add(sums, block); }
+  GramSums finish() { return std::exchange(sums, {}); }
 };
 
 }  // namespace gramian::detail

@@ -27,12 +27,14 @@ SmallVector<double> Moments::packed_squares() const {
   return squares;
 }
 
-bool Moments::is_near_zero() const {
-  for (Index j = 1; layout->design.intercept && j < layout->dense; ++j) {
-    const double sum = unshifted(0, j).high, for_mean = sum * (sum / cross(0, 0).high);
-    if (!(for_mean <= (1 - 0x1p-10) * unshifted(j, j).high)) return false;
-  }
-  return true;
+bool Moments::is_near_zero(Index j) const {
+  if (j == 0 || !layout->design.intercept) return true;
+  const double sum = unshifted(0, j).high;
+  return sum * (sum / cross(0, 0).high) <= (1 - 0x1p-10) * unshifted(j, j).high;
+}
+
+bool Moments::has_exact_columns() const {
+  return method != Method::cholesky || noise[0] < rounded_sum_error * 0x1p-10 * cross(0, 0).high;
 }
 
 void Moments::estimate_noise() {

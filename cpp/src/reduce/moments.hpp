@@ -38,8 +38,12 @@ struct Moments {
   /// For each packed column, the unshifted sum of squares.
   SmallVector<double> packed_squares() const;
 
-  /// Whether exact sums lose at most 10 of their 100 bits for want of a shift.
-  bool is_near_zero() const;
+  /// Whether exact sums lose at most 10 of their 100 bits for want of shifting dense column j.
+  bool is_near_zero(Index j) const;
+
+  /// Whether some sums are finer than float64, as they are when the columns may be all but
+  /// collinear.
+  bool has_exact_columns() const;
 
   /// Sets `noise`, for cross-products just made by `method`.
   void estimate_noise();

@@ -7,14 +7,6 @@ namespace {
 // With fewer columns, a round is too brief to pay for its two meetings of the threads.
 constexpr Index fewest_columns_for_rounds = 192;
 
-struct RunReducer {
-  GramReducer reducer;
-  GramSums sums = {};
-
-  void add(const Block& block) { reducer.add(sums, block); }
-  GramSums finish() { return std::exchange(sums, {}); }
-};
-
 }  // namespace
 
 void reduce_by_gram(Team& team, const RowRange& range, Missing missing, Moments& moments) {

@@ -31,10 +31,10 @@ int affordable_threads(Index columns) {
 }
 
 /// Whether the precise route would take about 100 microseconds or less, or is bound to be needed.
-/// With under 1% more rows than columns, even independent columns are too nearly collinear.
+/// With under 2.5% more rows than columns, even independent columns are too nearly collinear.
 bool is_small(Index rows, const Layout& layout) {
   const Index cells = rows * layout.packed();
-  return rows <= layout.width + layout.width / 100 ||
+  return rows <= layout.width + layout.width / 40 ||
          (cells <= 1 << 15 && cells * layout.packed() <= 1 << 21 && layout.width <= 128);
 }
 
@@ -43,15 +43,19 @@ bool is_well_scaled(const Moments& moments) {
   return std::all_of(squares.begin(), squares.end(), is_safe);
 }
 
-/// A scaling that will probably do, and that takes no pass to find.
-std::optional<Scaling> guess_scaling(const Kernels& kernels, const RowRange& range,
-                                     const Layout& layout, Centring centring) {
-  // So few exact products take no longer than a sample would.
+/// Gives new moments a scaling that will probably do, if one can be had without a pass.
+bool guess_scaling(const Kernels& kernels, const RowRange& range, Centring centring,
+                   Moments& moments) {
+  const Layout& layout = *moments.layout;
+  // So few exact products take no longer than a sample would, and are tried unscaled.
   constexpr Index few_products = 1 << 15;
   if (centring == Centring::exact && range.rows() <= few_products / layout.width / layout.width) {
-    return Scaling(layout);
+    return true;
   }
-  return sample_scaling(kernels, range, layout, centring);
+  const Sample sample = moments.method == Method::qr ? Sample::full : Sample::smaller_for_few_rows;
+  std::optional<Scaling> sampled = sample_scaling(kernels, range, layout, centring, sample);
+  if (sampled) moments.scaling = *std::move(sampled);
+  return sampled.has_value();
 }
 
 /// Whether the columns that looked badly scaled are just all zero, so that the sums stand.
@@ -91,10 +95,11 @@ void reduce_range(Team& team, const HeldBatches& rows, const RowRange& range, Me
     method = is_small(range.rows(), layout) ? Method::precise : Method::cholesky;
   }
   moments.method = method;
+  const auto route = method == Method::qr ? reduce_by_householder : reduce_by_gram;
   const auto reduce_under = [&](Scaling scaling) {
     moments.scaling = std::move(scaling);
-    if (moments.tally.rows.read > 0) moments.tally = Tally(layout);
-    (method == Method::qr ? reduce_by_householder : reduce_by_gram)(team, range, missing, moments);
+    moments.tally = Tally(layout);
+    route(team, range, missing, moments);
   };
 
   if (layout.absorption) {
@@ -102,9 +107,11 @@ void reduce_range(Team& team, const HeldBatches& rows, const RowRange& range, Me
     return moments.estimate_noise();
   }
   const Centring centring = method == Method::precise ? Centring::exact : Centring::mean;
-  std::optional<Scaling> guessed = guess_scaling(team.kernels(), range, layout, centring);
-  if (guessed) reduce_under(*std::move(guessed));
-  const bool is_centred = guessed && (centring == Centring::mean || moments.is_near_zero());
+  bool is_centred = guess_scaling(team.kernels(), range, centring, moments);
+  if (is_centred) route(team, range, missing, moments);
+  for (Index j = 1; is_centred && centring == Centring::exact && j < layout.dense; ++j) {
+    is_centred = moments.is_near_zero(j);
+  }
   if (!is_centred || !is_well_scaled(moments)) {
     Scaling surveyed = survey_scaling(team, rows, layout, missing, centring);
     if (!is_centred || !only_zeros_are_small(moments, surveyed)) reduce_under(std::move(surveyed));

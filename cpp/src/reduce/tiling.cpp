@@ -10,9 +10,14 @@ constexpr Index strip_bytes = Index{384} << 10;
 
 }  // namespace
 
-Tiling::Tiling(Index columns, Index crossed, Index block_rows, TileShape shape, Index lanes)
+Tiling::Tiling(Index columns, Index crossed, std::span<const char> wanted, Index block_rows,
+               TileShape shape, Index lanes)
     : lanes_(lanes) {
+  const auto has_wanted = [&](Index first, Index count) {
+    return std::ranges::count(wanted.subspan(first, count), true) > 0;
+  };
   const auto add = [&](Index i, Index j, Index height, Index width, bool triangular) {
+    if (!wanted.empty() && !has_wanted(i, height) && !has_wanted(j, width)) return;
     tiles_.push_back({static_cast<int32_t>(i), static_cast<int32_t>(j), static_cast<int8_t>(height),
                       static_cast<int8_t>(width), triangular, length_});
     length_ += 2 * round_up(triangular ? width * (width + 1) / 2 : height * width, lanes);

@@ -8,8 +8,10 @@ namespace gramian::detail {
 /// caches, and lays out their sums.
 class Tiling {
  public:
-  /// Columns from `crossed` on need not meet each other.
-  Tiling(Index columns, Index crossed, Index block_rows, TileShape shape, Index lanes);
+  /// Columns from `crossed` on need not meet each other. If `wanted` has a flag for each column,
+  /// only the products of the flagged ones need be covered.
+  Tiling(Index columns, Index crossed, std::span<const char> wanted, Index block_rows,
+         TileShape shape, Index lanes);
 
   TileList tiles() const { return {tiles_.data(), std::ssize(tiles_)}; }
 

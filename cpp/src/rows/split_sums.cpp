@@ -1,6 +1,5 @@
 #include "rows/split_sums.hpp"
 
-#include "pack/survey.hpp"
 #include "rows/row_pass.hpp"
 #include "rows/splitter.hpp"
 
@@ -67,24 +66,6 @@ std::vector<PartSums> sum_by_part(Team& team, const Factor& fit, const Source& f
         for (Index part = 0; part <= split.k; ++part) total[part].merge(plan, std::move(run[part]));
       });
   return total;
-}
-
-Scaling exact_scaling(Team& team, const Factor& fit, const Source& fitted_rows) {
-  const Moments& moments = *fit.moments;
-  Scaling scaling = moments.scaling;
-  std::ranges::fill(scaling.shift, 0);
-  if (moments.is_near_zero()) return scaling;
-  try {
-    const Scaling surveyed =
-        survey_scaling(team, fitted_rows, *moments.layout, Missing::drop, Centring::exact);
-    for (Index j = 0; j < moments.layout->dense; ++j) {
-      scaling.shift[j] = surveyed.shift[j] * (scaling.scale[j] / surveyed.scale[j]);
-    }
-    return scaling;
-  } catch (const DataError&) {
-    // These rows passed every check before.
-    throw StaleDataError();
-  }
 }
 
 }  // namespace gramian::detail

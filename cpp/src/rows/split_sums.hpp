@@ -28,7 +28,4 @@ struct Split {
 std::vector<PartSums> sum_by_part(Team& team, const Factor& fit, const Source& fitted_rows,
                                   Split split, const GramPlan& plan, const Scaling& scaling);
 
-/// The fit's scales, so that results are in its units, with shifts that exact sums can take.
-Scaling exact_scaling(Team& team, const Factor& fit, const Source& fitted_rows);
-
 }  // namespace gramian::detail

@@ -42,7 +42,6 @@ class Eliminator {
         update_left(j, 1, top, j / max_lanes * max_lanes, end_of_row(j));
         update_right(j, 1, top, 0, place_of(depth()));
         settle(j);
-        if (result_.undecided) return std::move(result_);
       }
     }
     result_.inverse_squares.resize(place_of(equations_.predictors));
@@ -109,7 +108,8 @@ class Eliminator {
       result_.aliases.push_back(set_aside(j, squares, rounding, noise));
       find_dependencies(result_.aliases.back());
     } else {
-      result_.undecided = j;
+      result_.aliases.push_back(set_aside(j, squares, rounding, noise));
+      result_.undecided = result_.undecided.value_or(j);
     }
   }
 

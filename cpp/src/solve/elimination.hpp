@@ -60,7 +60,7 @@ struct Triangle {
   std::vector<int> nearly_aliased;
   std::vector<Projection> aliases, responses;
 
-  /// The column at which inexact equations could not tell whether to keep it, and stopped.
+  /// The first column that inexact equations could not tell whether to keep. Such are set aside.
   std::optional<Index> undecided;
 };
 

@@ -33,8 +33,7 @@ const Moments& with_rows(const Moments& moments) {
 /// A double-double solve adds no error of its own, and is taken wherever it costs a few percent.
 bool solves_in_double_double(const Moments& moments) {
   const Index width = moments.layout->width;
-  return moments.method != Method::cholesky || width <= 32 ||
-         moments.tally.rows.used() >= 1000 * width;
+  return moments.has_exact_columns() || width <= 32 || moments.tally.rows.used() >= 1000 * width;
 }
 
 ColumnFacts facts_of(const Factor& factor, Index j, bool wide) {

@@ -6,6 +6,7 @@
 #include "gramian/errors.hpp"
 #include "reduce/reduce.hpp"
 #include "rows/refine.hpp"
+#include "rows/sharpen.hpp"
 #include "solve/factor.hpp"
 
 namespace gramian {
@@ -58,7 +59,14 @@ std::vector<Fit> fit_each(const Source& source, const Design& design, const Opti
     return std::make_shared<Factor>(team, reduce(team, source, layout, method, options.missing));
   };
   auto factor = factor_by(options.method);
-  if (options.method == Method::automatic && !factor->delivers()) {
+  const auto falls_short = [&] {
+    return options.method == Method::automatic && !factor->delivers();
+  };
+  if (auto sharper = falls_short() ? sharpen(team, *factor, source) : nullptr) {
+    factor.reset();
+    factor = std::make_shared<Factor>(team, std::move(sharper));
+  }
+  if (falls_short()) {
     factor.reset();
     factor = factor_by(Method::precise);
   }

@@ -1,6 +1,7 @@
 #include "validate/training.hpp"
 
 #include "gramian/errors.hpp"
+#include "rows/exact_scaling.hpp"
 #include "rows/split_sums.hpp"
 
 namespace gramian::detail {

@@ -33,10 +33,17 @@ void check_every_order(const Sample& sample, const Reference& expected) {
   struct Order {
     Index first, row_step, column_step;
   };
-  for (const auto [first, row_step, column_step] :
-       {Order{0, p, 1}, {0, 1, n}, {(n - 1) * p, -p, 1}, {n * p - 1, -1, -n}, {0, 2 * p, 2}}) {
+  for (const auto [first, row_step, column_step] : {Order{0, p, 1},
+                                                    {0, 1, n},
+                                                    {(n - 1) * p, -p, 1},
+                                                    {n * p - 1, -1, -n},
+                                                    {0, 2 * p, 2},
+                                                    {0, p + 1, 1},
+                                                    {0, 2, 2 * n},
+                                                    {0, 3, 3 * n},
+                                                    {0, 4, 4 * n}}) {
     const Context context("type", int(type_of<T>()), "steps", row_step, column_step);
-    std::vector<T> cells(row_step == 2 * p ? 2 * n * p - 1 : n * p);
+    std::vector<T> cells(1 + (n - 1) * std::abs(row_step) + (p - 1) * std::abs(column_step));
     for (Index i = 0; i < n; ++i) {
       for (Index j = 0; j < p; ++j) {
         cells[first + i * row_step + j * column_step] = static_cast<T>(sample.columns[j][i]);
@@ -74,8 +81,19 @@ using EveryType = Types<double, float, std::int8_t, std::int16_t, std::int32_t, 
 }  // namespace
 
 TEST(every_type_and_order_is_read_within_its_bounds) {
-  for (const auto& [rows, predictors] :
-       {std::pair{7, 1}, {8, 2}, {9, 3}, {16, 6}, {15, 7}, {24, 8}, {17, 10}, {264, 4}}) {
+  for (const auto& [rows, predictors] : {std::pair{7, 1},
+                                         {8, 1},
+                                         {16, 2},
+                                         {24, 3},
+                                         {8, 4},
+                                         {40, 11},
+                                         {8, 2},
+                                         {9, 3},
+                                         {16, 6},
+                                         {15, 7},
+                                         {24, 8},
+                                         {17, 10},
+                                         {264, 4}}) {
     const Context context(rows, "x", predictors);
     const Sample sample = small_numbers(rows, predictors);
     const Reference expected(sample);

@@ -12,8 +12,7 @@ namespace test {
 
 enum class Fence { before, after };
 
-/// A read-only copy that touches an unreadable page, so a write or a stray read faults. Sanitizers
-/// alone would not do: they cannot see masked vector loads.
+/// A read-only copy that touches an unreadable page, so a write or a stray read faults.
 template <class T>
 class Fenced {
  public:
