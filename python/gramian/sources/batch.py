@@ -1,5 +1,6 @@
 """One batch of a source, as a table that knows its place."""
 
+import math
 from collections.abc import Iterable, Sequence
 from zlib import crc32
 
@@ -71,5 +72,7 @@ def _is_blank(column: Column) -> bool:
     if isinstance(column, FactorColumn):
         return not column.categories.levels
     # The first row nearly always settles it.
-    ends = (min(column.rows, stop) for stop in (1, 1024, column.rows))
+    if column.rows and not math.isnan(column.numbers(0, 1).item()):
+        return False
+    ends = (min(column.rows, 1024), column.rows)
     return all(np.isnan(column.numbers(0, stop)).all() for stop in ends)

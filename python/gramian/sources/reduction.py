@@ -30,6 +30,8 @@ class Reduction:
         return rows.read > rows.incomplete + rows.zero_weight
 
     def merged(self, later: "Reduction") -> "Reduction":
+        if (self.blueprint, self.levels) == (later.blueprint, later.levels):
+            return Reduction(self.blueprint, self.levels, self.summary.merged_with(later.summary))
         levels = {
             input: tuple(dict.fromkeys(self.levels.get(input, ()) + later.levels.get(input, ())))
             for input in self.levels.keys() | later.levels.keys()

@@ -5,6 +5,7 @@ Streams, files and Dask differ only in the order in which they call `Plan.survey
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from gramian import _core
@@ -67,14 +68,14 @@ class Plan:
 
     lessons: Findings = field(default_factory=dict)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """Those to read. A wrong name is left for the binding to report."""
         named = self.extras.column_names
         wanted = {*columns_read_by(self.formula, self.names), *named}
         return [name for name in self.names if name in wanted] or list(self.names[:1])
 
-    @property
+    @cached_property
     def weighting(self) -> Weighting:
         """Every cluster column screens the rows, since any batch may have a gap in it."""
         precision, frequency, vcov, *_ = self.extras
