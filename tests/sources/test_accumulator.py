@@ -95,3 +95,17 @@ def test_memory_does_not_grow_with_the_rows_even_if_terms_learn():
 
     peak(1)
     assert peak(30) < 1.2 * peak(3)
+
+
+def test_each_batch_of_numbers_is_judged_by_its_own_values():
+    first = {"y": [1.0, 3.0, 2.0], "x": [1.0, 2.0, 2.0]}
+    second = {"y": [5.0, 4.0, 9.0], "x": [3.0, 3.0, 4.0]}
+    whole = {name: first[name] + second[name] for name in first}
+    for formula in ("y ~ log(x)", "y ~ factor(x)", "y ~ as.numeric(x > 2)"):
+        total = pickle.loads(pickle.dumps(gm.Accumulator(formula).update(first).update(second)))
+        assert total.fit().rss == pytest.approx(gm.lm(formula, whole).rss, rel=1e-10)
+    total = gm.Accumulator("y ~ x").update(first)
+    with pytest.raises(gm.DataError, match="in earlier rows"):
+        total.update(second | {"x": ["a", "b", "a"]})
+    with pytest.raises(gm.DataError, match="row 4"):
+        total.update(second | {"x": [1.0, float("inf"), 2.0]})

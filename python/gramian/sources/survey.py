@@ -4,9 +4,9 @@ Streams, files and Dask differ only in the order in which they call `Plan.survey
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gramian import _core
 from gramian.data.rows import Feed, Rows
@@ -14,7 +14,9 @@ from gramian.errors import FormulaError, InfiniteValueError, collecting_warnings
 from gramian.formula import syntax
 from gramian.formula.binding import bind, columns_read_by, effects_of
 from gramian.formula.messages import formula_error
+from gramian.formula.terms import ModelTerms
 from gramian.formula.variables import FactorVariable
+from gramian.model.blueprint import Blueprint
 from gramian.model.covariance import columns_named_by
 from gramian.model.formula_specification import FormulaSpecification, specify_terms
 from gramian.model.options import Options
@@ -52,6 +54,12 @@ class Survey(NamedTuple):
         )
 
 
+class _Binding(NamedTuple):
+    terms: ModelTerms
+    blueprint: Blueprint
+    design: _core.Design
+
+
 @dataclass(frozen=True)
 class Plan:
     """All that a worker needs to survey a batch."""
@@ -67,6 +75,14 @@ class Plan:
     """Whether later passes need the columns' fingerprints to know that nothing has changed."""
 
     lessons: Findings = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @cached_property
+    def _bindings(self) -> dict[bool, _Binding]:
+        """Under True, the one that serves every batch whose columns are all numbers."""
+        return {}
 
     @cached_property
     def columns(self) -> list[str]:
@@ -127,7 +143,13 @@ class Plan:
         return summary.solve(self.options.threads)[0]
 
     def _reduce(self, table: BatchTable, scope: BatchScope) -> Reduction:
-        terms = bind(self.formula, table, exclude=self.extras.column_names, scope=scope)
+        is_numbers = not table.blanks and all(table.kind(c) == "number" for c in self.columns)
+        binding = self._bindings.get(is_numbers)
+        terms = (
+            binding.terms
+            if binding
+            else bind(self.formula, table, exclude=self.extras.column_names, scope=scope)
+        )
         if terms.responses and not self.can_read_again:
             raise FormulaError(
                 "Each response of cbind() drops its own incomplete rows, which takes further "
@@ -135,9 +157,15 @@ class Plan:
             )
         sides = [self.side_input(place, table) for place in range(len(self.weighting.names))]
         specification, rows = specify_terms(terms, table, self.weighting, sides)
-        blueprint = specification.blueprint()
-        summary = self._summarize(blueprint.design(), rows, table.first_row)
-        return Reduction(blueprint, levels_of(specification), summary)
+        levels = levels_of(specification)
+        if binding is None:
+            blueprint = specification.blueprint()
+            binding = _Binding(terms, blueprint, blueprint.design())
+            # Otherwise the binding has looked at this batch's values.
+            if is_numbers and not levels and not scope.findings:
+                self._bindings[True] = binding
+        summary = self._summarize(binding.design, rows, table.first_row)
+        return Reduction(binding.blueprint, levels, summary)
 
     def _summarize(self, design: _core.Design, rows: Rows, first_row: int) -> _core.Summary:
         method, missing, threads = self.options
