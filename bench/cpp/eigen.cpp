@@ -49,9 +49,7 @@ void add_normal_equations(Contenders& all, const std::string& order, auto x, aut
       {"Eigen X'X, " + order, [=] { return solve_normal(x.transpose() * x, x.transpose() * y); }});
   all.push_back({"Eigen rankUpdate, " + order,
                  [=] { return solve_normal(lower_gram(x), x.transpose() * y); }});
-  all.push_back({.name = "Eigen rankUpdate under OpenMP, " + order,
-                 .solve = [=] { return solve_in_shares(x, y); },
-                 .hand_threaded = true});
+  all.push_back({"Eigen rankUpdate under OpenMP, " + order, [=] { return solve_in_shares(x, y); }});
 }
 
 }  // namespace

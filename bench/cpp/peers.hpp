@@ -14,9 +14,6 @@ struct Contender {
   std::string name;
   std::function<std::vector<double>()> solve;  ///< Returns the coefficients.
   std::function<void()> prepare = [] {};       ///< Before each call, off the clock.
-
-  /// Threaded by this benchmark and not by its library, so timed only for reference.
-  bool hand_threaded = false;
 };
 
 using Contenders = std::vector<Contender>;

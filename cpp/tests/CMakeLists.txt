@@ -55,6 +55,8 @@ if(NOT CMAKE_CROSSCOMPILING)
   target_link_libraries(native_tests PRIVATE test_support)
 endif()
 
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DSOURCES=${PROJECT_SOURCE_DIR}/cpp/src
+  -P ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.cmake)
 foreach(isa IN LISTS kernel_sets)
   add_test(NAME kernels/${isa}_symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DISA=${isa}
     -DOBJECT=$<TARGET_OBJECTS:gramian_${isa}_kernels>

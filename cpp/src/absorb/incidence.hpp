@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "absorb/absorption.hpp"
+#include "pack/absorption.hpp"
 #include "pack/pass.hpp"
 
 namespace gramian::detail {

@@ -1,6 +1,6 @@
 #include "absorb/level_sums.hpp"
 
-#include "absorb/demeaner.hpp"
+#include "pack/demeaner.hpp"
 
 namespace gramian::detail {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "absorb/absorption.hpp"
+#include "pack/absorption.hpp"
 #include "pack/pass.hpp"
 
 namespace gramian::detail {

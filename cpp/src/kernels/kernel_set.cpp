@@ -12,7 +12,8 @@
 #include "kernels/lane_solve.hpp"
 #include "kernels/load.hpp"
 #include "kernels/permutation.hpp"
-#include "kernels/products.hpp"
+#include "kernels/pivots.hpp"
+#include "kernels/row_maps.hpp"
 #include "kernels/transpose.hpp"
 #if defined(__AVX512F__)
 #include "kernels/paired_gram.hpp"

@@ -254,11 +254,15 @@ struct Kernels {
   /// c -= a' b, where c is rows x width and a is depth x rows. `a` needs no alignment or padding.
   void (*subtract_product)(const Planes& c, const Planes& a, const Planes& b, Index rows,
                            Index width, Index depth);
+
+  // pivots.hpp
   /// Divides both rows by the root of high + low, and adds the squares of the right's to `squares`.
   void (*normalize_rows)(double high, double low, const Planes& left, Index left_width,
                          const Planes& right, Index right_width, double* squares);
   /// The dot products of |row| with a and with b.
   TwoSums (*absolute_dots)(const double* row, const double* a, const double* b, Index width);
+
+  // row_maps.hpp
   /// (high, low) = the block times a double-double vector.
   void (*combine)(double* high, double* low, Columns block, const double* by_high,
                   const double* by_low, Lookahead next);

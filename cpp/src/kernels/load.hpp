@@ -1,6 +1,7 @@
 // Reads the caller's memory: casts, transposes, checksums, checks and shifts in one sweep.
 #pragma once
 
+#include "kernels/casts.hpp"
 #include "kernels/prefetch.hpp"
 
 namespace gramian::detail {
@@ -29,44 +30,6 @@ struct Sink {
     store(target.to + row, mul_add(raw, broadcast(target.scale), broadcast(target.addend)));
   }
 };
-
-// Plain char is a type of its own, beside both 8-bit integers.
-using Boolean = char;
-
-template <class T>
-GRAMIAN_INLINE Vec to_doubles(typename VectorOf<T>::type values) {
-  if constexpr (__is_same(T, Boolean)) {
-    return to_doubles<uint8_t>(VectorOf<uint8_t>::type(values)) != 0 ? broadcast(1) : Vec{};
-  }
-#if defined(__AVX512F__)
-  // GCC would convert these in halves, or lane by lane.
-  using Ints = VectorOf<int32_t>::type;
-  if constexpr (__is_same(T, float)) return _mm512_maskz_cvtps_pd(0xff, values);
-  if constexpr (__is_same(T, int32_t)) return _mm512_maskz_cvtepi32_pd(0xff, __m256i(values));
-  if constexpr (sizeof(T) == 2) return to_doubles<int32_t>(__builtin_convertvector(values, Ints));
-  if constexpr (sizeof(T) == 1) {
-    const __m128i bytes = _mm_cvtsi64_si128((long long)values);
-    return to_doubles<int32_t>(
-        Ints(T(-1) < 0 ? _mm256_cvtepi8_epi32(bytes) : _mm256_cvtepu8_epi32(bytes)));
-  }
-#elif defined(__AVX2__)
-  if constexpr (__is_same(T, float)) return _mm256_cvtps_pd(values);
-  if constexpr (__is_same(T, int32_t)) return _mm256_cvtepi32_pd(__m128i(values));
-#endif
-  return __builtin_convertvector(values, Vec);
-}
-
-template <class T>
-GRAMIAN_INLINE Vec read_adjacent(const char* from) {
-  return to_doubles<T>(*reinterpret_cast<const typename VectorOf<T>::in_memory*>(from));
-}
-
-template <class T>
-GRAMIAN_INLINE double read_one(const char* from) {
-  T value;
-  __builtin_memcpy(&value, from, sizeof value);
-  return __is_same(T, Boolean) ? value != 0 : double(value);
-}
 
 /// Loads rows [from, to) of one column by value_at(row), and pads them.
 template <class ValueAt>
@@ -112,8 +75,8 @@ GRAMIAN_INLINE void load_transposed(Sink& sink, const char* data, Index stride, 
 
 /// The same for rows that are only `Period` values apart, which takes fewer reads and shuffles.
 template <class T, int Period>
-GRAMIAN_INLINE void load_interleaved(Sink& sink, const char* data, Index ahead,
-                                     const Target* given, Index count, Index rows, const uint64_t* keys) {
+GRAMIAN_INLINE void load_interleaved(Sink& sink, const char* data, Index ahead, const Target* given,
+                                     Index count, Index rows, const uint64_t* keys) {
   Target targets[Period];
   for (int j = 0; j < Period; ++j) targets[j] = given[j < count ? j : 0];
   for (Index row = 0; row < rows; row += lanes) {
@@ -165,7 +128,8 @@ void load_from_rows(Sink& total, const Load& job, Index begin, Index rows, const
       load_transposed<T, lanes>(sink, data + squares * size, stride, ahead, job.targets + squares,
                                 rows / lanes * lanes, keys);
     }
-    // A lone column is read faster lane by lane. So are gaps, which may not be the caller's to read.
+    // A lone column is read faster lane by lane. So are gaps, which may not be the caller's to
+    // read.
     if (const Index rest = count - squares; rest > 1 && stride == count * size) {
       rest_done = rows_for_overrun((lanes - rest) * size);
       with_constant<lanes - 1>(rest, [&](auto columns) {
@@ -241,15 +205,6 @@ void load_bits(Sink& total, const Load* jobs, Index begin, Index rows, const uin
   total = sink;
 }
 
-GRAMIAN_INLINE double read_half(const char* from) {
-  uint16_t bits;
-  __builtin_memcpy(&bits, from, sizeof bits);
-  const uint64_t size = bits & 0x7fff, sign = uint64_t(bits >> 15) << 63;
-  if (size < 0x400) return (sign ? -0x1p-24 : 0x1p-24) * double(size);
-  const uint64_t rebias = size >= 0x7c00 ? 0x7ff - 0x1f : 1023 - 15;
-  return __builtin_bit_cast(double, sign | ((size << 42) + (rebias << 52)));
-}
-
 void load_halves(Sink& sink, const Load* jobs, Index begin, Index rows, const uint64_t* keys) {
   const Load& job = *jobs;
   for (Index j = 0; j < job.count; ++j) {
@@ -276,8 +231,8 @@ Digest load_columns(const Load* jobs, Index count, Index begin, Index rows, cons
                                               load_halves};
   Sink sink;
   for (const Load* job = jobs; job != jobs + count; job += job->abreast) {
- loaders[int(job->type)](sink, job, begin, rows, keys);
-}
+    loaders[int(job->type)](sink, job, begin, rows, keys);
+  }
   return {sum_of_lanes(sink.checksum), !any(sink.total - sink.total != 0)};
 }
 

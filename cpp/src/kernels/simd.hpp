@@ -7,8 +7,8 @@
 #include <arm_neon.h>
 #endif
 
+#include "kernels/error_free.hpp"
 #include "kernels/kernels.hpp"
-#include "numeric/error_free.hpp"
 
 #define GRAMIAN_INLINE inline __attribute__((always_inline))
 // Arrays of vectors stay in registers only if the loops over them are unrolled.

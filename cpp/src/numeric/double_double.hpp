@@ -1,6 +1,6 @@
 #pragma once
 
-#include "numeric/error_free.hpp"
+#include "kernels/error_free.hpp"
 
 namespace gramian::detail {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "absorb/demeaner.hpp"
 #include "gramian/options.hpp"
+#include "pack/demeaner.hpp"
 #include "pack/reader.hpp"
 #include "pack/scaling.hpp"
 #include "pack/tally.hpp"

@@ -27,6 +27,8 @@ int thread_count_in(std::string_view text) {
   return std::from_chars(text.data(), end, count).ptr == end ? std::max(count, 0) : 0;
 }
 
+}  // namespace
+
 int available_cpus() {
 #ifdef __linux__
   cpu_set_t cpus;
@@ -35,9 +37,7 @@ int available_cpus() {
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
-}  // namespace
-
-int default_thread_count() {
+int requested_thread_count() {
   if (const std::string_view own = variable("GRAMIAN_NUM_THREADS"); !own.empty()) {
     if (const int count = thread_count_in(own)) return count;
     throw std::invalid_argument("GRAMIAN_NUM_THREADS must be a positive whole number, not '" +
@@ -45,8 +45,7 @@ int default_thread_count() {
   }
   // OpenMP's variable may list a count for each level of nesting, and is not ours to reject.
   const std::string_view levels = variable("OMP_NUM_THREADS");
-  if (const int count = thread_count_in(levels.substr(0, levels.find(',')))) return count;
-  return available_cpus();
+  return thread_count_in(levels.substr(0, levels.find(',')));
 }
 
 #ifdef __linux__
@@ -54,7 +53,8 @@ int current_cpu() { return sched_getcpu(); }
 
 void leave_cpu(int cpu) {
   cpu_set_t allowed;
-  if (cpu < 0 || cpu != current_cpu() || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  if (cpu < 0 || cpu != current_cpu() || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return;
   cpu_set_t others = allowed;
   CPU_CLR(cpu, &others);
   if (sched_setaffinity(0, sizeof others, &others) == 0) {

@@ -3,8 +3,11 @@
 
 namespace gramian::detail {
 
-/// GRAMIAN_NUM_THREADS, or else OMP_NUM_THREADS, or else the CPUs that this thread may run on.
-int default_thread_count();
+/// GRAMIAN_NUM_THREADS, or else OMP_NUM_THREADS, or else 0.
+int requested_thread_count();
+
+/// Those that this thread may run on.
+int available_cpus();
 
 /// Where this thread is running; negative if that cannot be known.
 int current_cpu();

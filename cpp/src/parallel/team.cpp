@@ -8,16 +8,35 @@
 
 namespace gramian {
 
+namespace {
+
+/// With `threads` still 0 if it is to be the number of CPUs.
+Execution as_requested(const Execution& given) {
+  if (given.threads < 0) throw std::invalid_argument("the number of threads cannot be negative");
+  return {given.threads ? given.threads : detail::requested_thread_count(),
+          detail::choose_isa(given.isa), given.poll};
+}
+
+}  // namespace
+
 Execution Execution::resolved() const {
-  if (threads < 0) throw std::invalid_argument("the number of threads cannot be negative");
-  return {threads ? threads : detail::default_thread_count(), detail::choose_isa(isa), poll};
+  Execution execution = as_requested(*this);
+  if (execution.threads == 0) execution.threads = detail::available_cpus();
+  return execution;
 }
 
 namespace detail {
 
 Team::Team(const Execution& execution)
-    : execution_(execution.resolved()), kernels_(kernels_for(execution_.isa)) {
+    : execution_(as_requested(execution)),
+      kernels_(kernels_for(execution_.isa)),
+      threads_(execution_.threads) {
   if (execution_.poll) last_poll_ = std::chrono::steady_clock::now();
+}
+
+int Team::threads() const {
+  if (threads_ == 0) threads_ = available_cpus();
+  return threads_;
 }
 
 void Team::poll() noexcept {

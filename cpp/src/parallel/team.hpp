@@ -23,9 +23,13 @@ class Team {
 
   const Kernels& kernels() const { return kernels_; }
   Isa isa() const { return execution_.isa; }
-  int threads() const { return execution_.threads; }
-  int threads_for(Index tasks) const { return static_cast<int>(std::min<Index>(threads(), tasks)); }
-  void limit_threads(int most) { execution_.threads = std::min(threads(), most); }
+
+  /// Counting the CPUs is a system call, which a small fit never needs.
+  int threads() const;
+  int threads_for(Index tasks) const {
+    return static_cast<int>(tasks <= 1 ? tasks : std::min<Index>(threads(), tasks));
+  }
+  void limit_threads(int most) { threads_ = std::min(threads(), most); }
 
   /// Polls the caller if it is time to, and throws if the work has been abandoned.
   void checkpoint();
@@ -50,6 +54,7 @@ class Team {
   CallScope scope_;
   Execution execution_;
   const Kernels& kernels_;
+  mutable std::atomic<int> threads_;
   std::thread::id caller_ = std::this_thread::get_id();
   std::chrono::steady_clock::time_point last_poll_;
   std::atomic<bool> failed_ = false, abandoned_ = false;

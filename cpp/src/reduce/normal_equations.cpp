@@ -18,7 +18,7 @@ void reduce_by_gram(Team& team, const RowRange& range, Missing missing, Moments&
   const Cuts cuts(range.rows(), layout, plan.grain(range.rows()));
   GramSums total;
   const auto merge = [&](GramSums run) { plan.merge(total, std::move(run)); };
-  if (cuts.runs < team.threads() && layout.first_response >= fewest_columns_for_rounds) {
+  if (layout.first_response >= fewest_columns_for_rounds && cuts.runs < team.threads()) {
     moments.threads = team.threads();
     for (Index run = 0; run < cuts.runs; ++run) {
       merge(reduce_in_rounds(team, range, rules, plan, cuts, run, moments.tally));

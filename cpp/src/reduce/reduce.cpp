@@ -1,34 +1,12 @@
 #include "reduce/reduce.hpp"
 
-#include <cmath>
-#include <stdexcept>
-
-#include "absorb/absorption.hpp"
 #include "gramian/errors.hpp"
+#include "pack/absorption.hpp"
 #include "pack/survey.hpp"
-#include "parallel/machine.hpp"
 #include "reduce/routes.hpp"
 
-namespace gramian {
-namespace detail {
+namespace gramian::detail {
 namespace {
-
-// Bytes for each of the p^2 entries: the summary and the solve's matrices, and a thread's sums.
-constexpr double shared_bytes_per_entry = 56, thread_bytes_per_entry = 24;
-
-/// How many threads memory allows. Throws if it is none.
-int affordable_threads(Index columns) {
-  // Narrower work takes under 2 MB a thread, and is not worth a look at the machine.
-  if (columns < 256) return std::numeric_limits<int>::max();
-  const double entries = std::pow(static_cast<double>(columns), 2), limit = memory_limit();
-  const double threads = (limit / entries - shared_bytes_per_entry) / thread_bytes_per_entry;
-  if (threads >= 1) return static_cast<int>(std::min(threads, 1e6));
-  const auto gigabytes = [](double bytes) { return std::to_string(std::llround(bytes / 1e9)); };
-  throw DataError("a model of " + std::to_string(columns) + " columns needs about " +
-                  gigabytes(entries * (shared_bytes_per_entry + thread_bytes_per_entry)) +
-                  " GB for its p x p matrices, and there are " + gigabytes(limit) +
-                  " GB of memory; use fewer columns");
-}
 
 /// Whether the precise route would take about 100 microseconds or less, or is bound to be needed.
 /// With under 2.5% more rows than columns, even independent columns are too nearly collinear.
@@ -122,12 +100,6 @@ void reduce_range(Team& team, const HeldBatches& rows, const RowRange& range, Me
 
 }  // namespace
 
-std::shared_ptr<const Layout> plan_layout(Team& team, const Design& design) {
-  auto layout = std::make_shared<const Layout>(design);
-  team.limit_threads(affordable_threads(layout->width));
-  return layout;
-}
-
 std::shared_ptr<const Moments> reduce(Team& team, const Source& source,
                                       const std::shared_ptr<const Layout>& layout, Method method,
                                       Missing missing) {
@@ -145,37 +117,4 @@ std::shared_ptr<const Moments> reduce(Team& team, const Source& source,
   return total ? total : std::make_shared<Moments>(layout);
 }
 
-}  // namespace detail
-
-std::string_view name_of(Method method) {
-  constexpr std::string_view names[] = {"auto", "cholesky", "qr", "precise"};
-  return names[static_cast<int>(method)];
-}
-
-void check_width(std::int64_t columns) {
-  const detail::CallScope scope;
-  detail::affordable_threads(columns);
-}
-
-Summary::Summary(std::shared_ptr<const detail::Moments> moments) : moments_(std::move(moments)) {}
-
-const RowCounts& Summary::rows() const { return moments_->tally.rows; }
-
-Summary Summary::merged_with(const Summary& other) const {
-  const detail::CallScope scope;
-  if (moments_->layout->design != other.moments_->layout->design) {
-    throw std::invalid_argument("only summaries of the same design can be merged");
-  }
-  refuse_effects(*moments_->layout, "a merge of summaries");
-  auto merged = std::make_shared<detail::Moments>(*moments_);
-  merged->merge(*other.moments_);
-  return Summary(std::move(merged));
-}
-
-Summary summarize(const Source& source, const Design& design, const Options& options) {
-  detail::Team team(options.execution);
-  const Method method = options.method == Method::automatic ? Method::precise : options.method;
-  return Summary(reduce(team, source, plan_layout(team, design), method, options.missing));
-}
-
-}  // namespace gramian
+}  // namespace gramian::detail

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "absorb/absorption.hpp"
+#include "pack/absorption.hpp"
 #include "parallel/call_scope.hpp"
 #include "reduce/moments.hpp"
 

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "absorb/absorption.hpp"
+#include "pack/absorption.hpp"
 #include "parallel/call_scope.hpp"
 #include "reduce/moments.hpp"
 

@@ -1,5 +1,5 @@
 #include "gramian/robust.hpp"
-#include "robust/meats.hpp"
+#include "rows/meat.hpp"
 #include "rows/scorer.hpp"
 
 namespace gramian {

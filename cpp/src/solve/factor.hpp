@@ -3,7 +3,7 @@
 #include <cmath>
 #include <memory>
 
-#include "absorb/absorption.hpp"
+#include "pack/absorption.hpp"
 #include "solve/coding.hpp"
 #include "solve/elimination.hpp"
 

@@ -1,6 +1,8 @@
 // The names and the order here are a stored format: a change needs a new version of it.
 
-#include "robust/meats.hpp"
+#include "gramian/robust.hpp"
+#include "rows/meat.hpp"
+#include "solve/factor.hpp"
 #include "state/archive.hpp"
 
 namespace gramian {

@@ -1,4 +1,4 @@
-#include "absorb/demeaner.hpp"
+#include "pack/demeaner.hpp"
 
 #include <cmath>
 

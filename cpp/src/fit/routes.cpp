@@ -3,10 +3,11 @@
 #include <stdexcept>
 
 #include "absorb/absorb.hpp"
+#include "fit/refine.hpp"
+#include "fit/sharpen.hpp"
 #include "gramian/errors.hpp"
+#include "reduce/affordable.hpp"
 #include "reduce/reduce.hpp"
-#include "rows/refine.hpp"
-#include "rows/sharpen.hpp"
 #include "solve/factor.hpp"
 
 namespace gramian {

@@ -1,4 +1,4 @@
-#include "absorb/nesting.hpp"
+#include "robust/nesting.hpp"
 
 #include "rows/row_pass.hpp"
 

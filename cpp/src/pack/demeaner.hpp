@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "absorb/absorption.hpp"
+#include "pack/absorption.hpp"
 
 namespace gramian::detail {
 

@@ -2,7 +2,7 @@
 // products with all the others are exact has next to no noise, and the same estimate judges the
 // result.
 
-#include "rows/sharpen.hpp"
+#include "fit/sharpen.hpp"
 
 #include "reduce/gram.hpp"
 #include "rows/exact_scaling.hpp"

@@ -1,4 +1,4 @@
-#include "rows/refine.hpp"
+#include "fit/refine.hpp"
 
 #include "rows/scorer.hpp"
 

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "gramian/fit.hpp"
+#include "numeric/matrix.hpp"
+
+namespace gramian::detail {
+
+// An estimate rests on some rows if they give it more than this share of its classical variance.
+constexpr double least_share_of_variance = 1e-10;
+
+/// A robust covariance as row passes need it, in packed units. Each matrix is R^-1 times a C in
+/// the basis of the effects.
+struct Meat {
+  Fit fit;
+  double typical_variance;  ///< Of an effect; positive.
+  Matrix covariance;        ///< C is the effects' covariance.
+  Matrix unit_leverage;     ///< C projects on the rows of leverage 1; empty if there are none.
+};
+
+}  // namespace gramian::detail

@@ -1,0 +1,21 @@
+# Fails if a folder of SOURCES includes a header from a later one.
+set(layers kernels numeric parallel pack reduce absorb solve rows
+           fit robust validate select panel state c_api)
+
+file(GLOB files ${SOURCES}/*/*pp)
+foreach(file IN LISTS files)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  list(FIND layers ${folder} own)
+  if(own EQUAL -1)
+    message(SEND_ERROR "${folder} has no place among the layers")
+  endif()
+  file(STRINGS ${file} includes REGEX "^#include \"")
+  foreach(line IN LISTS includes)
+    string(REGEX REPLACE "^#include \"([a-z_]+)/.*" "\\1" other "${line}")
+    list(FIND layers "${other}" place)
+    if(place GREATER own)
+      message(SEND_ERROR "${file} looks up to a later layer: ${line}")
+    endif()
+  endforeach()
+endforeach()
