@@ -37,8 +37,12 @@ def with_standard_errors(X: Any, y: Any) -> object:
     """The residual sum of squares comes from the cross-products, which saves a pass."""
     inverse, xty = np.linalg.inv(X.T @ X), X.T @ y
     coefficients = inverse @ xty
-    variance = (y @ y - coefficients @ xty) / (X.shape[0] - X.shape[1])
-    return coefficients, np.sqrt(variance * inverse.diagonal())
+    if y.ndim == 1:
+        rss = y @ y - coefficients @ xty
+    else:
+        rss = np.einsum("ij,ij->j", y, y) - np.einsum("ij,ij->j", coefficients, xty)
+    variance = rss / (X.shape[0] - X.shape[1])
+    return coefficients, np.sqrt(np.multiply.outer(inverse.diagonal(), variance))
 
 
 def one_dal() -> Any:

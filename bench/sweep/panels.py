@@ -10,7 +10,7 @@ from gramian.sklearn import LinearRegression
 from ours import fitting, from_each_library, gramian_in_both_orders, read_results
 from peers.formulas import polars_ds_by_group, polars_ds_by_window
 from peers.r import fixest
-from peers.solvers import fit_and_predict, in_both_orders, normal_equations, one_dal
+from peers.solvers import fit_and_predict, in_both_orders, one_dal, with_standard_errors
 from problems import Problem
 from race import Race, shape_name
 from sweep import Draw
@@ -71,7 +71,7 @@ def races(draw: Draw) -> Iterator[Race]:
             f"{count} responses, {shape_name(*shape)}",
             partial(with_responses, shape, draw.seed(), count),
             gramian_in_both_orders(),
-            in_both_orders("NumPy", normal_equations),
+            in_both_orders("NumPy", with_standard_errors),
             bytes_read=8 * shape[0] * (columns + count),
             flops=shape[0] * columns * (columns + 2 * count),
         )
