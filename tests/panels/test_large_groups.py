@@ -38,6 +38,7 @@ CHANGES = {
     "a heavy, far group": lambda t: t.assign(
         w=t.w * 1e20**t.g, a=t.a * 1e25 ** (t.g == 2) + 1e27 * (t.g == 2)
     ),
+    "nearly perfect": lambda t: t.assign(a=t.a + 300 * t.g, y=t.a + 300 * t.g + t.b + 1e-9 * t.y),
     "nearly collinear": lambda t: t.assign(b=t.a + 1e-8 * t.b),
 }
 

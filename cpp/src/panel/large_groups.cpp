@@ -88,6 +88,11 @@ std::optional<KeptSummary> centred(const Factor& pooled, const Scaling& scaling,
   return summary;
 }
 
+/// Whether the fit is so nearly perfect or collinear that those 20 bits could show.
+bool needs_every_bit(const FitSums& sums) {
+  return sums.nearly_aliased || (sums.observations > sums.rank && sums.rss < 0x1p-40 * sums.total);
+}
+
 }  // namespace
 
 bool fit_large_groups(Team& team, const Factor& pooled, const Source& fitted_rows, Groups groups,
@@ -118,7 +123,10 @@ bool fit_large_groups(Team& team, const Factor& pooled, const Source& fitted_row
       solver.put(summaries.data(), lane, *summary);
     }
     solver.solve(summaries.data());
-    for (Index lane = 0; lane < count; ++lane) solver.write(lane, first + lane);
+    for (Index lane = 0; lane < count; ++lane) {
+      solver.write(lane, first + lane);
+      if (needs_every_bit(out.sums[first + lane])) suits = false;
+    }
   });
   return suits;
 }

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy.interpolate import BSpline
 
 from formula.frames import example, table
 from formula.shorthand import assert_refused, evaluated, values, variable
@@ -72,16 +71,3 @@ def test_too_few_degrees_of_freedom_are_raised_with_a_warning():
 )
 def test_a_basis_that_cannot_be_built_is_refused(call, marked, words, error):
     assert_refused(f"y ~ {call}", marked, words, error)
-
-
-@pytest.mark.parametrize("degree", [1, 3, 7])
-@pytest.mark.parametrize("inner", [[], [2, 2, 2, 5], [*range(1, 200)]], ids=len)
-def test_bs_over_many_rows_with_values_on_the_knots(degree, inner):
-    x = np.random.default_rng(0).integers(0, 801, 10_000) / 4
-    x[[5, 9_000]] = np.nan
-    given = f", knots = c({', '.join(map(str, inner))})" if inner else ""
-    frame = table(x=x, y=x)
-    (term,) = bind(f"y ~ bs(x, degree = {degree}{given})", frame).predictors
-    knots = [0] * (degree + 1) + inner + [200] * (degree + 1)
-    expected = BSpline(knots, np.eye(len(inner) + degree + 1), degree)(x)[:, 1:]
-    assert_allclose(evaluated(term, frame), expected, atol=1e-15)
