@@ -14,6 +14,9 @@ namespace {
 // A column takes whole tiles with it, so with any more of them the precise route is as quick.
 constexpr Index columns_per_exact_column = 8;
 
+// The estimate must cover the double-double solve too, whose error is then no longer negligible.
+constexpr double exact_column_error = 8 * exact_sum_error;
+
 /// Flags for the summary's columns, which here are the model's. Empty if no choice would do.
 std::vector<char> troublesome_columns(const Factor& factor) {
   const Triangle& triangle = factor.triangle;
@@ -74,7 +77,7 @@ std::shared_ptr<const Moments> sharpen(Team& team, const Factor& coarse,
       [&](GramSums run) { plan.merge(total, std::move(run)); });
   plan.unpack(team, total, moments->cross);
   for (Index j = 0; j < layout.width; ++j) {
-    if (exact[j]) moments->noise[j] = exact_sum_error * moments->cross(j, j).high;
+    if (exact[j]) moments->noise[j] = exact_column_error * moments->cross(j, j).high;
   }
   return moments;
 }
