@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 
 class Draw:
@@ -24,8 +24,11 @@ class Draw:
         few, many = self.size(2, min(most_columns, 8)), self.size(2, most_columns)
         return [(self.size(60, 3000), few), (self.size(cells / 3, cells) // (many + 1), many)]
 
+    def one_of(self, choices: Sequence[str]) -> str:
+        return self._random.choice(choices)
+
     def order(self) -> str:
-        return self._random.choice("CF")
+        return self.one_of("CF")
 
     def seed(self) -> int:
         return self._random.getrandbits(32)

@@ -27,9 +27,9 @@ def robust(kind: str, **options: Any) -> Work:
 
 def dfbetas(results: Any) -> object:
     """Its own refits for each row."""
-    influence = results.get_influence()
-    scaled = results.resid / (1 - influence.hat_matrix_diag)
-    sigma = np.sqrt((results.ssr - results.resid * scaled) / (results.df_resid - 1))
+    residuals = np.asarray(results.resid)
+    scaled = residuals / (1 - results.get_influence().hat_matrix_diag)
+    sigma = np.sqrt((results.ssr - residuals * scaled) / (results.df_resid - 1))
     spread = np.sqrt(np.diag(results.normalized_cov_params))
     return results.model.pinv_wexog.T * (scaled / sigma)[:, None] / spread
 

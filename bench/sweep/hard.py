@@ -1,4 +1,4 @@
-"""Data that float64 normal equations cannot fit, against LAPACK's QR and against statsmodels."""
+"""Data that float64 normal equations cannot fit, and the QR method, against LAPACK's QR."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
@@ -71,3 +71,9 @@ def races(draw: Draw) -> Iterator[Race]:
         flops = shape[0] * shape[1] ** 2 + 2 * shape[1] ** 3 / 3
         yield Race(name, data, ours, lapack_qr(), bytes_read=8 * shape[0] * shape[1], flops=flops)
         yield Race(f"{name}, statsmodels", data, ours, {"statsmodels": statsmodels}, 5)
+    for columns in draw.spread(2, 1000, 3):
+        shape, order = (draw.size(max(3e5, 8 * columns**2), 1e7) // columns, columns), draw.order()
+        ours = {f"{order} order": gramian(order, method="qr")}
+        data = partial(Problem, *shape, draw.seed())
+        flops = 2 * shape[0] * columns**2
+        yield Race(f'{shape_name(*shape)}, method="qr"', data, ours, lapack_qr(), flops=flops)
