@@ -68,6 +68,13 @@ def test_an_ambiguous_date(path):
     assert column(path, ["01/02/2024"], dateformat="%m/%d/%Y") == [datetime(2024, 1, 2)]
 
 
+@pytest.mark.parametrize("first", ["0", "#N/A"])
+def test_rows_keep_their_order_in_a_file_that_threads_share(path, first):
+    rows = range(1, 300_000)
+    write(path, ["y,g,note", f"{first},a,", *(f"{row},a,{'.' * 60}" for row in rows)])
+    assert read(path, columns=["y", "g"])["y"][1:] == list(rows)
+
+
 def test_late_surprises_lose_and_repeat_no_row(path):
     cells = [*range(DEEP), "0.5", " #N/A ", 7]
     assert column(path, cells) == [*range(DEEP), 0.5, None, 7]

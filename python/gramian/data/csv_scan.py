@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from functools import partial
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 from gramian.data.csv_cells import PLAIN_NUMBER, Spelling, missing_words, trimmed
@@ -138,9 +139,8 @@ class Scan:
 
 def first_values(layout: Layout, place: int, missing: list[str]) -> list[str]:
     """A column's first distinct cells that are not missing, however deep in the file they are."""
-    if (
-        cells := [cell for cell in layout.cells(place) if cell not in missing]
-    ) or not layout.sample:
+    cells = list(filterfalse(set(missing).__contains__, layout.cells(place)))
+    if cells or not layout.sample:
         return cells
     query = Query()
     cell = _present_cell(query, place, missing)
@@ -152,4 +152,5 @@ def first_values(layout: Layout, place: int, missing: list[str]) -> list[str]:
 
 def _present_cell(query: Query, place: int, missing: list[str]) -> str:
     cell = trimmed(query, f"c{place}")
-    return f"(CASE WHEN NOT list_contains({query.bind(missing)}, {cell}) THEN {cell} END)"
+    # DuckDB would turn list_contains or IN into a join, which gives the rows in any order.
+    return f"(CASE WHEN list_position({query.bind(missing)}, {cell}) IS NULL THEN {cell} END)"
