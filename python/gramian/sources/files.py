@@ -23,7 +23,7 @@ _PARQUET_SUFFIXES = (".parquet", ".parq", ".pq")
 
 # Without a buffer Arrow loads a column's whole row group, and a file may be one row group.
 # One this small is passed over for whole pages, which saves a copy.
-_BUFFER_BYTES = 1 << 16
+_BUFFER_BYTES = 1 << 12
 
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
