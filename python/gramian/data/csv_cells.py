@@ -141,9 +141,10 @@ def _all_match(pattern: str, cells: Iterable[str]) -> bool:
 def _number_spellings(cells: Sequence[str]) -> list[Spelling]:
     """For each decimal mark under which these are all numbers, the strictest spelling."""
     return [
-        Spelling("number", mark, grouped=not _all_match(_number_pattern(mark, False), cells))
+        Spelling("number", mark, grouped=not is_plain)
         for mark in ".,"
-        if _all_match(_number_pattern(mark, True), cells)
+        if (is_plain := _all_match(_number_pattern(mark, False), cells))
+        or _all_match(_number_pattern(mark, True), cells)
     ]
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import median_high
 from typing import Any, TypeAlias
 
 from gramian.data.csv_cells import is_number, proven_marks
@@ -18,6 +19,9 @@ SAMPLE_ROWS = 1000
 _MOST_TITLE_LINES = 50
 # A header may be longer than the rows from which DuckDB counts the columns.
 _SPARE_COLUMNS = 16
+# Even a query for one row fills a buffer, by default of 32 MB. A scan keeps that, since threads
+# that share a smaller one fail more often on cells that are long or span lines.
+_SMALL_BUFFER = {"buffer_size": 1 << 22, "max_line_size": 2_000_000}
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,7 @@ class Layout:
 
     def cells(self, place: int) -> list[str]:
         """The distinct cells of one column of the sample."""
-        return list(dict.fromkeys((row[place] or "").strip() for row in self.sample))
+        return list(dict.fromkeys([(row[place] or "").strip() for row in self.sample]))
 
     def has_decimal_commas(self) -> bool:
         """Whether some columns can only be read so, and none can only be read with points."""
@@ -61,21 +65,22 @@ def find_layout(path: str, options: CsvOptions) -> Layout:
 
         def rows_from(line: int, count: int) -> list[Row]:
             query = Query()
-            arguments = dialect | FOR_SAMPLES | {"skip": line}
+            arguments = dialect | FOR_SAMPLES | _SMALL_BUFFER | {"skip": line}
             scan = _scan(query, path, ["VARCHAR"] * (width + _SPARE_COLUMNS), arguments)
             return list(connection.execute(f"FROM {scan} LIMIT {count}", query.values).fetchall())
 
         line = options.skip or 0
         sample = rows_from(line, SAMPLE_ROWS)
-        if not any(map(_filled, sample)):
+        if all(_end(row) < 0 for row in sample):
             raise DataError(f"{path} has no rows.")
         if options.header:
             place = _header_place(path, sample, options)
             header, sample = sample[place], sample[place + 1 :]
             # Blank lines count towards `skip` but yield no row, so the header's line is sought.
             line += place
-            while rows_from(line, 1) not in ([header], []):
+            while place and rows_from(line, 1) not in ([header], []):
                 line += 1
+            line += 1
             while rows_from(line, 1) == [header]:
                 line += 1
             names = [cell.strip() for cell in header if cell is not None]
@@ -119,7 +124,7 @@ def _sniff(connection: Any, path: str, options: CsvOptions) -> tuple[dict[str, A
     # Otherwise one ragged row makes it a file of one column. The scan itself ignores nothing.
     lenient = {"ignore_errors": True, "all_varchar": True, "sample_size": 2 * SAMPLE_ROWS}
     query = Query()
-    sniff = query.call("sniff_csv", os.path.abspath(path), given | lenient)
+    sniff = query.call("sniff_csv", os.path.abspath(path), given | lenient | _SMALL_BUFFER)
     delimiter, escape, width = connection.execute(
         f"SELECT Delimiter, Escape, len(Columns) FROM {sniff}", query.values
     ).fetchone()
@@ -129,27 +134,29 @@ def _sniff(connection: Any, path: str, options: CsvOptions) -> tuple[dict[str, A
     } | given, width
 
 
-def _filled(row: Row) -> list[int]:
-    return [place for place, cell in enumerate(row) if cell and cell.strip()]
+def _end(row: Row) -> int:
+    """The place of the last cell that is filled, or -1."""
+    for place in reversed(range(len(row) - row.count(None))):
+        if (row[place] or "").strip():
+            return place
+    return -1
 
 
 def _header_place(path: str, rows: list[Row], options: CsvOptions) -> int:
     """Of the first row that spans the table. A spreadsheet pads a title with empty cells."""
-    filled = [_filled(row) for row in rows]
-    ends = sorted(places[-1] for places in filled if places)
-    usual_end = ends[len(ends) // 2]
-    lengths = sorted(sum(cell is not None for cell in row) for row in rows)
+    ends = [_end(row) for row in rows]
+    usual_end = median_high(end for end in ends if end >= 0)
+    usual_length = median_high(len(row) - row.count(None) for row in rows)
     for place, row in enumerate(rows[:_MOST_TITLE_LINES]):
-        if not filled[place]:
+        if (end := ends[place]) < 0:
             continue
-        end = filled[place][-1]
-        is_full_length = row[lengths[len(lengths) // 2] - 1] is not None
+        is_full_length = row[usual_length - 1] is not None
         # A header may leave its last columns unnamed, where a title leaves nearly all.
         spans = end >= usual_end or (is_full_length and end > 1 and 2 * end > usual_end)
         if not spans and options.skip is None:
             continue
         numbers = [cell for cell in row if cell and is_number(cell.strip())]
-        if numbers and any(filled[:place]):
+        if numbers and any(end >= 0 for end in ends[:place]):
             raise DataError(
                 f"{path} starts with rows that are narrower than its table, and the first full "
                 f"row holds {numbers[0]!r}, so it may be data and no header. Give each column a "

@@ -1,14 +1,22 @@
 """Queries to DuckDB. Whatever comes from a user or a file is a parameter, and never SQL text."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from gramian.errors import DataError
 from gramian.extras import import_extra
 
-_SETTINGS = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_SETTINGS = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    # The database outlives each file, and must keep neither its bytes nor its faults.
+    "enable_external_file_cache": False,
+    "disable_database_invalidation": True,
+}
 _LONGEST_LINE_SHOWN = 80
 
 
@@ -37,11 +45,22 @@ class PaddingError(UnreadableError):
     """Short rows cannot be padded in a file whose cells span lines."""
 
 
+@cache
+def _database(process: int) -> Any:
+    """Starting one takes longer than reading a small file."""
+    return import_extra("duckdb", "files").connect(config=dict(_SETTINGS))
+
+
+# A child would inherit the database without its threads, and could hang in closing it.
+os.register_at_fork(before=_database.cache_clear)
+
+
 @contextmanager
 def connected(path: str) -> Iterator[Any]:
     """A connection of its own, whose complaints become one line about `path`."""
     duckdb = import_extra("duckdb", "files")
-    with duckdb.connect(config=dict(_SETTINGS)) as connection:
+    database = _database(os.getpid())
+    with database.cursor() as connection:
         connection.execute("SET enable_progress_bar = false")
         try:
             yield connection
