@@ -40,6 +40,28 @@ def test_line_endings_and_a_byte_order_mark(path, ending, title):
     assert read(write(path, [*title, *lines()], ending, "utf-8-sig")) == COLUMNS
 
 
+@pytest.mark.parametrize("delimiter", ";\t|")
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("title", [["Title"], ["Title", ""], ["Shops, north, 2024"] * 9])
+def test_a_title_that_hides_the_delimiter_is_named_with_its_cures(path, title, mark, delimiter):
+    rows = ["y;x", *["1.5;2.5", "4.1;5.2"] * 5]
+    write(path, [*title, *(row.replace(";", delimiter).replace(".", mark) for row in rows)])
+    with pytest.raises(gm.DataError, match=r"title, which hides its delimiter.*skip.*delim"):
+        read(path)
+    table = {"y": [1.5, 4.1] * 5, "x": [2.5, 5.2] * 5}
+    assert read(path, delim=delimiter) == read(path, skip=len(title)) == table
+
+
+def test_a_footer_does_not_hide_that_cause(path):
+    with pytest.raises(gm.DataError, match="title, which hides its delimiter"):
+        read(write(path, ["Shops", *lines(";"), "Source: the tills"]))
+
+
+def test_a_delimiter_in_a_title_or_in_some_cells_is_no_fault(path):
+    assert read(write(path, ["Shops", "north; south", *lines()])) == COLUMNS
+    assert read(write(path, ["g", "a;b", "c", "d;e"])) == {"g": ["a;b", "c", "d;e"]}
+
+
 @pytest.mark.parametrize(("suffix", "codec"), [("gz", "gzip"), ("zst", "zstd")])
 def test_compressed_files_are_read_only_if_whole(path, suffix, codec):
     packed = path.with_suffix(f".csv.{suffix}")

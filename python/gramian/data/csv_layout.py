@@ -17,6 +17,7 @@ Row: TypeAlias = Sequence[str | None]
 # The sample only proposes types. Every later cell is held to them.
 SAMPLE_ROWS = 1000
 _MOST_TITLE_LINES = 50
+_DELIMITERS = set(",;\t|")
 # A header may be longer than the rows from which DuckDB counts the columns.
 _SPARE_COLUMNS = 16
 # Even a query for one row fills a buffer, by default of 32 MB. A scan keeps that, since threads
@@ -73,6 +74,8 @@ def find_layout(path: str, options: CsvOptions) -> Layout:
         sample = rows_from(line, SAMPLE_ROWS)
         if all(_end(row) < 0 for row in sample):
             raise DataError(f"{path} has no rows.")
+        if options.delim is None and options.skip is None:
+            _refuse_hidden_delimiter(path, sample, dialect["delim"])
         if options.header:
             place = _header_place(path, sample, options)
             header, sample = sample[place], sample[place + 1 :]
@@ -86,7 +89,7 @@ def find_layout(path: str, options: CsvOptions) -> Layout:
             names = [cell.strip() for cell in header if cell is not None]
         else:
             names = [f"column{place}" for place in range(width)]
-    if len(names) == 1 and options.delim is None and set(names[0]) & set(",;\t|"):
+    if len(names) == 1 and options.delim is None and set(names[0]) & _DELIMITERS:
         raise DataError(
             f"{path} reads as the one column {names[0]!r:.80}, as a stray quote or rows of unequal "
             "length would make it. Set the CSV option delim."
@@ -96,6 +99,19 @@ def find_layout(path: str, options: CsvOptions) -> Layout:
             raise DataError(f"{path} has {len(names)} columns, for {len(options.names)} names.")
         names = options.names
     return Layout(path, dialect | {"skip": line}, names, sample)
+
+
+def _refuse_hidden_delimiter(path: str, rows: list[Row], delimiter: str) -> None:
+    """DuckDB goes by the first line. Told to go by the widest, it splits at decimal commas."""
+    for place, (cell, second, *_) in enumerate(rows[1:_MOST_TITLE_LINES], 1):
+        if second is None and (marks := _DELIMITERS.intersection(cell or "") - {delimiter}):
+            below = ["".join(filter(None, row)) for row in rows[place + 1 :] if _end(row) >= 0]
+            if 2 * sum(not marks.isdisjoint(line) for line in below) > len(below):
+                raise DataError(
+                    f"{path} seems to start with a title, which hides its delimiter: the line "
+                    f"{cell!r:.80} reads as one cell. Set the CSV option skip (the lines above "
+                    "the header) or delim."
+                )
 
 
 def _require_whole_zstd(path: str, options: CsvOptions) -> None:
