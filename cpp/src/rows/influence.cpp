@@ -125,12 +125,19 @@ void dfbetas(const Fit& fit, const Source& fitted_rows, std::span<double> out,
       d.evaluate(block);
       const Columns columns = expander.expand(block);
       std::fill(work[0], work[2 * rank], 0);
-      const Planes effects = work.planes(0, 0), changes = work.planes(rank, 0);
-      team.kernels().subtract_product(effects, model.leverage->matrix().planes(0, 0),
-                                      {columns.data, nullptr, columns.stride}, rank, columns.rows,
-                                      layout.width);
-      team.kernels().subtract_product(changes, to_coefficients.planes(0, 0), effects, rank,
-                                      columns.rows, rank);
+      // Both matrices are triangular, so a strip of outputs needs only some of the inputs.
+      constexpr Index strip = 24;
+      for (Index k = 0; k < rank; k += strip) {
+        const Index count = std::min(strip, rank - k);
+        team.kernels().subtract_product(work.planes(k, 0), model.leverage->matrix().planes(0, k),
+                                        {columns.data, nullptr, columns.stride}, count,
+                                        columns.rows, model.leverage->depth(k + count - 1));
+      }
+      for (Index k = 0; k < rank; k += strip) {
+        team.kernels().subtract_product(work.planes(rank + k, 0), to_coefficients.planes(k, k),
+                                        work.planes(k, 0), std::min(strip, rank - k), columns.rows,
+                                        rank - k);
+      }
       const double* weights = block.precision_weights_or_keep();
       double* factors = work[2 * rank];
       for (Index i = 0; i < block.rows; ++i) {

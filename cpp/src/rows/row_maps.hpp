@@ -40,6 +40,11 @@ class SquaredNorm {
   /// M, with a row for each summary column.
   const Matrix& matrix() const { return matrix_; }
 
+  /// How many of M's rows this output and the earlier ones use.
+  Index depth(Index output) const {
+    return *std::max_element(depths_.begin(), depths_.begin() + output + 1);
+  }
+
  private:
   SquaredNorm(const Factor& factor, Index outputs);
   void add(Index model_column, Index output, double value);
