@@ -96,6 +96,15 @@ def strided(shape: tuple[int, int], order: Any, seed: int) -> Race:
     return race("every other row", shape, make, {f"{order} order": ours}, peers, 8 * (shape[1] + 1))
 
 
+def in_one_array(shape: tuple[int, int], seed: int) -> Race:
+    def ours(problem: Problem) -> Callable[[], object]:
+        table = np.column_stack([problem.X, problem.y])
+        return lambda: read_results(gm.lm_fit(table[:, :-1], table[:, -1]))
+
+    make, row_bytes = partial(Problem, *shape, seed), 8 * (shape[1] + 1)
+    return race("X and y in one array", shape, make, {"C order": ours}, fast_peers(), row_bytes)
+
+
 def races(draw: Draw) -> Iterator[Race]:
     def shape_for(columns: int, most_cells: float = 3e7) -> tuple[int, int]:
         return draw.size(1e7, most_cells) // columns + 1, columns
@@ -123,3 +132,5 @@ def races(draw: Draw) -> Iterator[Race]:
     for kind in (weighted, incomplete, strided):
         for columns in draw.spread(2, 150, 2):
             yield kind(shape_for(columns, 1.5e7), draw.order(), draw.seed())
+    for columns in draw.spread(2, 150, 3):
+        yield in_one_array(shape_for(columns), draw.seed())

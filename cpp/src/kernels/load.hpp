@@ -111,7 +111,7 @@ void load_from_rows(Sink& total, const Load& job, Index begin, Index rows, const
   const char* data = job.data + begin * stride;
   // Reads that run past the last column stop short of the last rows, and so stay within the data.
   const auto rows_for_overrun = [&](Index bytes) {
-    const Index spared = bytes == 0 ? 0 : stride >= bytes ? 1 : stride > 0 ? lanes : job.rows;
+    const Index spared = bytes == 0 ? 0 : stride >= bytes ? 1 : lanes;
     const Index allowed = smaller(rows, job.rows - begin - spared);
     return allowed > 0 ? allowed / lanes * lanes : 0;
   };
@@ -120,17 +120,19 @@ void load_from_rows(Sink& total, const Load& job, Index begin, Index rows, const
   if (stride > size && stride <= longest_period * size && stride % size == 0 &&
       count * size <= stride) {
     rest_done = rows_for_overrun(stride - count * size);
-    with_constant<longest_period - 1>(stride / size - 1, [&](auto gap) {
-      load_interleaved<T, gap.value + 1>(sink, data, ahead, job.targets, count, rest_done, keys);
+    with_constant<longest_period - 1>(stride / size - 1, [&](auto skipped) {
+      load_interleaved<T, skipped.value + 1>(sink, data, ahead, job.targets, count, rest_done,
+                                             keys);
     });
   } else {
     for (; squares + lanes <= count; squares += lanes) {
       load_transposed<T, lanes>(sink, data + squares * size, stride, ahead, job.targets + squares,
                                 rows / lanes * lanes, keys);
     }
-    // A lone column is read faster lane by lane. So are gaps, which may not be the caller's to
-    // read.
-    if (const Index rest = count - squares; rest > 1 && stride == count * size) {
+    // A lone column is read faster lane by lane. A gap of less than a page has no page of its own,
+    // so reading into it cannot fault.
+    const Index rest = count - squares, gap = stride - count * size;
+    if (rest > 1 && gap >= 0 && gap < 4096) {
       rest_done = rows_for_overrun((lanes - rest) * size);
       with_constant<lanes - 1>(rest, [&](auto columns) {
         load_transposed<T, columns.value>(sink, data + squares * size, stride, ahead,

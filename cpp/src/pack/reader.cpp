@@ -117,7 +117,8 @@ void Reader::find_streams() {
 
 Lookahead Reader::look_ahead(Index begin, Index rows, Index streak_rows) {
   streaks_.clear();
-  if (rows == 0) return {};
+  // With two columns, the loads' own fetches already keep memory busy.
+  if (rows == 0 || inputs_.size() <= 2) return {};
   // The loads of a few columns have already asked for the next block.
   if (std::ssize(inputs_) <= most_narrow_columns)
     begin = std::min(begin + rows, batch_->rows - rows);
