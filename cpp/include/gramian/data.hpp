@@ -86,7 +86,7 @@ class Source {
 
   virtual ~Source() = default;
 
-  /// Visits every row once, in order. A fit may read twice, and each row pass reads again.
+  /// Visits every row once, in order. A hard fit takes a few readings, and each row pass another.
   virtual void read(const Visitor& visit) const = 0;
 };
 

@@ -10,7 +10,8 @@ namespace gramian {
 /// scaled model matrix:
 enum class Method {
   /// Ten correct digits, or as many as float64 input allows. Takes `cholesky` where its error
-  /// estimate promises them, and otherwise `precise`, as it does for any small problem.
+  /// estimate promises them, if need be after summing a few columns' products again exactly; and
+  /// otherwise `precise`, as it does for any small problem.
   automatic,
 
   /// Normal equations of shifted columns in float64: n p^2 flops, error near k^2 1e-16. Throws

@@ -6,7 +6,8 @@
 // ill-conditioned data costs no more than any other.
 //
 // Rows are put in order a slab at a time. That takes O(n) memory, and about p / 3 readings of the
-// source. Calls that take `fitted_rows` expect the rows of `pooled`.
+// source; few large groups usually need only one. Calls that take `fitted_rows` expect the rows of
+// `pooled`.
 #pragma once
 
 #include <cstdint>
