@@ -31,8 +31,8 @@ LinearMap::LinearMap(const Factor& factor, const Solution& solution)
 }
 
 void LinearMap::apply(const Kernels& kernels, const Block& block, double* high, double* low) const {
-  kernels.combine(high, low, block.first_columns(layout_.first_response), high_.data(),
-                          low_.data(), block.next);
+  kernels.combine(high, low, block.first_columns(layout_.first_response), high_.data(), low_.data(),
+                  block.next);
   for (std::size_t g = 0; g < layout_.groups.size(); ++g) {
     const CellGroup& group = layout_.groups[g];
     kernels.add_cell_effects(high, low, block.cells[g], block.column(group.carrier),
