@@ -1,6 +1,6 @@
 """Where a few columns of many are the trouble, only their products are summed again exactly."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -25,9 +25,9 @@ def raw_polynomial(X, rng):
     X[:, 10:13] = rng.uniform(1990, 2020, (ROWS, 1)) ** np.arange(1, 4)
 
 
-def nearly_a_sum(X, rng):
+def nearly_a_sum(X, rng, departure=3e-8):
     """Too near for float64 sums to tell from an alias."""
-    X[:, 31] = X[:, 0] - 3 * X[:, 20] + 1e-9 * rng.normal(size=ROWS)
+    X[:, 31] = X[:, 0] - 3 * X[:, 20] + departure * rng.normal(size=ROWS)
 
 
 def nearly_constant_sum(X, rng):
@@ -76,6 +76,13 @@ def test_a_rounded_sum_is_aliased(origin, isa):
         fit = gm.lm_fit(X, without.y)
     assert (fit.aliased, fit.solver.method) == (["x31"], "cholesky")
     assert without.solution.error_of(fit.coef.dropna(), fit.se.dropna()) <= TEN_DIGITS
+
+
+def test_a_few_columns_that_stay_in_doubt_take_the_precise_route():
+    problem = troubled(partial(nearly_a_sum, departure=1e-9), False)
+    fit = problem.fit()
+    assert fit.solver.method == "precise"
+    assert problem.error_of(fit) <= TEN_DIGITS
 
 
 def test_many_hard_columns_take_the_precise_route():

@@ -67,6 +67,6 @@ def test_no_block_escapes_by_its_label_or_its_indentation():
 def test_make_targets_exist():
     targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     for page in PAGES:
-        named = re.findall(r"`make ([a-z-]+)", page.read_text(encoding="utf-8"))
-        named += re.findall(r"^make ([a-z-]+)", code_of(page, "sh"), re.MULTILINE)
+        named = re.findall(r"`make ([\w-]+)", page.read_text(encoding="utf-8"))
+        named += re.findall(r"^make ([\w-]+)", code_of(page, "sh"), re.MULTILINE)
         assert set(named) <= set(targets), page

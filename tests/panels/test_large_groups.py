@@ -38,7 +38,6 @@ CHANGES = {
     "a heavy, far group": lambda t: t.assign(
         w=t.w * 1e20**t.g, a=t.a * 1e25 ** (t.g == 2) + 1e27 * (t.g == 2)
     ),
-    "nearly perfect": lambda t: t.assign(a=t.a + 300 * t.g, y=t.a + 300 * t.g + t.b + 1e-9 * t.y),
     "nearly collinear": lambda t: t.assign(b=t.a + 1e-8 * t.b),
 }
 
@@ -57,6 +56,16 @@ def test_each_group_has_ten_digits(change, intercept, isa):
             weights=rows.w,
             freq_weights=rows.n,
         )
+        assert solution.error_of(fits.coef.loc[group], fits.se.loc[group]) <= 1e-10
+
+
+def test_a_nearly_perfect_fit_far_from_the_shared_shift_has_ten_digits(isa):
+    table = make_table()
+    table = table.assign(a=table.a + 300 * table.g)
+    table = table.assign(y=table.a + table.b + 1e-9 * table.y)
+    fits = gm.lm_by("y ~ a + b", table, by="g")
+    for group, rows in table.groupby("g"):
+        solution = exact.solve(rows[["a", "b"]].to_numpy(), rows.y)
         assert solution.error_of(fits.coef.loc[group], fits.se.loc[group]) <= 1e-10
 
 
