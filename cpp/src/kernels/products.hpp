@@ -30,7 +30,7 @@ struct ProductTile {
                                       const double* b, Index b_stride, Index depth) {
     for_each([&](int i, int v) __attribute__((always_inline)) { sums[i][v] = Vec{}; });
     for (Index k = 0; k < depth; ++k, a += a_stride, b += b_stride) {
-      Vec right[Vectors];
+      Vec right[Vectors] = {};
       for_each([&](int i, int v) __attribute__((always_inline)) {
         constexpr Index ahead = 12 * sizeof(double);
         if (Fetches && i == 0 && v == 0) fetch_at(a, ahead * a_stride);
