@@ -63,12 +63,12 @@ lint: $(VENV)/lint.group $(VENV)/gramian.done $(VENV)/test.group
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
-	$(VENV)/bin/clang-format --dry-run --Werror $(CPP_FILES)
+	@$(VENV)/bin/clang-format --dry-run --Werror $(CPP_FILES)
 
 format: $(VENV)/lint.group
 	$(VENV)/bin/ruff check --fix-only
 	$(VENV)/bin/ruff format
-	$(VENV)/bin/clang-format -i $(CPP_FILES)
+	@$(VENV)/bin/clang-format -i $(CPP_FILES)
 
 # These two variables would hold the peers' BLAS to slower kernels.
 UNHINDERED := env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE

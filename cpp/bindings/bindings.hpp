@@ -7,6 +7,7 @@
 
 #include <exception>
 #include <optional>
+#include <tuple>
 
 #include "gramian/gramian.hpp"
 
@@ -79,6 +80,13 @@ using Codes = py::array_t<std::int32_t, py::array::c_style>;
 inline std::span<const std::int32_t> span_of(const Codes& codes) {
   return {codes.data(), static_cast<std::size_t>(codes.size())};
 }
+
+/// The estimator, the clusters, the lags, the times and the units. An array is empty if not given.
+using RobustArguments = std::tuple<Estimator, std::vector<Codes>, std::optional<std::int64_t>,
+                                   py::array_t<double, py::array::c_style>, Codes>;
+
+/// A view of the arguments' arrays.
+RobustOptions robust_options(const RobustArguments& arguments);
 
 using TermParts = std::vector<std::pair<std::vector<int>, Coding>>;
 

@@ -10,13 +10,16 @@ using FactorInput = std::tuple<int, int, bool>;
 Design make_design(std::vector<std::string> names, const std::vector<FactorInput>& factors,
                    std::vector<TermParts> terms, bool intercept, std::vector<int> responses,
                    std::vector<int> offsets, std::optional<int> weights,
-                   std::optional<int> frequencies, std::vector<int> absorbed) {
+                   std::optional<int> frequencies, std::vector<int> absorbed, bool finds_constant,
+                   const std::vector<std::pair<int, std::vector<int>>>& computed) {
   Design design{{}, {}, intercept, std::move(responses), std::move(offsets), weights, frequencies};
   for (std::string& name : names) design.inputs.push_back({std::move(name)});
   for (const auto& [input, levels, keep_empty_levels] : factors) {
     design.inputs.at(input).levels = levels;
     design.inputs.at(input).keep_empty_levels = keep_empty_levels;
   }
+  for (const auto& [input, sources] : computed) design.inputs.at(input).computed_from = sources;
+  design.finds_constant = finds_constant;
   design.absorbed = std::move(absorbed);
   design.terms = terms_of(std::move(terms));
   return design;

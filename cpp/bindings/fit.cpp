@@ -36,6 +36,17 @@ py::tuple estimates_of_each(const Fit& fit) {
   return py::make_tuple(coefficients, errors, perfect);
 }
 
+Fit for_terms(const Fit& fit, std::vector<TermParts> parts, int threads, bool add_intercept,
+              bool as_it_is) {
+  const Execution execution = execution_for(threads);
+  return without_gil([&] {
+    std::vector<Term> terms = terms_of(std::move(parts));
+    const Summary summary = add_intercept ? fit.summary().with_intercept(std::move(terms))
+                                          : fit.summary().for_terms(std::move(terms));
+    return (as_it_is ? solve_as_it_is : solve)(summary, execution)[fit.response()];
+  });
+}
+
 void register_reports(py::module_& module) {
   py::class_<Statistics>(module, "Statistics")
       .def_readonly("observations", &Statistics::observations)
@@ -98,6 +109,7 @@ void register_fit(py::module_& module) {
              return fit.structure().aliases.at(alias).depends_on;
            })
       .def("nearly_aliased", [](const Fit& fit) { return fit.structure().nearly_aliased; })
+      .def("constant", [](const Fit& fit) { return fit.structure().constant; })
       .def("levels",
            [](const Fit& fit, std::size_t input) { return fit.structure().levels.at(input); })
       .def("covariance", computed_on_threads<&Fit::covariance>)
@@ -110,13 +122,8 @@ void register_fit(py::module_& module) {
       .def("roundings", computed<&Fit::roundings>)
       .def("estimates_of_each", estimates_of_each)
       .def("for_response", &Fit::for_response)
-      .def("for_terms", [](const Fit& fit, std::vector<TermParts> terms, int threads) {
-        const Execution execution = execution_for(threads);
-        return without_gil([&] {
-          return solve(fit.summary().for_terms(terms_of(std::move(terms))),
-                       execution)[fit.response()];
-        });
-      });
+      .def("for_terms", for_terms, py::arg("terms"), py::arg("threads"), py::kw_only(),
+           py::arg("add_intercept") = false, py::arg("as_it_is") = false);
 
   module.def("fit_each", [](py::object rows, const Design& design, Method method, Missing missing,
                             int threads) {

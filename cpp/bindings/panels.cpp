@@ -10,7 +10,8 @@ template <class T>
 using Array = py::array_t<T, py::array::c_style>;
 
 /// The arrays of a PanelFits, in its order.
-using Results = std::tuple<Array<double>, Array<double>, Array<double>, Array<FitSums>>;
+using Results =
+    std::tuple<Array<double>, Array<double>, Array<double>, Array<FitSums>, Array<double>>;
 
 /// Results that are only read may be read-only, as after a pickle.
 template <class T>
@@ -23,7 +24,7 @@ PanelFits view_of(const Results& results) {
 }
 
 void register_records() {
-  PYBIND11_NUMPY_DTYPE(FitSums, rss, explained, total, log_weights, intercept_correction,
+  PYBIND11_NUMPY_DTYPE(FitSums, rss, explained, total, rmse, log_weights, intercept_correction,
                        observations, rank, root_exponent, perfect, nearly_aliased);
   PYBIND11_NUMPY_DTYPE(Statistics, observations, rank, model_df, residual_df, rss, tss, sigma, rmse,
                        r2, adjusted_r2, f, log_likelihood, aic, bic, perfect_fit);
@@ -32,11 +33,12 @@ void register_records() {
 template <class Work>
 Results fit_panel(const Fit& pooled, py::object rows, std::int64_t fits, int threads, Work work) {
   const std::int64_t p = std::ssize(pooled.structure().columns);
-  // Zeros take no memory until they are written, which most constraints never are.
-  const Array<double> constraints =
-      py::module_::import("numpy").attr("zeros")(py::make_tuple(fits, p));
-  Results results{Array<double>({fits, p}), Array<double>({fits, p}), constraints,
-                  Array<FitSums>(fits)};
+  // Zeros take no memory until they are written, which they are only for a fit with aliases.
+  const auto zeros = [&] {
+    return Array<double>(py::module_::import("numpy").attr("zeros")(py::make_tuple(fits, p)));
+  };
+  Results results{Array<double>({fits, p}), Array<double>({fits, p}), zeros(), Array<FitSums>(fits),
+                  zeros()};
   const PanelFits out = view_of(results);
   run_pass(std::move(rows), threads,
            [&](const Source& source, const Execution& execution) { work(source, out, execution); });
@@ -53,28 +55,27 @@ Results by_group(const Fit& pooled, const Codes& codes, std::int64_t groups, int
 
 Results by_window(const Fit& pooled, const Codes& codes, std::int64_t groups,
                   std::optional<std::int64_t> length, std::int64_t least, bool full_length_only,
-                  int threads, py::object rows) {
+                  std::int64_t least_rows, int threads, py::object rows) {
   return fit_panel(pooled, std::move(rows), pooled.rows().read, threads,
                    [&](const Source& source, const PanelFits& out, const Execution& execution) {
                      fit_windows(pooled, source, {span_of(codes), groups},
-                                 {length, least, full_length_only}, out, execution);
+                                 {length, least, full_length_only, least_rows}, out, execution);
                    });
 }
 
 py::tuple robust_errors(const Fit& pooled, const Codes& codes, const Results& results,
-                        Estimator estimator, const std::vector<Codes>& clusters,
-                        const Array<std::int64_t>& lags, int threads, py::object rows) {
+                        const RobustArguments& arguments, int threads, py::object rows) {
   const PanelFits fits = view_of(results);
   const std::int64_t groups = std::ssize(fits.sums), p = std::ssize(pooled.structure().columns);
-  const Array<double> errors({groups, p}), df(groups), effects({groups, p}), matrix({groups, p, p});
-  const RobustGroups out{cells_of(errors), cells_of(df), cells_of(effects), cells_of(matrix)};
-  RobustOptions options{estimator};
-  for (const Codes& way : clusters) options.clusters.push_back(span_of(way));
+  const Array<double> errors({groups, p}), df(groups), effects({groups, p}), matrix({groups, p, p}),
+      clipped(groups);
+  const RobustGroups out{cells_of(errors), cells_of(df), cells_of(effects), cells_of(matrix),
+                         cells_of(clipped)};
+  const RobustOptions options = robust_options(arguments);
   run_pass(std::move(rows), threads, [&](const Source& source, const Execution& execution) {
-    robust_groups(pooled, source, {span_of(codes), groups}, fits, options, cells_of(lags), out,
-                  execution);
+    robust_groups(pooled, source, {span_of(codes), groups}, fits, options, {}, out, execution);
   });
-  return py::make_tuple(errors, df, effects, matrix);
+  return py::make_tuple(errors, df, effects, matrix, clipped);
 }
 
 py::tuple row_values(const Fit& pooled, const Results& results, const Codes& fit_of_row,

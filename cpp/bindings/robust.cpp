@@ -2,6 +2,17 @@
 
 namespace gramian::python {
 
+RobustOptions robust_options(const RobustArguments& arguments) {
+  const auto& [estimator, clusters, lags, times, units] = arguments;
+  RobustOptions options{.estimator = estimator,
+                        .lags = lags,
+                        .times = {times.data(), static_cast<std::size_t>(times.size())},
+                        .units = span_of(units),
+                        .with_matrix = false};
+  for (const Codes& codes : clusters) options.clusters.push_back(span_of(codes));
+  return options;
+}
+
 void register_robust(py::module_& module) {
   py::enum_<Estimator>(module, "Estimator")
       .value("hc0", Estimator::hc0)
@@ -13,19 +24,20 @@ void register_robust(py::module_& module) {
 
   using Robust = RobustCovariance;
   py::class_<Robust>(module, "RobustCovariance")
-      .def("matrix", [](const Robust& self) { return to_array(self.matrix); })
+      .def("matrix", [](const Robust& self) { return to_array(matrix_of(self)); })
       .def("standard_errors", [](const Robust& self) { return to_array(self.standard_errors); })
       .def("of_effects", [](const Robust& self) { return to_array(self.of_effects); })
       .def_readonly("degrees_of_freedom", &Robust::degrees_of_freedom)
       .def_readonly("cluster_counts", &Robust::cluster_counts)
+      .def_readonly("negative_eigenvalues", &Robust::negative_eigenvalues)
+      .def_readonly("lags", &Robust::lags)
+      .def_readonly("least_distance", &Robust::least_distance)
       .def_readonly("unit_leverage_rows", &Robust::unit_leverage_rows)
       .def_readonly("undefined", &Robust::undefined);
 
   module.def("robust_covariance",
-             [](const Fit& fit, py::object rows, Estimator estimator,
-                const std::vector<Codes>& clusters, std::int64_t lags, int threads) {
-               RobustOptions options{estimator, {}, lags};
-               for (const Codes& codes : clusters) options.clusters.push_back(span_of(codes));
+             [](const Fit& fit, py::object rows, const RobustArguments& arguments, int threads) {
+               const RobustOptions options = robust_options(arguments);
                return run_pass(std::move(rows), threads,
                                [&](const Source& source, const Execution& execution) {
                                  return robust_covariance(fit, source, options, execution);

@@ -35,7 +35,7 @@ void register_state(py::module_& module) {
     return restore_fit(design, from_python(state));
   });
   module.def("restore_covariance", [](const Fit& fit, const std::map<std::string, Numbers>& state) {
-    return restore_covariance(fit, from_python(state));
+    return restore_covariance(fit, from_python(state), false);
   });
 }
 

@@ -12,7 +12,8 @@ _Influence: TypeAlias = Literal[
 ]
 _Codes: TypeAlias = NDArray[np.int32]
 _Terms: TypeAlias = Sequence[Sequence[tuple[Sequence[int], Coding]]]
-_PanelFits: TypeAlias = tuple[_Floats, _Floats, _Floats, NDArray[np.void]]
+_PanelFits: TypeAlias = tuple[_Floats, _Floats, _Floats, NDArray[np.void], _Floats]
+_RobustArguments: TypeAlias = tuple[Estimator, Sequence[_Codes], int | None, _Floats, _Codes]
 _Outcome: TypeAlias = tuple[int, float]
 
 max_term_columns: int
@@ -58,6 +59,8 @@ class Design:
         weights: int | None,
         frequencies: int | None,
         absorbed: Sequence[int],
+        finds_constant: bool,
+        computed: Sequence[tuple[int, Sequence[int]]],
         /,
     ) -> None: ...
 
@@ -96,6 +99,7 @@ class RowCounts:
 class EffectsReport:
     levels: list[int]
     components: list[int]
+    count_is_bound: bool
     iterations: int
 
 class Score:
@@ -116,6 +120,7 @@ class Fit:
     def aliased(self) -> list[int]: ...
     def dependencies(self, alias: int, /) -> list[int]: ...
     def nearly_aliased(self) -> list[int]: ...
+    def constant(self) -> int | None: ...
     def levels(self, input: int, /) -> list[int]: ...
     def covariance(self, threads: int, /) -> _Floats: ...
     def xtx_inverse(self, threads: int, /) -> _Floats: ...
@@ -127,7 +132,9 @@ class Fit:
     def estimates_of_each(self) -> tuple[_Floats, _Floats, list[int]]: ...
     def for_response(self, response: int, /) -> Fit: ...
     def roundings(self) -> _Floats: ...
-    def for_terms(self, terms: _Terms, threads: int, /) -> Fit: ...
+    def for_terms(
+        self, terms: _Terms, threads: int, *, add_intercept: bool = False, as_it_is: bool = False
+    ) -> Fit: ...
 
 class Summary:
     def rows(self) -> RowCounts: ...
@@ -151,6 +158,9 @@ class RowValue:
 class RobustCovariance:
     degrees_of_freedom: int
     cluster_counts: list[int]
+    negative_eigenvalues: int
+    lags: int
+    least_distance: float
     unit_leverage_rows: int
     undefined: list[int]
     def matrix(self) -> _Floats: ...
@@ -191,9 +201,7 @@ def score(fit: Fit, source: _Source, threads: int, /) -> Score: ...
 def robust_covariance(
     fit: Fit,
     source: _Source,
-    estimator: Estimator,
-    clusters: Sequence[_Codes],
-    lags: int,
+    arguments: _RobustArguments,
     threads: int,
     /,
 ) -> RobustCovariance: ...
@@ -236,6 +244,7 @@ def fit_windows(
     length: int | None,
     least_observations: int,
     full_length_only: bool,
+    least_rows: int,
     threads: int,
     source: _Source,
     /,
@@ -244,13 +253,11 @@ def robust_groups(
     pooled: Fit,
     codes: _Codes,
     fits: _PanelFits,
-    estimator: Estimator,
-    clusters: Sequence[_Codes],
-    lags: NDArray[np.int64],
+    arguments: _RobustArguments,
     threads: int,
     source: _Source,
     /,
-) -> tuple[_Floats, _Floats, _Floats, _Floats]: ...
+) -> tuple[_Floats, _Floats, _Floats, _Floats, _Floats]: ...
 def panel_rows(
     pooled: Fit,
     fits: _PanelFits,

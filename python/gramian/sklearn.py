@@ -15,7 +15,7 @@ from gramian.fits import Fits
 from gramian.model.array_specification import specify_arrays
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import fit_each
-from gramian.model.minimum_norm import minimum_norm_coefficients
+from gramian.model.minimum_norm import MinimumNorm
 from gramian.model.options import Options
 from gramian.model.response_columns import ResponseColumns
 from gramian.model.responses import fit_responses
@@ -32,13 +32,14 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
     """A drop-in for scikit-learn's `LinearRegression`, without `positive`.
 
     As there, collinear columns get the minimum-norm coefficients with no warning, NaN is refused,
-    and sparse input is accepted. Which columns are collinear follows gramian's rule, which units
-    do not affect.
+    and sparse input is accepted.
 
     Args:
         fit_intercept: Whether to fit an intercept.
         copy_X: Has no effect: X is neither copied nor written.
-        tol: Has no effect: nothing iterates.
+        tol: Directions of X whose singular values are under this share of the largest are left out
+            as noise. By default it is scikit-learn's 1e-6, but a column in large units costs no
+            other column its place. With 0, only what gramian finds aliased is left out.
         n_jobs: The number of threads. None or a negative number leaves it to the environment.
 
     Attributes:
@@ -54,7 +55,7 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         *,
         fit_intercept: bool = True,
         copy_X: bool = True,
-        tol: float = 1e-6,
+        tol: float | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.fit_intercept = fit_intercept
@@ -78,6 +79,8 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         Returns:
             This estimator.
         """
+        if self.tol is not None and not as_real(self.tol) >= 0:
+            raise ValueError(f"tol must be None or a number from 0, not {self.tol!r}.")
         checks = {"accept_sparse": "csr", "ensure_all_finite": False}
         X, y = validate_data(self, X, y, y_numeric=True, multi_output=True, **checks)
         try:
@@ -86,14 +89,15 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
             # The fit's own pass finds these. This only gives them scikit-learn's words.
             assert_all_finite(X, input_name="X", estimator_name=type(self).__name__)
             raise
-        solutions = np.array([minimum_norm_coefficients(fit) for fit in fits])
+        solver = MinimumNorm(fits[0], self.tol)
+        solutions = np.array([solver.coefficients(fit) for fit in fits])
         solutions = solutions.astype(np.float32 if X.dtype == np.float32 else np.float64)
         first = int(self.fit_intercept)
         slopes, intercepts = solutions[:, first:], solutions[:, 0]
         self.coef_ = slopes if y.ndim == 2 else slopes[0]
         self.intercept_ = (intercepts if y.ndim == 2 else intercepts[0]) if first else 0.0
-        self.rank_ = fits[0].statistics.model_df
-        self._centred_factor = fits[0].triangular_factor()[first:, first:]
+        self.rank_ = solver.rank
+        self._centred_factor = solver.centred_factor
         self._singular_count = min(X.shape)
         return self
 

@@ -18,6 +18,11 @@ struct Input {
   /// Levels without rows are left out of the model, unless this keeps them (to be aliased).
   bool keep_empty_levels = false;
 
+  /// For a number that the caller computed, such as x^2: the columns that it came from. Each is its
+  /// position among the inputs, or if it is none of them any negative number that stands for it.
+  /// The rank rule needs this: rounding x cannot explain what lies between x and x^2.
+  std::vector<int> computed_from = {};
+
   bool operator==(const Input&) const = default;
 };
 
@@ -65,8 +70,12 @@ struct Design {
   /// design has no `intercept`; and it has one response.
   std::vector<int> absorbed = {};
 
-  /// The first `predictors` inputs as one term each, then the response. Throws DataError if the
-  /// fit of so many would not fit in memory.
+  /// Without an `intercept`, whether a constant column counts as one in R^2, F and the like, as it
+  /// should in a matrix that has its own column of ones. R's formulas do not look for one.
+  bool finds_constant = false;
+
+  /// The first `predictors` inputs as one term each, then the response, with `finds_constant`.
+  /// Throws DataError if the fit of so many would not fit in memory.
   static Design of_columns(int predictors, bool intercept = true);
 
   bool operator==(const Design&) const = default;

@@ -8,8 +8,10 @@
 // error left in each column is under 1e-11 of its norm; the fit throws AccuracyError otherwise.
 //
 // A row that is alone in a level is fitted exactly and says nothing of the coefficients. Such
-// singletons are dropped, again and again until none is left. The effects count as their levels
-// less one for each factor after the first, as in fixest, even if more of them are redundant.
+// singletons are dropped, again and again until none is left.
+//
+// The effects count as the rank of D. That is exact for two factors, and beside any others that are
+// unions of their levels. With more, it is a bound from the sets of levels that rows connect.
 //
 // Residuals, predictions, scores, and the hc0, hc1, cluster and newey_west covariances work as for
 // any fit. Leverage, influence, hc2, hc3 and the classical errors of predictions work with one
@@ -31,6 +33,9 @@ struct EffectsReport {
   /// For each absorbed factor, the sets into which it and the first split the rows, such that no
   /// level is in two sets. Effects compare only within a set. The first factor's entry is 1.
   std::vector<std::int64_t> components;
+
+  /// Whether Statistics::absorbed is only a bound, so that standard errors may be a little large.
+  bool count_is_bound = false;
 
   std::int64_t iterations = 0;
 };

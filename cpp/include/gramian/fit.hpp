@@ -1,12 +1,16 @@
 // The least-squares solution: b minimises sum w (y - X b)^2.
 //
 // Rank. Columns are taken in order. One is aliased, and left out, when its residual on the kept
-// earlier ones is no more than the rounding of the stored inputs can explain. So a change of units
-// or of origin never drops a column, and a sum of earlier ones goes even if it was rounded.
+// earlier ones is no more than the rounding of the inputs can explain. So a change of units or of
+// origin never drops a column, and a sum of earlier ones goes even if it was rounded. The rounding
+// is that of the storage type. Where under 1e-6 of the column's norm is left, it is also that which
+// a sample of the values shows: float32's, or one unit of the last of 6 to 14 decimal digits. Whole
+// numbers, short binary fractions and shorter decimals are exact.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "gramian/summary.hpp"
@@ -42,6 +46,9 @@ struct Structure {
 
   /// For each input that is a factor, the codes of the levels that are in the model.
   std::vector<std::vector<int>> levels;
+
+  /// The column that stands in for the intercept: see Design::finds_constant.
+  std::optional<int> constant;
 };
 
 /// One value per model column, NaN for an aliased one.
@@ -52,7 +59,8 @@ struct Estimates {
 };
 
 /// As R defines them: sums of squares are weighted, and are about the mean only if there is an
-/// intercept; AIC and BIC count sigma as a parameter. What does not exist is NaN.
+/// intercept, or a Structure::constant; AIC and BIC count sigma as a parameter. `rmse` is the root
+/// of the RSS over the sum of the weights. What does not exist is NaN.
 struct Statistics {
   std::int64_t observations = 0, rank = 0, model_df = 0, residual_df = 0;
   double rss = 0, tss = 0, sigma = 0, rmse = 0, r2 = 0, adjusted_r2 = 0, f = 0;
@@ -135,6 +143,10 @@ class Fit {
 /// One fit for each response, in O(p^3). Throws DataError if no row is left or a factor has one
 /// level, and AccuracyError if the summary came from Method::cholesky and is too coarse.
 std::vector<Fit> solve(const Summary& summary, const Execution& execution = {});
+
+/// `solve` for a summary that cannot be made again, however coarse it is. A column that its sums
+/// cannot tell from an alias is one, and SolverReport::estimated_error says how good the rest is.
+std::vector<Fit> solve_as_it_is(const Summary& summary, const Execution& execution = {});
 
 /// Summarises and solves. Method::automatic reads the source again if it has to escalate.
 std::vector<Fit> fit_each(const Source& source, const Design& design, const Options& options = {});

@@ -131,7 +131,8 @@ typedef struct gramian_options {
 /// The b that minimises sum w (y - X b)^2. It is immutable, takes O(p^2) space and holds no rows.
 ///
 /// The intercept comes first, then the predictors as they were added. A column that the earlier
-/// ones make up, to within the rounding of the inputs, is aliased: its estimates are NaN.
+/// ones make up, to within the rounding of the inputs, is aliased: its estimates are NaN. That
+/// rounding is the type's, or what the values show: float32's, or that of 6 to 14 decimal digits.
 typedef struct gramian_fit gramian_fit;
 
 /// Reads the data once, or again if GRAMIAN_AUTO has to escalate.
@@ -140,7 +141,8 @@ gramian_status gramian_fit_create(const gramian_data* data, const gramian_option
 void gramian_fit_destroy(gramian_fit* fit);
 
 /// As R defines them: sums of squares are weighted, and are about the mean only if there is an
-/// intercept; AIC and BIC count sigma as a parameter. What does not exist is NaN.
+/// intercept or a constant predictor; AIC and BIC count sigma as a parameter. `rmse` is the root of
+/// the RSS over the sum of the weights. What does not exist is NaN.
 typedef struct gramian_statistics {
   int64_t coefficients;  ///< p, aliased ones included.
   int64_t rank, model_df, residual_df;
@@ -234,19 +236,22 @@ enum gramian_estimator {
   GRAMIAN_HC2,        ///< Each u u' over 1 - h.
   GRAMIAN_HC3,        ///< Each u u' over (1 - h)^2.
   GRAMIAN_CLUSTER,    ///< u is summed in each of G clusters; times G/(G - 1) (n - 1)/(n - rank).
-  GRAMIAN_NEWEY_WEST  ///< Rows up to `lags` apart count too, by 1 - distance / (lags + 1).
+  GRAMIAN_NEWEY_WEST  ///< A unit's rows up to `lags` apart count too, by 1 - gap / (lags + 1).
 };
 
 typedef struct gramian_robust_options {
   int estimator;
   const int32_t* clusters[2];  ///< n codes from 0. The second is NULL unless there are two ways.
   int64_t lags;
+  const double* times;   ///< n times, for GRAMIAN_NEWEY_WEST; or NULL to take the rows in order.
+  const int32_t* units;  ///< n codes from 0; or NULL if the rows are all one unit's.
 } gramian_robust_options;
 
 typedef struct gramian_robust_outputs {
-  double* standard_errors;      ///< p values, NaN where aliased or not estimable.
-  double* matrix;               ///< p * p values.
-  int64_t* degrees_of_freedom;  ///< One value, for t and F tests.
+  double* standard_errors;        ///< p values, NaN where aliased or not estimable.
+  double* matrix;                 ///< p * p values.
+  int64_t* degrees_of_freedom;    ///< One value, for t and F tests.
+  int64_t* negative_eigenvalues;  ///< One value: how many two-way clusters left, and were set to 0.
 } gramian_robust_outputs;
 
 /// A pass in O(n p^2), and another if it needs more digits. `coefficients` is the p that the

@@ -2,8 +2,9 @@
 //
 // Every call starts from the fit of all the rows together, which settles the model's columns and
 // which rows are usable. Each fit is then that of its own rows of that model matrix, with the rank
-// rule of fit.hpp. All of them are summed and solved in double-double, a fit to a SIMD lane, so
-// ill-conditioned data costs no more than any other.
+// rule of fit.hpp and the rounding that the whole table's values show. All of them are summed and
+// solved in double-double, a fit to a SIMD lane, so ill-conditioned data costs no more than any
+// other.
 //
 // Rows are put in order a slab at a time. That takes O(n) memory, and about p / 3 readings of the
 // source; few large groups usually need only one. Calls that take `fitted_rows` expect the rows of
@@ -32,12 +33,13 @@ struct Windows {
   std::optional<std::int64_t> length = {};
   std::int64_t least_observations = 1;
   bool full_length_only = false;  ///< Do not fit the shorter windows at the start of a group.
+  std::int64_t least_rows = 1;    ///< That are usable, whatever their frequencies.
 };
 
 /// All that is kept of a fit besides its estimates. `statistics_of` makes the rest from it.
 struct FitSums {
   double rss, explained, total;  ///< Each is to be multiplied by 4^root_exponent.
-  double log_weights;
+  double rmse, log_weights;
 
   /// Added to a fitted value, makes up for the rounding of the coefficients.
   double intercept_correction = 0;
@@ -54,9 +56,11 @@ struct FitSums {
 /// `absorbed` counts the parameters of any fixed effects.
 Statistics statistics_of(const FitSums& sums, bool intercept, std::int64_t absorbed = 0);
 
-/// The caller's memory for the results. The first three are fits x p, and row-major.
+/// The caller's memory for the results. All but `sums` are fits x p, and row-major.
 struct PanelFits {
-  std::span<double> coefficients;     ///< NaN where aliased or not fitted.
+  /// NaN where not fitted, or where the fit's rows do not determine the coefficient that the pooled
+  /// fit has: if it is aliased, and also if an alias needs it, as it would then stand for both.
+  std::span<double> coefficients;
   std::span<double> standard_errors;  ///< Classical.
 
   /// Written only for a fit with aliased columns: a vector whose product with a row of the model
@@ -64,6 +68,10 @@ struct PanelFits {
   std::span<double> constraints;
 
   std::span<FitSums> sums;
+
+  /// Written only for a fit with aliased columns: the coefficients of its kept columns alone, which
+  /// give its fitted values.
+  std::span<double> basic_coefficients;
 };
 
 /// One fit for each group, in O(n p^2 + groups p^3).
@@ -84,10 +92,12 @@ struct RobustGroups {
   /// groups x p and groups x p x p: Fit::effects and their covariance, by column, with 0 and the
   /// identity for a column that is aliased.
   std::span<double> effects, of_effects;
+
+  std::span<double> negative_eigenvalues = {};  ///< Optional; as RobustCovariance has them.
 };
 
-/// Robust errors for the fits of `fit_groups`. `lags` has one for each group, and takes the place
-/// of those in the options; it is needed only for Estimator::newey_west.
+/// Robust errors for the fits of `fit_groups`. Unless it is empty, `lags` has one for each group,
+/// and takes the place of those in the options.
 void robust_groups(const Fit& pooled, const Source& fitted_rows, Groups groups,
                    const PanelFits& fits, const RobustOptions& options,
                    std::span<const std::int64_t> lags, const RobustGroups& out,

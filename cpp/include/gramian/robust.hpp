@@ -3,11 +3,13 @@
 //
 // Each takes a pass over the fitted rows in O(n p^2), where a factor counts as one column (but as
 // all its levels for Newey-West). It takes another, in double-double, if its own error estimate
-// asks for one. Every call throws StaleDataError if the rows have changed.
+// asks for one; and a few more if one row all but decides a coefficient. Every call throws
+// StaleDataError if the rows have changed.
 #pragma once
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -27,11 +29,13 @@ enum class Estimator {
   hc3,  ///< Each u u' over (1 - h)^2.
 
   /// The scores are first summed within each of G clusters; times G / (G - 1) (n - 1) / (n - k).
-  /// Two ways add their matrices and subtract their intersection's, each with its own G.
+  /// Two ways add their matrices and subtract their intersection's, each with its own G. Where
+  /// that leaves negative eigenvalues, they are set to 0.
   cluster,
 
-  /// Scores up to `lags` rows apart count too, with weight 1 - distance / (lags + 1). Rows that
-  /// were left out close up, and frequencies repeat a row in place. No small-sample factor.
+  /// Scores of one unit count too, with weight 1 - distance / (lags + 1) while that is positive.
+  /// The distance is that of the rows' `times`. Without those it is counted in rows, of which any
+  /// that were left out close up, and frequencies repeat each in place. No small-sample factor.
   newey_west,
 };
 
@@ -41,7 +45,18 @@ struct RobustOptions {
   /// One or two ways. Each gives every row of the source a code from 0, as densely as it can.
   std::vector<std::span<const std::int32_t>> clusters = {};
 
-  std::int64_t lags = 0;
+  /// Without a number, floor(4 (T / 100)^(2/9)) steps for the longest series, of T periods.
+  std::optional<std::int64_t> lags = 0;
+
+  /// For Estimator::newey_west, each row's time, in any order. Fixed effects require it, since the
+  /// rows of a panel are not one series.
+  std::span<const double> times = {};
+
+  /// And each row's unit, coded as clusters are. Without these, all the rows are one unit's.
+  std::span<const std::int32_t> units = {};
+
+  /// Whether to fill in RobustCovariance::matrix, which is large if many cells are empty.
+  bool with_matrix = true;
 };
 
 struct RobustCovariance {
@@ -52,6 +67,14 @@ struct RobustCovariance {
   std::int64_t degrees_of_freedom = 0;
 
   std::vector<std::int64_t> cluster_counts;
+
+  /// Of two-way clusters, as the sum came out. If there were any, the covariance is now singular.
+  std::int64_t negative_eigenvalues = 0;
+
+  /// Of Estimator::newey_west: the lags, and the least distance between two periods of a unit. If
+  /// that exceeds the lags, no correlation over time has been allowed for.
+  std::int64_t lags = 0;
+  double least_distance = 1;
 
   /// Under hc2 and hc3, rows whose leverage is 1. Their errors cannot be estimated.
   std::int64_t unit_leverage_rows = 0;
@@ -65,9 +88,12 @@ struct RobustCovariance {
   std::shared_ptr<const detail::Meat> meat;  ///< For `predict`.
 };
 
-/// Throws DataError if a fitted row has a negative cluster code, or there is only one cluster.
+/// Throws DataError if a fitted row has a negative code or no time, or there is only one cluster.
 RobustCovariance robust_covariance(const Fit& fit, const Source& fitted_rows,
                                    const RobustOptions& options, const Execution& execution = {});
+
+/// What RobustOptions::with_matrix fills in.
+std::vector<double> matrix_of(const RobustCovariance& covariance);
 
 /// The mean and variance of the Durbin-Watson statistic of this design under independent normal
 /// errors, for the rows that were used, each times the root of its weight. Takes two passes in

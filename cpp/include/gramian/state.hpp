@@ -21,6 +21,8 @@ State state_of(const RobustCovariance& covariance);
 
 Summary restore_summary(const Design& design, const State& state);
 Fit restore_fit(const Design& design, const State& state);
-RobustCovariance restore_covariance(const Fit& fit, const State& state);
+
+/// See RobustOptions for `with_matrix`.
+RobustCovariance restore_covariance(const Fit& fit, const State& state, bool with_matrix = true);
 
 }  // namespace gramian

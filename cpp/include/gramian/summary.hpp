@@ -45,6 +45,9 @@ class Summary {
   /// any coding, in O(p^2). Throws std::invalid_argument for a term that the design lacks.
   Summary for_terms(std::vector<Term> terms) const;
 
+  /// The same, and with an intercept whether or not the design has one.
+  Summary with_intercept(std::vector<Term> terms) const;
+
   /// The summary of the same rows under a design that differs in its factors' levels and codings,
   /// in O(p^2). So rows can be reduced before all the levels are known. codes[input][old] is a
   /// level's new code, and may be negative for one without rows. If no row was used, any design

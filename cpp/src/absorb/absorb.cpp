@@ -4,6 +4,7 @@
 
 #include "absorb/iteration.hpp"
 #include "absorb/level_sums.hpp"
+#include "absorb/overlaps.hpp"
 #include "numeric/hash.hpp"
 #include "pack/survey.hpp"
 
@@ -110,10 +111,17 @@ std::shared_ptr<const Layout> absorb(Team& team, const Source& source, const Lay
         "once those are dropped");
   }
   std::optional<Links> links;
+  std::vector<std::vector<std::int32_t>> references(place_of_pair(nodes.factors(), 0));
   team.for_each(nodes.factors(), incidence.rows() >= least_parallel_rows, [&](Index f) {
-    if (f > 0) absorption->references[f - 1] = incidence.references(nodes, f);
     if (f == 0) links.emplace(incidence, nodes);
+    for (Index g = 0; g < f; ++g) {
+      references[place_of_pair(f, g)] = incidence.references(*absorption, f, g);
+    }
   });
+  find_overlaps(references, *absorption);
+  for (Index f = 1; f < nodes.factors(); ++f) {
+    absorption->references[f - 1] = std::move(references[place_of_pair(f, 0)]);
+  }
   incidence.levels = {};
   incidence.weights = Buffer<double>();
 

@@ -1,8 +1,8 @@
 #include "absorb/incidence.hpp"
 
-#include <numeric>
 #include <variant>
 
+#include "numeric/disjoint_sets.hpp"
 #include "pack/survey.hpp"
 
 namespace gramian::detail {
@@ -89,24 +89,16 @@ std::vector<char> Incidence::drop_singletons(Team& team, const Nodes& nodes) {
   return live;
 }
 
-// Union-find. The lower root always wins, and the factor's own levels are numbered first.
-std::vector<std::int32_t> Incidence::references(const Nodes& nodes, Index factor) const {
-  const auto own = static_cast<std::int32_t>(nodes.levels(factor));
-  std::vector<std::int32_t> parents(own + nodes.levels(0));
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root_of = [&](std::int32_t node) {
-    while (parents[node] != node) node = parents[node] = parents[parents[node]];
-    return node;
-  };
-  for (Index row = 0, end = rows(); row < end; ++row) {
-    if (!is_fitted(row)) continue;
-    const std::int32_t a = parents[levels[factor][row]], b = parents[own + levels[0][row]];
-    if (a == b) continue;
-    const std::int32_t left = root_of(levels[factor][row]), right = root_of(own + levels[0][row]);
-    parents[std::max(left, right)] = std::min(left, right);
+std::vector<std::int32_t> Incidence::references(const Absorption& absorption, Index factor,
+                                                Index other) const {
+  const auto own = static_cast<std::int32_t>(absorption.nodes.levels(factor));
+  DisjointSets sets(own + absorption.nodes.levels(other));
+  Index apart = absorption.live_levels(factor) + absorption.live_levels(other);
+  for (Index row = 0, end = rows(); row < end && apart > 1; ++row) {
+    if (is_fitted(row)) apart -= sets.join(levels[factor][row], own + levels[other][row]);
   }
-  for (std::int32_t& parent : parents) parent = parents[parent];
-  // Levels of the first factor that have no rows are still their own roots.
+  std::vector<std::int32_t> parents = std::move(sets).roots();
+  // Levels of the other factor that have no rows are still their own roots.
   for (std::int32_t& parent : parents) parent = parent < own ? parent : 0;
   return parents;
 }

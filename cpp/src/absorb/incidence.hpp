@@ -25,8 +25,10 @@ struct Incidence {
   /// Drops rows that are alone in a level until none is, in O(n). Says which nodes have rows left.
   std::vector<char> drop_singletons(Team& team, const Nodes& nodes);
 
-  /// An entry of Absorption::references.
-  std::vector<std::int32_t> references(const Nodes& nodes, Index factor) const;
+  /// For the factor's levels and then the other's, the factor's lowest level that rows connect
+  /// them to.
+  std::vector<std::int32_t> references(const Absorption& absorption, Index factor,
+                                       Index other) const;
 };
 
 // Rows that are worth waking the other threads for.

@@ -55,6 +55,7 @@ Design gramian_data::design(bool intercept) const {
   Design design;
   design.inputs = inputs;
   design.intercept = intercept;
+  design.finds_constant = true;
   bool spans_constant = intercept;
   for (int j = 0; j < std::ssize(inputs); ++j) {
     const bool full = inputs[j].levels && !std::exchange(spans_constant, true);

@@ -129,10 +129,16 @@ gramian_status gramian_robust_covariance(const gramian_fit* fit, const gramian_d
       if (given.clusters[1])
         chosen.clusters.push_back(pass.codes(given.clusters[1], "clusters[1]"));
     }
+    if (chosen.estimator == Estimator::newey_west) {
+      if (given.times) chosen.times = {given.times, static_cast<std::size_t>(pass.rows)};
+      if (given.units) chosen.units = pass.codes(given.units, "units");
+    }
+    chosen.with_matrix = out.matrix != nullptr;
     const RobustCovariance result = robust_covariance(pass.fit, pass.table, chosen, pass.execution);
     copy_out(result.standard_errors, out.standard_errors, coefficients);
     copy_out(result.matrix, out.matrix, std::ssize(result.matrix));
     if (out.degrees_of_freedom) *out.degrees_of_freedom = result.degrees_of_freedom;
+    if (out.negative_eigenvalues) *out.negative_eigenvalues = result.negative_eigenvalues;
   });
 }
 

@@ -6,6 +6,7 @@
 #include "fit/refine.hpp"
 #include "fit/sharpen.hpp"
 #include "gramian/errors.hpp"
+#include "pack/filled_cells.hpp"
 #include "reduce/affordable.hpp"
 #include "reduce/reduce.hpp"
 #include "solve/factor.hpp"
@@ -19,7 +20,8 @@ using detail::Factor;
   const detail::Layout& layout = *factor.moments->layout;
   std::string cause;
   if (factor.triangle.undecided) {
-    const ModelColumn& column = factor.structure.columns[*factor.triangle.undecided];
+    const ModelColumn& column =
+        factor.structure.columns[factor.map.reported(*factor.triangle.undecided)];
     std::vector<int> inputs;
     for (const int choice : column.choices) {
       const Part& part = layout.design.terms[column.term].parts[inputs.size()];
@@ -37,7 +39,6 @@ using detail::Factor;
 }
 
 std::vector<Fit> fits_of(const std::shared_ptr<const Factor>& factor) {
-  if (!factor->delivers()) refuse(*factor);
   std::vector<Fit> fits;
   for (int response = 0; response < std::ssize(factor->triangle.responses); ++response) {
     fits.emplace_back(factor, response);
@@ -49,15 +50,44 @@ std::vector<Fit> fits_of(const std::shared_ptr<const Factor>& factor) {
 
 std::vector<Fit> solve(const Summary& summary, const Execution& execution) {
   detail::Team team(execution);
-  return fits_of(std::make_shared<const Factor>(team, summary.moments()));
+  const auto factor = std::make_shared<const Factor>(team, summary.moments());
+  if (!factor->delivers()) refuse(*factor);
+  return fits_of(factor);
+}
+
+std::vector<Fit> solve_as_it_is(const Summary& summary, const Execution& execution) {
+  detail::Team team(execution);
+  const auto factor = std::make_shared<Factor>(team, summary.moments());
+  if (factor->triangle.undecided) factor->accept_verdicts(team);
+  return fits_of(factor);
 }
 
 std::vector<Fit> fit_each(const Source& source, const Design& design, const Options& options) {
   detail::Team team(options.execution);
   auto layout = plan_layout(team, design);
-  if (layout->absorbs()) layout = absorb(team, source, *layout, options.missing);
+  if (layout->absorbs()) {
+    // The effects are found for each column, so the columns must be known first.
+    if (!layout->filled.empty()) {
+      source.read([&](std::span<const Batch> batches) {
+        layout = with_cells_of(team, detail::RowRange(batches), layout);
+      });
+      require_affordable(team, *layout);
+    }
+    layout = absorb(team, source, *layout, options.missing);
+  }
+  // The values are looked at only once a solve is in doubt, which an ordinary one never is.
+  std::vector<detail::Digits> digits;
+  const auto solved = [&](const std::shared_ptr<detail::Moments>& moments) {
+    moments->digits = digits;
+    auto factor = std::make_shared<Factor>(team, moments);
+    if (!factor->needs_digits()) return factor;
+    moments->digits = digits = detail::sample_digits(team.kernels(), source, design);
+    if (!factor->depends_on_digits()) return factor;
+    factor.reset();
+    return std::make_shared<Factor>(team, moments);
+  };
   const auto factor_by = [&](Method method) {
-    return std::make_shared<Factor>(team, reduce(team, source, layout, method, options.missing));
+    return solved(reduce(team, source, layout, method, options.missing, detail::Sampling::none));
   };
   auto factor = factor_by(options.method);
   const auto falls_short = [&] {
@@ -65,12 +95,13 @@ std::vector<Fit> fit_each(const Source& source, const Design& design, const Opti
   };
   if (auto sharper = falls_short() ? sharpen(team, *factor, source) : nullptr) {
     factor.reset();
-    factor = std::make_shared<Factor>(team, std::move(sharper));
+    factor = solved(sharper);
   }
   if (falls_short()) {
     factor.reset();
     factor = factor_by(Method::precise);
   }
+  if (!factor->delivers()) refuse(*factor);
   if (factor->report.method == Method::precise) refine_residual_squares(team, *factor, source);
   return fits_of(factor);
 }

@@ -55,8 +55,7 @@ std::vector<char> troublesome_columns(const Factor& factor) {
 
 }  // namespace
 
-std::shared_ptr<const Moments> sharpen(Team& team, const Factor& coarse,
-                                       const Source& fitted_rows) {
+std::shared_ptr<Moments> sharpen(Team& team, const Factor& coarse, const Source& fitted_rows) {
   const Layout& layout = *coarse.moments->layout;
   // Products with factors cost the same on either route.
   if (!layout.groups.empty() || layout.absorbs()) return nullptr;

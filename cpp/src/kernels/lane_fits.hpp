@@ -41,13 +41,23 @@ struct LaneRules {
   int64_t variables;
   bool intercept;
 
-  /// For each model column and the response, the share of its norm that rounding may have moved.
+  /// For each model column and the response, the share of its norm that storage may have moved.
   const double* roundings;
 
-  double sum_error, nearly_aliased_share, negligible_share;
+  /// For each model column, whether the fit of all the rows has a coefficient for it.
+  const char* in_pooled_fit;
+
+  double sum_error, nearly_aliased_share, negligible_share, doubtful_share;
+
+  /// RankRule::revised, or null if that would change nothing. For each column up to `column`, one
+  /// lane's Contribution::size and Contribution::typical follow each other, `stride` doubles apart.
+  double (*revised)(const void* rule, double stored, double left, int64_t column,
+                    const double* relation, int64_t stride);
+  const void* rule;
 };
 
-/// After these slots come p coefficients, p standard errors and p constraints: see PanelFits.
+/// After these slots come p coefficients, p standard errors and p constraints, as in PanelFits; and
+/// p flags, which are 1 for a coefficient that an alias leaves undetermined.
 enum ResultSlot {
   rss_slot,
   explained_slot,
@@ -55,6 +65,7 @@ enum ResultSlot {
   correction_slot,
   rank_slot,
   root_exponent_slot,
+  rmse_slot,
   perfect_slot,
   nearly_aliased_slot,
   estimates_slot,

@@ -1,4 +1,4 @@
-// Solves a summary in each lane by Beaton's sweep, with the rank rule of solve/elimination.cpp.
+// Solves a summary in each lane by Beaton's sweep, with the rank rule of solve/rank_rule.hpp.
 //
 // Once some columns are swept, their block holds minus the inverse of their cross-products, and
 // each other column holds its coefficients on them and its residual sum of squares. Means and
@@ -45,6 +45,7 @@ class LaneSolver {
   /// For i <= j.
   GRAMIAN_INLINE Wide& at(Index i, Index j) { return matrix_[j * (j + 1) / 2 + i]; }
   GRAMIAN_INLINE Vec* constraints() { return out_ + estimates_slot + 2 * p_; }
+  GRAMIAN_INLINE Vec* undetermined() { return out_ + estimates_slot + 3 * p_; }
 
   GRAMIAN_INLINE void lay_out() {
     const Wide weight = summary_.weight(), *means = summary_.means(), *cross = summary_.cross();
@@ -66,7 +67,7 @@ class LaneSolver {
       facts_[i] = {summary_.units()[i - first_], norm,  spread,
                    rules_.roundings[i] * norm,   noise, Flags{}};
     }
-    for (Index k = 0; k < p_; ++k) constraints()[k] = Vec{};
+    for (Index k = 0; k < p_; ++k) constraints()[k] = undetermined()[k] = Vec{};
     rank_ = first_ ? count_of(has_rows) : Vec{};
   }
 
@@ -86,9 +87,17 @@ class LaneSolver {
 
   /// Where the column is aliased, its row becomes zero and nothing else changes.
   GRAMIAN_INLINE void sweep(Index j) {
-    const Remainder left = remainder_of(j);
+    Remainder left = remainder_of(j);
+    if (rules_.revised) {
+      const Vec doubtful = larger(left.rounding, rules_.doubtful_share * facts_[j].norm);
+      const Flags in_doubt = exceeds(left.squares, left.noise) & ~exceeds(left.squares, doubtful);
+      if (any(in_doubt)) left.rounding = revised_rounding(j, left, in_doubt);
+    }
     const Flags kept = facts_[j].kept = exceeds(left.squares, larger(left.rounding, left.noise));
-    if (any(~kept)) constrain(j, left.rounding);
+    if (any(~kept)) {
+      constrain(j, left.rounding);
+      if (rules_.in_pooled_fit[j]) mark_undetermined(j, larger(left.rounding, left.noise));
+    }
     rank_ += count_of(kept);
     nearly_aliased_ |= kept & (left.squares < rules_.nearly_aliased_share * facts_[j].spread);
 
@@ -105,6 +114,29 @@ class LaneSolver {
     }
     at(j, j) = -inverse;
     explained_ = mul_add(at(j, p_).high, pivot_row_[p_].high, explained_);
+  }
+
+  Vec revised_rounding(Index j, Remainder left, Flags in_doubt) {
+    const Vec per_row = 1 / root(summary_.weight().high), norms = root(left.squares);
+    // The pivot's row is free until the sweep.
+    for (Index k = 0; k <= j; ++k) {
+      const Vec coefficient = k < j ? magnitude(at(k, j).high) : broadcast(1);
+      pivot_row_[k] = {coefficient * facts_[k].norm, facts_[k].norm * per_row * facts_[k].unit};
+    }
+    for (Index lane = 0; lane < lanes; ++lane) {
+      if (!in_doubt[lane]) continue;
+      left.rounding[lane] = rules_.revised(rules_.rule, left.rounding[lane], norms[lane], j,
+                                           reinterpret_cast<double*>(pivot_row_) + lane, lanes);
+    }
+    return left.rounding;
+  }
+
+  /// Where column j is aliased, the coefficient of a column that it needs takes up some of its own.
+  void mark_undetermined(Index j, Vec tolerance) {
+    for (Index k = 0; k < j; ++k) {
+      const Flags needed = magnitude(at(k, j).high) > tolerance * root(magnitude(at(k, k).high));
+      undetermined()[k] = larger(undetermined()[k], count_of(needed & ~facts_[j].kept));
+    }
   }
 
   /// One vector stands for the relations of all the aliases. Their irrational multipliers keep a
@@ -155,6 +187,7 @@ class LaneSolver {
     out_[rank_slot] = rank_;
     out_[root_exponent_slot] =
         exponent_of(response.unit) + exponent_of(summary_.slots[weight_unit_slot]) / 2;
+    out_[rmse_slot] = root(rss / summary_.weight().high) * response.unit;
     out_[perfect_slot] = count_of(exact | ~exceeds(left.squares, left.rounding));
     out_[nearly_aliased_slot] = count_of(nearly_aliased_);
   }

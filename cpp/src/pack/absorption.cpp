@@ -1,5 +1,7 @@
 #include "pack/absorption.hpp"
 
+#include <numeric>
+
 #include "gramian/errors.hpp"
 
 namespace gramian::detail {
@@ -10,7 +12,8 @@ Absorption::Absorption(const Layout& layout)
       columns(layout.packed()),
       live(nodes.count()),
       effects(nodes.count(), layout.packed()),
-      variances(nodes.factors() == 1 ? nodes.count() : 0) {
+      variances(nodes.factors() == 1 ? nodes.count() : 0),
+      overlaps(nodes.factors() * nodes.factors() * nodes.factors(), 1) {
   for (Index f = 1; f < nodes.factors(); ++f) {
     references.emplace_back(nodes.levels(f) + nodes.levels(0));
   }
@@ -21,8 +24,48 @@ Index Absorption::live_levels(Index factor) const {
                     1);
 }
 
-Index Absorption::parameters() const {
-  return std::count(live.begin(), live.end(), 1) - (nodes.factors() - 1);
+std::vector<Index> Absorption::all_factors() const {
+  std::vector<Index> factors(nodes.factors());
+  std::iota(factors.begin(), factors.end(), 0);
+  return factors;
+}
+
+std::vector<Index> Absorption::essential(std::vector<Index> factors) const {
+  std::vector<Index> levels(nodes.factors()), finest;
+  for (const Index f : factors) levels[f] = live_levels(f);
+  std::ranges::sort(factors, {}, [&](Index f) { return std::pair(-levels[f], f); });
+  for (const Index f : factors) {
+    const auto spans = [&](Index finer) { return overlap(f, finer, finer) == levels[f]; };
+    if (std::ranges::none_of(finest, spans)) finest.push_back(f);
+  }
+  return finest;
+}
+
+// Each factor adds its levels, less what it shares with the best two of those before it. Every
+// order gives a bound, so each factor is tried first, and is followed by whichever shares most.
+Index Absorption::rank_of(std::vector<Index> factors) const {
+  factors = essential(std::move(factors));
+  Index most_shared = 0;
+  for (std::size_t first = 0; first < factors.size(); ++first) {
+    std::vector<Index> order = factors, shares(nodes.factors());
+    std::rotate(order.begin(), order.begin() + first, order.begin() + first + 1);
+    Index shared = 0;
+    for (auto next = order.begin() + 1; next != order.end(); ++next) {
+      for (const Index f : std::span(next, order.end())) {
+        for (const Index a : std::span(order.begin(), next)) {
+          shares[f] = std::max(shares[f], overlap(f, a, next[-1]));
+        }
+      }
+      const auto best =
+          std::ranges::max_element(next, order.end(), {}, [&](Index f) { return shares[f]; });
+      std::rotate(next, best, best + 1);
+      shared += shares[*next];
+    }
+    most_shared = std::max(most_shared, shared);
+  }
+  Index levels = 0;
+  for (const Index f : factors) levels += live_levels(f);
+  return levels - most_shared;
 }
 
 void refuse_effects(const Layout& layout, const char* what) {

@@ -70,12 +70,34 @@ struct Absorption {
   /// factors would need the diagonal of an inverse, and leave this empty.
   std::vector<double> variances;
 
+  /// For each factor f and others a >= b: the dimensions that f's dummies are known to share with
+  /// those of a and b together. That is all of them if a is b.
+  std::vector<Index> overlaps;
+
+  /// The degrees of freedom that the effects take, their constant included.
+  Index parameters = 0;
+
   Index iterations = 0;
 
   Index live_levels(Index factor) const;
 
-  /// The degrees of freedom that the effects take, their constant included.
-  Index parameters() const;
+  Index& overlap(Index f, Index a, Index b) { return overlaps[place_of_overlap(f, a, b)]; }
+  Index overlap(Index f, Index a, Index b) const { return overlaps[place_of_overlap(f, a, b)]; }
+
+  /// The rank of these factors' dummies, or if more than two are `essential` a bound on it. Their
+  /// order does not matter.
+  Index rank_of(std::vector<Index> factors) const;
+
+  /// Those of these factors that are not spanned by a finer one.
+  std::vector<Index> essential(std::vector<Index> factors) const;
+
+  std::vector<Index> all_factors() const;
+  void count_parameters() { parameters = rank_of(all_factors()); }
+
+ private:
+  Index place_of_overlap(Index f, Index a, Index b) const {
+    return (f * nodes.factors() + std::max(a, b)) * nodes.factors() + std::min(a, b);
+  }
 };
 
 /// Throws DataError, which says that `what` is not available, if the design has fixed effects.

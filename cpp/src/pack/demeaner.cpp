@@ -96,6 +96,15 @@ void Demeaner::demean(Block& block, const double* offset) {
   mark_undetermined(block);
 }
 
+Index Demeaner::cell_of(const CellGroup& group, Index row) const {
+  Index combination = 0, step = 1;
+  for (const int factor : group.factors) {
+    combination += step * static_cast<Index>(loaded_[factor][row]);
+    step *= layout_.levels(factor);
+  }
+  return group.cell_of(combination);
+}
+
 void Demeaner::write_indicators(const Block& block) const {
   for (const CellGroup& group : layout_.indicators) {
     for (Index cell = 0; cell < group.cells; ++cell) {
@@ -103,11 +112,7 @@ void Demeaner::write_indicators(const Block& block) const {
     }
     for (Index i = 0; i < block.rows; ++i) {
       if (block.keep[i] == 0) continue;
-      Index column = group.first, step = 1;
-      for (const int factor : group.factors) {
-        column += step * static_cast<Index>(loaded_[factor][i]);
-        step *= layout_.levels(factor);
-      }
+      const Index column = group.first + cell_of(group, i);
       double value = 1;
       for (const int input : layout_.products[column]) value *= loaded_[input][i];
       block.column(column)[i] = value * scaling_.scale[column];
@@ -128,6 +133,7 @@ void Demeaner::mark_undetermined(const Block& block) const {
         determined =
             determined && (*fitted_levels_)[factor][static_cast<Index>(loaded_[factor][i])];
       }
+      determined = determined && !group.is_spare(cell_of(group, i));
     }
     ones[i] = determined ? 1 : not_a_number;
   }

@@ -27,6 +27,7 @@ class Demeaner {
   void demean(Block& block, const double* offset);
 
  private:
+  Index cell_of(const CellGroup& group, Index row) const;
   void write_indicators(const Block& block) const;
   void mark_undetermined(const Block& block) const;
 

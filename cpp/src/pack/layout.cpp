@@ -20,11 +20,15 @@ Design Design::of_columns(int predictors, bool intercept) {
   design.inputs.push_back({"y"});
   design.responses = {predictors};
   design.intercept = intercept;
+  design.finds_constant = true;
   return design;
 }
 
 namespace detail {
 namespace {
+
+// The p x p work on so few cells costs less than a pass to find the empty ones.
+constexpr Index few_combinations = 256;
 
 void require(bool holds, const char* otherwise) {
   if (!holds) throw std::invalid_argument(otherwise);
@@ -81,6 +85,14 @@ void require_narrow(const Layout& layout, const Term& term) {
                   ". If it identifies rows, leave it out; otherwise pool its rare levels");
 }
 
+void keep_only(const std::vector<char>& filled, CellGroup& group) {
+  if (std::ranges::count(filled, false) == 0) return;
+  const auto spare = static_cast<std::int32_t>(std::ranges::count(filled, true));
+  std::int32_t next = 0;
+  for (const char has_rows : filled) group.places.push_back(has_rows ? next++ : spare);
+  group.cells = spare + 1;
+}
+
 /// Calls take(inputs) for each product of one input from each of the term's numeric parts.
 template <class Take>
 void for_each_product(const Layout& layout, const Term& term, Take take) {
@@ -99,7 +111,24 @@ void for_each_product(const Layout& layout, const Term& term, Take take) {
 
 }  // namespace
 
-Layout::Layout(Design described) : design(std::move(described)) {
+FilledCells no_filled_cells(const Design& design) {
+  FilledCells filled;
+  for (std::size_t t = 0; t < design.terms.size(); ++t) {
+    Index factors = 0, combinations = 1;
+    for (const Part& part : design.terms[t].parts) {
+      const std::optional<int> levels = design.inputs[part.inputs[0]].levels;
+      factors += levels.has_value();
+      combinations *= levels.value_or(1);
+    }
+    if (factors < 2 || combinations <= few_combinations) continue;
+    filled.resize(design.terms.size());
+    filled[t].resize(combinations);
+  }
+  return filled;
+}
+
+Layout::Layout(Design described, FilledCells known)
+    : design(std::move(described)), filled(std::move(known)) {
   validate(design);
   products.push_back({});
   Lists<int> carriers;
@@ -111,6 +140,7 @@ Layout::Layout(Design described) : design(std::move(described)) {
       crossed.factors.push_back(part.inputs[0]);
       crossed.cells *= levels(part.inputs[0]);
     }
+    if (!filled.empty()) keep_only(filled[term_starts.size()], crossed);
     const bool is_dense = crossed.factors.empty() || absorbs();
     term_starts.push_back(is_dense ? packed() : std::ssize(groups));
     for_each_product(*this, term, [&](std::span<const int> product) {

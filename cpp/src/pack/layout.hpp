@@ -18,7 +18,24 @@ struct CellGroup {
   Index cells;
   Index carrier;  ///< The packed column of the product: 0, the ones, if there are no numbers.
   Index first;    ///< The summary column of cell 0.
+
+  /// For each combination of levels, its cell; or empty if each is its own. Combinations without
+  /// rows share the last cell, which holds only zeros.
+  std::vector<std::int32_t> places = {};
+
+  Index combinations() const { return places.empty() ? cells : std::ssize(places); }
+  Index cell_of(Index combination) const {
+    return places.empty() ? combination : places[combination];
+  }
+  bool is_spare(Index cell) const { return !places.empty() && cell == cells - 1; }
 };
+
+/// For each term that crosses factors into many combinations, whether each has rows; nothing for
+/// any other term. If it is empty, every combination gets a cell.
+using FilledCells = std::vector<std::vector<char>>;
+
+/// That of a valid design before any rows have been seen.
+FilledCells no_filled_cells(const Design& design);
 
 /// Where a design's terms go.
 ///
@@ -29,9 +46,10 @@ struct CellGroup {
 /// too, so a design that absorbs has no groups: their cells stand among the numeric terms.
 struct Layout {
   /// Throws std::invalid_argument if the design is malformed, and DataError if a term is too wide.
-  explicit Layout(Design design);
+  explicit Layout(Design design, FilledCells filled = {});
 
   Design design;
+  FilledCells filled;
   Lists<int> products;  ///< For each packed column, the inputs to multiply.
   std::vector<CellGroup> groups;
   SmallVector<Index> term_starts;  ///< Each term's first dense column, or with factors, group.

@@ -309,7 +309,11 @@ void Packer::find_cells() {
                             padded);
       cell = work(scratch);
     }
-    kernels_.to_indices(cells_.data() + (g + 1) * capacity_, cell, work(keep), 0, padded);
+    std::int32_t* cells = cells_.data() + (g + 1) * capacity_;
+    kernels_.to_indices(cells, cell, work(keep), 0, padded);
+    if (const std::vector<std::int32_t>& places = layout_.groups[g].places; !places.empty()) {
+      for (Index i = 0; i < padded; ++i) cells[i] = places[cells[i]];
+    }
   }
   if (!rules_.for_summary) return;
   for (const int factor : factors_) {

@@ -17,15 +17,16 @@ void fit_groups(const Fit& pooled, const Source& fitted_rows, Groups groups, con
                 const Execution& execution) {
   using namespace detail;
   const Factor& factor = pooled.factor();
-  require_room(out, groups.count, factor.predictors());
+  require_room(out, groups.count, factor);
   Team team(execution);
   check_groups(groups, pooled.rows().read);
   limit_to_memory(team, record_shape(factor), 0);
-  if (fit_large_groups(team, factor, fitted_rows, groups, out)) return;
+  const Pooled whole(team, factor, fitted_rows);
+  if (fit_large_groups(team, whole, fitted_rows, groups, out)) return;
   const Ordering ordering(groups, pooled.rows().read);
   Slab slab(team, factor, fitted_rows, ordering);
   Cutter cutter(ordering, piece_rows);
-  Lanes merger(team, factor, out);
+  Lanes merger(team, whole, out);
   KeptSummary so_far;
 
   while (true) {
@@ -40,7 +41,7 @@ void fit_groups(const Fit& pooled, const Source& fitted_rows, Groups groups, con
       if (!is_whole(pieces[number])) parts[number];
     }
     share_pieces(team, pieces, [&] {
-      return [&, lanes = Lanes(team, factor, out)](auto numbers) mutable {
+      return [&, lanes = Lanes(team, whole, out)](auto numbers) mutable {
         const double* summary = summarize_pieces(lanes, slab, pieces, numbers);
         lanes.solve(summary);
         for (Index lane = 0; lane < std::ssize(numbers); ++lane) {

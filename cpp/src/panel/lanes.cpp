@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "parallel/machine.hpp"
+#include "rows/row_pass.hpp"
 #include "solve/solution.hpp"
 
 namespace gramian::detail {
@@ -11,23 +12,46 @@ namespace {
 // From this many variables, a step takes so long that a look at the clock costs nothing.
 constexpr Index many_variables = 24;
 
+double revised_in_lane(const void* rule, double stored, double left, Index column,
+                       const double* relation, Index stride) {
+  SmallVector<Contribution> parts;
+  for (Index k = 0; k <= column; ++k, relation += 2 * stride) {
+    parts.push_back({k, relation[0], relation[stride]});
+  }
+  return static_cast<const RankRule*>(rule)->revised(stored, left, parts);
+}
+
 }  // namespace
 
-Lanes::Lanes(Team& team, const Factor& pooled, const PanelFits& out, double sum_error)
+Pooled::Pooled(Team& team, const Factor& whole, const Source& fitted_rows)
+    : factor(whole),
+      digits(digits_of(team, whole, fitted_rows)),
+      rule(*whole.moments, whole.map, digits),
+      is_kept(whole.predictors()) {
+  for (Index j = 0; j <= whole.predictors(); ++j) storage_shares.push_back(rule.storage_share(j));
+  for (const Index k : whole.triangle.kept) is_kept[k] = true;
+}
+
+Lanes::Lanes(Team& team, const Pooled& pooled, const PanelFits& out, double sum_error)
     : team_(team),
       kernels_(team.kernels()),
-      shape_(record_shape(pooled)),
+      shape_(record_shape(pooled.factor)),
       out_(out),
-      p_(pooled.predictors()),
-      roundings_(p_ + 1),
-      rules_{shape_.variables, pooled.intercept(),        roundings_.data(),
-             sum_error,        r_tolerance * r_tolerance, residual_noise_share},
+      pooled_(pooled.factor),
+      rules_{.variables = shape_.variables,
+             .intercept = pooled_.intercept(),
+             .roundings = pooled.storage_shares.data(),
+             .in_pooled_fit = pooled.is_kept.data(),
+             .sum_error = sum_error,
+             .nearly_aliased_share = r_tolerance * r_tolerance,
+             .negligible_share = residual_noise_share,
+             .doubtful_share = doubtful_share,
+             .revised = pooled.rule.has_coarse_inputs() ? revised_in_lane : nullptr,
+             .rule = &pooled.rule},
       first_(size()),
       second_(size()),
-      results_((estimates_slot + 3 * p_) * count()),
-      scratch_(lane_scratch_slots(shape_.variables) * count()) {
-  for (Index j = 0; j <= p_; ++j) roundings_[j] = pooled.rounding_share(j);
-}
+      results_((estimates_slot + 4 * pooled_.predictors()) * count()),
+      scratch_(lane_scratch_slots(shape_.variables) * count()) {}
 
 void Lanes::add(double* to, const double* from, const LaneRecords& records) {
   if (shape_.variables >= many_variables) team_.checkpoint();
@@ -81,15 +105,19 @@ void Lanes::solve(const KeptSummary& kept) {
   solve(first_.data());
 }
 
-void Lanes::write(Index lane, Index fit, Index least_observations) const {
-  const Index lanes = count();
+void Lanes::write(Index lane, Index fit, Index least_observations, Index least_rows) const {
+  const Index lanes = count(), p = pooled_.predictors(), columns = pooled_.reported();
   const auto observations = static_cast<Index>(solved_[observations_slot * lanes + lane]);
-  if (observations < least_observations) return write_unfitted(out_, fit, p_, observations);
+  const auto rows = static_cast<Index>(solved_[rows_slot * lanes + lane]);
+  if (observations < least_observations || rows < least_rows) {
+    return write_unfitted(out_, fit, pooled_, observations);
+  }
   const auto result = [&](Index slot) { return results_[slot * lanes + lane]; };
   const auto rank = static_cast<std::int32_t>(result(rank_slot));
   out_.sums[fit] = {.rss = result(rss_slot),
                     .explained = result(explained_slot),
                     .total = result(total_slot),
+                    .rmse = result(rmse_slot),
                     .log_weights = solved_[log_weights_slot * lanes + lane],
                     .intercept_correction = result(correction_slot),
                     .observations = observations,
@@ -97,12 +125,24 @@ void Lanes::write(Index lane, Index fit, Index least_observations) const {
                     .root_exponent = static_cast<std::int16_t>(result(root_exponent_slot)),
                     .perfect = result(perfect_slot) != 0,
                     .nearly_aliased = result(nearly_aliased_slot) != 0};
-  for (Index k = 0; k < p_; ++k) {
-    out_.coefficients[fit * p_ + k] = result(estimates_slot + k);
-    out_.standard_errors[fit * p_ + k] = result(estimates_slot + p_ + k);
+  double* coefficients = out_.coefficients.data() + fit * columns;
+  double* errors = out_.standard_errors.data() + fit * columns;
+  if (rank == columns) {
+    for (Index k = 0; k < p; ++k) {
+      coefficients[k] = result(estimates_slot + k);
+      errors[k] = result(estimates_slot + p + k);
+    }
+    return;
   }
-  for (Index k = 0; rank < p_ && k < p_; ++k) {
-    out_.constraints[fit * p_ + k] = result(estimates_slot + 2 * p_ + k);
+  double* basic = out_.basic_coefficients.data() + fit * columns;
+  for (double* values : {coefficients, errors, basic}) std::fill_n(values, columns, not_a_number);
+  for (Index k = 0; k < p; ++k) {
+    const Index place = pooled_.map.reported(k);
+    basic[place] = result(estimates_slot + k);
+    out_.constraints[fit * columns + place] = result(estimates_slot + 2 * p + k);
+    if (result(estimates_slot + 3 * p + k) != 0) continue;
+    coefficients[place] = basic[place];
+    errors[place] = result(estimates_slot + p + k);
   }
 }
 
@@ -115,17 +155,19 @@ void limit_to_memory(Team& team, const RecordShape& shape, Index summaries) {
   team.limit_threads(static_cast<int>(std::clamp(memory_limit() / 2 / bytes, 1.0, 1e6)));
 }
 
-void require_room(const PanelFits& out, Index fits, Index predictors) {
+void require_room(const PanelFits& out, Index fits, const Factor& pooled) {
   bool suits = std::ssize(out.sums) == fits;
-  for (const auto& matrix : {out.coefficients, out.standard_errors, out.constraints}) {
-    suits &= std::ssize(matrix) == fits * predictors;
+  for (const auto& matrix :
+       {out.coefficients, out.standard_errors, out.constraints, out.basic_coefficients}) {
+    suits &= std::ssize(matrix) == fits * pooled.reported();
   }
   if (!suits) throw std::invalid_argument("the results need a row for each fit");
 }
 
-void write_unfitted(const PanelFits& out, Index fit, Index predictors, Index observations) {
+void write_unfitted(const PanelFits& out, Index fit, const Factor& pooled, Index observations) {
+  const Index predictors = pooled.reported();
   constexpr double none = not_a_number;
-  out.sums[fit] = {none, none, none, none, none, observations, FitSums::not_fitted, 0};
+  out.sums[fit] = {none, none, none, none, none, none, observations, FitSums::not_fitted, 0};
   std::fill_n(out.coefficients.data() + fit * predictors, predictors, none);
   std::fill_n(out.standard_errors.data() + fit * predictors, predictors, none);
 }

@@ -13,10 +13,23 @@ using LaneRecords = std::array<const double*, max_lanes>;
 /// One lane's summary, put by.
 using KeptSummary = std::vector<double>;
 
+/// What the fits of a panel take from the fit of all the rows.
+struct Pooled {
+  /// Reads a sample of the rows, unless the fit has done so: a group may be in doubt of its rank
+  /// where the whole table is not.
+  Pooled(Team& team, const Factor& whole, const Source& fitted_rows);
+
+  const Factor& factor;
+  std::vector<Digits> digits;
+  RankRule rule;
+  std::vector<double> storage_shares;
+  std::vector<char> is_kept;
+};
+
 /// One thread's workbench. A summary is `size()` doubles, and has a fit's rows in each lane.
 class Lanes {
  public:
-  Lanes(Team& team, const Factor& pooled, const PanelFits& out, double sum_error = exact_sum_error);
+  Lanes(Team& team, const Pooled& pooled, const PanelFits& out, double sum_error = exact_sum_error);
 
   Index count() const { return kernels_.lanes; }
   Index size() const { return summary_slots(shape_.variables) * count(); }
@@ -44,16 +57,15 @@ class Lanes {
   void solve(const double* summary);
   void solve(const KeptSummary& kept);
 
-  /// Writes a lane of the last solve as a fit, or as none if it has too few observations.
-  void write(Index lane, Index fit, Index least_observations = 1) const;
+  /// Writes a lane of the last solve as a fit, or as none if it has too few observations or rows.
+  void write(Index lane, Index fit, Index least_observations = 1, Index least_rows = 1) const;
 
  private:
   Team& team_;
   const Kernels& kernels_;
   RecordShape shape_;
   const PanelFits& out_;
-  Index p_;
-  std::vector<double> roundings_;
+  const Factor& pooled_;
   LaneRules rules_;
   Buffer<double> first_, second_, results_, scratch_;
   const double* solved_ = nullptr;
@@ -63,8 +75,8 @@ class Lanes {
 void limit_to_memory(Team& team, const RecordShape& shape, Index summaries);
 
 /// Throws std::invalid_argument unless there is room for exactly this many fits.
-void require_room(const PanelFits& out, Index fits, Index predictors);
+void require_room(const PanelFits& out, Index fits, const Factor& pooled);
 
-void write_unfitted(const PanelFits& out, Index fit, Index predictors, Index observations);
+void write_unfitted(const PanelFits& out, Index fit, const Factor& pooled, Index observations);
 
 }  // namespace gramian::detail

@@ -95,8 +95,9 @@ bool needs_every_bit(const FitSums& sums) {
 
 }  // namespace
 
-bool fit_large_groups(Team& team, const Factor& pooled, const Source& fitted_rows, Groups groups,
+bool fit_large_groups(Team& team, const Pooled& whole, const Source& fitted_rows, Groups groups,
                       const PanelFits& out) {
+  const Factor& pooled = whole.factor;
   const Layout& layout = *pooled.moments->layout;
   if (!are_large(groups, layout.width)) return false;
 
@@ -109,7 +110,7 @@ bool fit_large_groups(Team& team, const Factor& pooled, const Source& fitted_row
   std::atomic<bool> suits = true;
   team.for_each(ceil_div(groups.count, lanes), groups.count * layout.width >= 256, [&](Index task) {
     Team alone({1, team.isa()});
-    Lanes solver(alone, pooled, out, sum_error);
+    Lanes solver(alone, whole, out, sum_error);
     Buffer<double> summaries(solver.size());
     SymmetricMatrix cross(layout.width);
     const Index first = task * lanes, count = std::min(lanes, groups.count - first);

@@ -35,18 +35,21 @@ struct RowWriter {
   Index finish() { return std::exchange(unpredictable, 0); }
 
   double value_of(const Block& block, Index i) {
-    const Index row = block.first_row + i, p = pooled.predictors();
+    const Index row = block.first_row + i, p = pooled.reported();
     const Index fit = fit_of_row.empty() ? row : fit_of_row[row];
     if (block.keep[i] == 0 || fit < 0 || fits.sums[fit].rank == FitSums::not_fitted) {
       return not_a_number;
     }
-    if (wanted == RowValue::prediction && fits.sums[fit].rank < p && !is_estimable(rows[i], fit)) {
+    const bool has_aliases = fits.sums[fit].rank < p;
+    if (wanted == RowValue::prediction && has_aliases && !is_estimable(block, i, fit)) {
       ++unpredictable;
       return not_a_number;
     }
     DoubleDouble sum = fits.sums[fit].intercept_correction;
-    for (Index j = 0; j < p; ++j) {
-      const double coefficient = fits.coefficients[fit * p + j];
+    const double* coefficients =
+        (has_aliases ? fits.basic_coefficients : fits.coefficients).data() + fit * p;
+    for (Index j = 0; j < pooled.predictors(); ++j) {
+      const double coefficient = coefficients[pooled.map.reported(j)];
       if (std::isnan(coefficient)) continue;
       const double product = coefficient * rows[i][j];
       // Without FMA, the error of a product of factors beyond 1e300 overflows.
@@ -59,11 +62,15 @@ struct RowWriter {
     return (block.offset ? sum + block.offset[i] : sum).rounded();
   }
 
-  bool is_estimable(const double* row, Index fit) const {
-    const Index p = pooled.predictors();
+  bool is_estimable(const Block& block, Index i, Index fit) const {
+    const std::vector<CellGroup>& groups = pooled.moments->layout->groups;
+    for (std::size_t g = 0; g < groups.size(); ++g) {
+      if (groups[g].is_spare(block.cells[g][i])) return false;
+    }
+    const double *row = rows[i], *constraints = &fits.constraints[fit * pooled.reported()];
     double departure = 0, size = 0;
-    for (Index j = 0; j < p; ++j) {
-      const double term = row[j] == 0 ? 0 : fits.constraints[fit * p + j] * row[j];
+    for (Index j = 0; j < pooled.predictors(); ++j) {
+      const double term = row[j] == 0 ? 0 : constraints[pooled.map.reported(j)] * row[j];
       departure += term;
       size += std::abs(term);
     }
@@ -80,7 +87,7 @@ std::int64_t panel_rows(const Fit& pooled, const Source& rows, const PanelFits& 
   using namespace detail;
   const Factor& factor = pooled.factor();
   const Index count = std::ssize(fits.sums);
-  require_room(fits, count, factor.predictors());
+  require_room(fits, count, factor);
   if (fit_of_row.empty() ? std::ssize(out) > count
                          : out.size() != fit_of_row.size() || code_count(fit_of_row) > count) {
     throw std::invalid_argument("each row needs one of the fits");

@@ -33,15 +33,23 @@ class GroupRows final : public Source {
   std::vector<Index> places_;
 };
 
-/// The codes at one place of a group's records, counted afresh from 0.
-std::vector<std::int32_t> own_codes(Slab& slab, Positions rows, Index place) {
-  std::vector<std::int32_t> codes;
-  GroupRows(slab, rows, {place}).read([&](std::span<const Batch> batches) {
-    const auto* given = static_cast<const double*>(batches[0].columns[0].values.data);
+/// A group's part of a value for each row of the table.
+template <class T>
+std::vector<T> own_values(Slab& slab, Positions rows, std::span<const T> values) {
+  std::vector<T> own;
+  if (values.empty()) return own;
+  GroupRows(slab, rows, {slab.first_extra()}).read([&](std::span<const Batch> batches) {
+    const auto* numbers = static_cast<const double*>(batches[0].columns[0].values.data);
     for (Index i = 0; i < batches[0].rows; ++i) {
-      codes.push_back(static_cast<std::int32_t>(given[i * slab.width()]));
+      own.push_back(values[static_cast<Index>(numbers[i * slab.width()])]);
     }
   });
+  return own;
+}
+
+/// The same for codes, which are counted afresh from 0.
+std::vector<std::int32_t> own_codes(Slab& slab, Positions rows, std::span<const std::int32_t> all) {
+  std::vector<std::int32_t> codes = own_values(slab, rows, all);
   if (code_count(codes) <= 2 * rows.size()) return codes;
   std::vector<std::int32_t> distinct = codes;
   std::sort(distinct.begin(), distinct.end());
@@ -65,18 +73,22 @@ struct GroupSandwich {
   void operator()(Index group, const Execution& execution) const {
     const FitSums& sums = fits.sums[group];
     if (sums.rank < 1 || sums.observations == sums.rank) return;
-    const Index p = pooled.predictors();
+    const Index p = pooled.reported();
     std::vector<Index> kept, places;
-    for (Index k = 0; k < p; ++k) {
-      if (std::isnan(fits.coefficients[group * p + k])) continue;
-      kept.push_back(k);
+    for (Index k = 0; k < pooled.predictors(); ++k) {
+      const Index column = pooled.map.reported(k);
+      if (sums.rank < p && std::isnan(fits.basic_coefficients[group * p + column])) continue;
+      kept.push_back(column);
       if (k >= pooled.intercept()) places.push_back(k - pooled.intercept());
     }
     const Design design = design_of(places);
-    RobustOptions own{options.estimator, {}, lags.empty() ? 0 : lags[group]};
+    const std::vector<double> times = own_values(slab, ordering[group], options.times);
+    const std::vector<std::int32_t> units = own_codes(slab, ordering[group], options.units);
+    RobustOptions own{
+        options.estimator, {}, lags.empty() ? options.lags : lags[group], times, units, false};
     std::vector<std::vector<std::int32_t>> codes(options.clusters.size());
     for (Index way = 0; way < std::ssize(codes); ++way) {
-      codes[way] = own_codes(slab, ordering[group], slab.first_extra() + way);
+      codes[way] = own_codes(slab, ordering[group], options.clusters[way]);
       own.clusters.emplace_back(codes[way]);
     }
     const GroupRows rows(slab, ordering[group], std::move(places));
@@ -108,18 +120,23 @@ struct GroupSandwich {
 
   void write(Index group, const std::vector<Index>& kept, const std::vector<double>& effects,
              const RobustCovariance& covariance) const {
-    const Index p = pooled.predictors(), rank = std::ssize(kept);
+    const Index p = pooled.reported(), rank = std::ssize(kept);
     double* matrix = out.of_effects.data() + group * p * p;
     std::fill_n(out.effects.data() + group * p, p, 0);
     for (Index entry = 0; entry < p * p; ++entry) matrix[entry] = entry % (p + 1) == 0;
     for (Index i = 0; i < rank; ++i) {
-      out.standard_errors[group * p + kept[i]] = covariance.standard_errors[i];
+      if (!std::isnan(fits.coefficients[group * p + kept[i]])) {
+        out.standard_errors[group * p + kept[i]] = covariance.standard_errors[i];
+      }
       out.effects[group * p + kept[i]] = effects[i];
       for (Index j = 0; j < rank; ++j) {
         matrix[kept[i] * p + kept[j]] = covariance.of_effects[i * rank + j];
       }
     }
     out.degrees_of_freedom[group] = static_cast<double>(covariance.degrees_of_freedom);
+    if (!out.negative_eigenvalues.empty()) {
+      out.negative_eigenvalues[group] = static_cast<double>(covariance.negative_eigenvalues);
+    }
   }
 };
 
@@ -131,10 +148,14 @@ void robust_groups(const Fit& pooled, const Source& fitted_rows, Groups groups,
                    std::span<const std::int64_t> lags, const RobustGroups& out,
                    const Execution& execution) {
   using namespace detail;
-  const Index p = pooled.factor().predictors(), count = groups.count, rows = pooled.rows().read;
-  require_room(fits, count, p);
-  bool suits =
-      std::ssize(lags) == count || (lags.empty() && options.estimator != Estimator::newey_west);
+  const Index p = pooled.factor().reported(), count = groups.count, rows = pooled.rows().read;
+  require_room(fits, count, pooled.factor());
+  bool suits = lags.empty() || std::ssize(lags) == count;
+  for (const Index length : {std::ssize(options.times), std::ssize(options.units)}) {
+    suits &= length == 0 || length == rows;
+  }
+  suits &= out.negative_eigenvalues.empty() || std::ssize(out.negative_eigenvalues) == count;
+  std::ranges::fill(out.negative_eigenvalues, 0);
   for (const auto& codes : options.clusters) suits &= std::ssize(codes) == rows;
   for (const auto& [values, each] : {std::pair{out.standard_errors, p},
                                      {out.degrees_of_freedom, 1},
@@ -148,7 +169,9 @@ void robust_groups(const Fit& pooled, const Source& fitted_rows, Groups groups,
   Team team(execution);
   refuse_effects(*pooled.factor().moments->layout, "groups and windows");
   const Ordering ordering(groups, rows);
-  Slab slab(team, pooled.factor(), fitted_rows, ordering, {.codes = options.clusters});
+  const bool is_keyed =
+      !options.clusters.empty() || !options.times.empty() || !options.units.empty();
+  Slab slab(team, pooled.factor(), fitted_rows, ordering, {.row_number = is_keyed});
   const GroupSandwich sandwich{pooled.factor(), ordering, slab, fits, options, lags, out};
   const Execution on_one_thread{1, team.isa(), [&] { team.checkpoint(); }};
   for (Index first = 0, last = 0; first < count; first = last) {

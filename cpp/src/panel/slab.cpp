@@ -117,12 +117,8 @@ class Slab::Copier {
       put(shape.log_weight, [&](Index i) { return block.keep[i] != 0 ? std::log(weights[i]) : 0; });
     }
     if (shape.frequency) put(shape.frequency, [&](Index i) { return block.frequencies[i]; });
-    Index place = slab_.first_extra_;
     if (slab_.extras_.row_number) {
-      put(place++, [&](Index i) { return static_cast<double>(block.first_row + i); });
-    }
-    for (const auto& codes : slab_.extras_.codes) {
-      put(place++, [&](Index i) { return codes[block.first_row + i]; });
+      put(slab_.first_extra_, [&](Index i) { return static_cast<double>(block.first_row + i); });
     }
   }
 
@@ -138,11 +134,11 @@ Slab::Slab(Team& team, const Factor& pooled, const Source& source, const Orderin
       pooled_(pooled),
       source_(source),
       ordering_(ordering),
-      extras_(std::move(extras)),
+      extras_(extras),
       shape_(record_shape(pooled)) {
   const Index place = std::max({shape_.variables - 1, shape_.log_weight, shape_.frequency}) + 1;
   first_extra_ = place;
-  width_ = place + extras_.row_number + std::ssize(extras_.codes);
+  width_ = place + extras_.row_number;
   blank_.assign(width_, not_a_number);
   // The margin spares a last reading for the few rows that whole pieces leave over.
   const Index cells = std::max(cells_per_row * pooled.moments->tally.rows.read, least_cells);

@@ -44,7 +44,6 @@ class Ordering {
 /// What a record holds besides what a fit needs.
 struct RecordExtras {
   bool row_number = false;
-  std::vector<std::span<const std::int32_t>> codes = {};
 };
 
 class Slab {
@@ -58,7 +57,7 @@ class Slab {
   const RecordShape& shape() const { return shape_; }
   Index width() const { return width_; }
 
-  /// The place of the row number if there is one, and then of the codes.
+  /// The place of the row number, if there is one.
   Index first_extra() const { return first_extra_; }
 
   /// How many rows to load at once.

@@ -79,7 +79,7 @@ class Roller {
   Roller(Team& team, const Factor& pooled, const Source& source, Groups groups, Windows windows,
          const PanelFits& out)
       : team_(team),
-        pooled_(pooled),
+        pooled_(team, pooled, source),
         out_(out),
         windows_(windows),
         ordering_(groups, std::ssize(out.sums)),
@@ -187,7 +187,8 @@ class Roller {
         const Index row = ordering_.keeps_order()
                               ? position
                               : static_cast<Index>(records[lane][slab_.first_extra()]);
-        lanes.write(lane, row, least_observations(position + 1 - ordering_[group].begin));
+        lanes.write(lane, row, least_observations(position + 1 - ordering_[group].begin),
+                    windows_.least_rows);
       }
     }
   }
@@ -198,7 +199,7 @@ class Roller {
   }
 
   Team& team_;
-  const Factor& pooled_;
+  Pooled pooled_;
   const PanelFits& out_;
   Windows windows_;
   Ordering ordering_;
@@ -218,11 +219,11 @@ void fit_windows(const Fit& pooled, const Source& fitted_rows, Groups groups, Wi
   if (windows.length.value_or(1) < 1 || windows.least_observations < 1) {
     throw std::invalid_argument("a window needs at least one row");
   }
-  detail::require_room(out, pooled.rows().read, factor.predictors());
+  detail::require_room(out, pooled.rows().read, factor);
   detail::Team team(execution);
   detail::Roller(team, factor, fitted_rows, groups, windows, out).run();
   for (detail::Index row = 0; row < std::ssize(groups.codes); ++row) {
-    if (groups.codes[row] < 0) detail::write_unfitted(out, row, factor.predictors(), 0);
+    if (groups.codes[row] < 0) detail::write_unfitted(out, row, factor, 0);
   }
 }
 

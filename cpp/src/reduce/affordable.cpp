@@ -30,10 +30,16 @@ int affordable_threads(Index columns) {
 
 }  // namespace
 
+void require_affordable(Team& team, const Layout& layout) {
+  if (layout.width >= fewest_checked_columns) team.limit_threads(affordable_threads(layout.width));
+}
+
 std::shared_ptr<const Layout> plan_layout(Team& team, const Design& design) {
   auto layout = std::make_shared<const Layout>(design);
-  if (layout->width >= fewest_checked_columns)
-    team.limit_threads(affordable_threads(layout->width));
+  if (FilledCells none = no_filled_cells(design); !none.empty()) {
+    layout = std::make_shared<const Layout>(design, std::move(none));
+  }
+  require_affordable(team, *layout);
   return layout;
 }
 

@@ -10,7 +10,8 @@ CellTables::CellTables(const Kernels& kernels, const Layout& layout)
   for (std::size_t g = 0; g < layout.groups.size(); ++g) {
     // A plain group's products with itself are its sums of the ones.
     for (std::size_t h = layout.groups[g].carrier == 0 ? g + 1 : g; h < layout.groups.size(); ++h) {
-      const bool diagonal = layout.groups[g].factors == layout.groups[h].factors;
+      const bool diagonal = layout.groups[g].factors == layout.groups[h].factors &&
+                            layout.groups[g].places == layout.groups[h].places;
       pairs_.push_back({g, h, by_pair_length_, diagonal});
       by_pair_length_ += 2 * (diagonal ? 1 : layout.groups[g].cells) * layout.groups[h].cells;
     }

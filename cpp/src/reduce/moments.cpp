@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
+
+#include "pack/filled_cells.hpp"
 
 namespace gramian::detail {
 
@@ -73,7 +76,43 @@ void Moments::rescale(const Scaling& to) {
   scaling = to;
 }
 
+Moments Moments::moved(std::shared_ptr<const Layout> to, std::span<const Index> places) const {
+  Moments result(std::move(to));
+  result.scaling = scaling;
+  result.tally = tally;
+  result.digits = digits;
+  result.method = method;
+  result.threads = threads;
+  for (Index i = 0; i < layout->width; ++i) {
+    if (places[i] < 0) continue;
+    result.noise[places[i]] = noise[i];
+    for (Index j = i; j < layout->width; ++j) {
+      if (places[j] >= 0) result.cross(places[i], places[j]) = cross(i, j);
+    }
+  }
+  return result;
+}
+
+/// For the cells that have rows in another layout of the design.
+void Moments::make_room(const Layout& other) {
+  auto wider = with_cells_of(other, layout);
+  if (wider == layout) return;
+  check_width(wider->width);
+  std::vector<Index> places(layout->width, -1);
+  std::iota(places.begin(), places.begin() + layout->dense, 0);
+  for (std::size_t g = 0; g < layout->groups.size(); ++g) {
+    const CellGroup &from = layout->groups[g], &to = wider->groups[g];
+    for (Index combination = 0; combination < from.combinations(); ++combination) {
+      const Index cell = from.cell_of(combination);
+      if (!from.is_spare(cell)) places[from.first + cell] = to.first + to.cell_of(combination);
+    }
+  }
+  *this = moved(std::move(wider), places);
+}
+
 void Moments::merge(Moments other) {
+  make_room(*other.layout);
+  other.make_room(*layout);
   const auto total_weight = [](const Moments& m) {
     return m.cross(0, 0).high / m.scaling.weight_scale;
   };
@@ -82,6 +121,10 @@ void Moments::merge(Moments other) {
   tally.merge(other.tally);
   threads = std::max(threads, other.threads);
   if (other.tally.rows.used() == 0) return;
+  digits.resize(std::max(digits.size(), other.digits.size()));
+  for (std::size_t input = 0; input < other.digits.size(); ++input) {
+    digits[input].merge(other.digits[input]);
+  }
   if (other.method == Method::cholesky || method == Method::precise) method = other.method;
 
   Scaling common = scaling;

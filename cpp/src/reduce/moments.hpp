@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "numeric/matrix.hpp"
+#include "pack/digits.hpp"
 #include "pack/scaling.hpp"
 #include "pack/tally.hpp"
 
@@ -24,6 +25,7 @@ struct Moments {
   SmallVector<double> noise;
 
   Tally tally;
+  std::vector<Digits> digits;       ///< For each input; empty until the values are looked at.
   Method method = Method::precise;  ///< The least accurate of those that contributed.
   int threads = 1;
 
@@ -48,9 +50,14 @@ struct Moments {
   /// Sets `noise`, for cross-products just made by `method`.
   void estimate_noise();
 
+  /// The same sums under a layout that differs only in its cells. `places` has the new summary
+  /// column of each old one, or a negative number for one that is all zeros.
+  Moments moved(std::shared_ptr<const Layout> to, std::span<const Index> places) const;
+
   void merge(Moments other);
 
  private:
+  void make_room(const Layout& other);
   void rescale(const Scaling& to);
 };
 

@@ -2,7 +2,9 @@
 
 #include "gramian/errors.hpp"
 #include "pack/absorption.hpp"
+#include "pack/filled_cells.hpp"
 #include "pack/survey.hpp"
+#include "reduce/affordable.hpp"
 #include "reduce/routes.hpp"
 
 namespace gramian::detail {
@@ -100,16 +102,22 @@ void reduce_range(Team& team, const HeldBatches& rows, const RowRange& range, Me
 
 }  // namespace
 
-std::shared_ptr<const Moments> reduce(Team& team, const Source& source,
-                                      const std::shared_ptr<const Layout>& layout, Method method,
-                                      Missing missing) {
+std::shared_ptr<Moments> reduce(Team& team, const Source& source,
+                                const std::shared_ptr<const Layout>& layout, Method method,
+                                Missing missing, Sampling sampling) {
   if (!layout->absorption) refuse_effects(*layout, "a summary");
   std::shared_ptr<Moments> total;
   const auto visit = [&](std::span<const Batch> batches) {
     const RowRange range(batches);
     if (range.rows() == 0) return;
-    auto moments = std::make_shared<Moments>(layout);
+    auto own = total ? total->layout : layout;
+    if (!layout->absorbs()) own = with_cells_of(team, range, std::move(own));
+    if (own != layout) require_affordable(team, *own);
+    auto moments = std::make_shared<Moments>(std::move(own));
     reduce_range(team, HeldBatches(batches), range, method, missing, *moments);
+    if (sampling == Sampling::digits) {
+      sample_digits(team.kernels(), range, layout->design, moments->digits);
+    }
     if (total) return total->merge(std::move(*moments));
     total = std::move(moments);
   };

@@ -1,5 +1,6 @@
 // Renumbering a factor's levels only moves its cells about.
 
+#include <numeric>
 #include <stdexcept>
 
 #include "pack/absorption.hpp"
@@ -9,12 +10,12 @@
 namespace gramian {
 namespace {
 
+using detail::FilledCells;
 using detail::Index;
 using detail::Layout;
 using detail::Moments;
+using detail::Tally;
 using Codes = std::vector<std::vector<int>>;
-
-constexpr Index nowhere = -1;
 
 void require(bool holds, const char* otherwise) {
   if (!holds) throw std::invalid_argument(otherwise);
@@ -33,10 +34,11 @@ bool has_same_columns(const Layout& from, const Layout& to) {
   return same;
 }
 
-void move_used_levels(const Moments& from, const Codes& codes, Moments& to) {
+/// Fills in `now`, which has room for the new levels.
+void move_used_levels(const Tally& old, const Codes& codes, Tally& now) {
   for (std::size_t input = 0; input < codes.size(); ++input) {
-    const std::vector<char>& was_used = from.tally.level_used[input];
-    std::vector<char>& used = to.tally.level_used[input];
+    const std::vector<char>& was_used = old.level_used[input];
+    std::vector<char>& used = now.level_used[input];
     if (was_used.empty()) continue;
     require(codes[input].size() + 1 == was_used.size(), "each level needs a new code");
     for (std::size_t level = 0; level < codes[input].size(); ++level) {
@@ -49,26 +51,37 @@ void move_used_levels(const Moments& from, const Codes& codes, Moments& to) {
   }
 }
 
-/// For each old summary column, the new one. Cells of levels without rows hold only zeros.
-std::vector<Index> places_of(const Moments& old, const Codes& codes, const Layout& to) {
+/// Calls move(old summary column, new combination) for each cell of group g that may have rows.
+template <class Move>
+void for_each_cell(const Moments& old, std::size_t g, const Codes& codes, const Layout& to,
+                   Move move) {
   const Layout& from = *old.layout;
-  std::vector<Index> places;
-  for (Index j = 0; j < from.dense; ++j) places.push_back(j);
-  for (std::size_t g = 0; g < from.groups.size(); ++g) {
-    for (Index cell = 0; cell < from.groups[g].cells; ++cell) {
-      Index rest = cell, place = to.groups[g].first, stride = 1;
-      bool has_rows = true;
-      for (const int factor : from.groups[g].factors) {
-        const Index level = rest % from.levels(factor);
-        has_rows &= old.tally.level_used[factor][level] != 0;
-        place += codes[factor][level] * stride;
-        rest /= from.levels(factor);
-        stride *= to.levels(factor);
-      }
-      places.push_back(has_rows ? place : nowhere);
+  const detail::CellGroup& group = from.groups[g];
+  for (Index combination = 0; combination < group.combinations(); ++combination) {
+    const Index column = group.first + group.cell_of(combination);
+    Index rest = combination, renumbered = 0, stride = 1;
+    // A cell whose numbers are all zero may have rows all the same.
+    bool has_rows = group.carrier == 0 ? old.cross(column, column).high != 0
+                                       : !group.is_spare(column - group.first);
+    for (const int factor : group.factors) {
+      const Index level = rest % from.levels(factor);
+      has_rows &= old.tally.level_used[factor][level] != 0;
+      renumbered += codes[factor][level] * stride;
+      rest /= from.levels(factor);
+      stride *= to.levels(factor);
     }
+    if (has_rows) move(column, renumbered);
   }
-  return places;
+}
+
+FilledCells filled_cells(const Moments& old, const Codes& codes, const Layout& to) {
+  FilledCells filled = detail::no_filled_cells(to.design);
+  for (std::size_t term = 0; term < filled.size(); ++term) {
+    if (filled[term].empty()) continue;
+    for_each_cell(old, to.term_starts[term], codes, to,
+                  [&](Index, Index combination) { filled[term][combination] = true; });
+  }
+  return filled;
 }
 
 }  // namespace
@@ -79,31 +92,32 @@ Summary Summary::restated(Design design, const Codes& codes) const {
   refuse_effects(*old.layout, "a renumbering of levels");
   const std::size_t inputs = old.layout->design.inputs.size();
   require(design.inputs.size() == inputs && codes.size() == inputs, "the inputs must be the same");
-  const auto layout = std::make_shared<const Layout>(std::move(design));
-  refuse_effects(*layout, "a renumbering of levels");
+  const Layout every_cell(std::move(design));
+  refuse_effects(every_cell, "a renumbering of levels");
+
+  const bool has_rows = old.tally.rows.used() > 0;
+  Tally levels(every_cell);
+  if (has_rows) {
+    require(has_same_columns(*old.layout, every_cell), "only levels and codings may differ");
+    move_used_levels(old.tally, codes, levels);
+  }
+  const auto layout = std::make_shared<const Layout>(
+      every_cell.design,
+      has_rows ? filled_cells(old, codes, every_cell) : detail::no_filled_cells(every_cell.design));
   check_width(layout->width);
 
-  auto now = std::make_shared<Moments>(layout);
-  now->tally.rows = old.tally.rows;
-  now->tally.checksum = detail::unchecked_rows;
-  if (old.tally.rows.used() == 0) return Summary(std::move(now));
-
-  require(has_same_columns(*old.layout, *layout), "only levels and codings may differ");
-  move_used_levels(old, codes, *now);
-  now->tally.observations = old.tally.observations;
-  now->tally.log_weights = old.tally.log_weights;
-  now->tally.precision = old.tally.precision;
-  now->scaling = old.scaling;
-  now->method = old.method;
-  now->threads = old.threads;
-  const std::vector<Index> places = places_of(old, codes, *layout);
-  for (Index i = 0; i < old.layout->width; ++i) {
-    if (places[i] == nowhere) continue;
-    now->noise[places[i]] = old.noise[i];
-    for (Index j = i; j < old.layout->width; ++j) {
-      if (places[j] != nowhere) now->cross(places[i], places[j]) = old.cross(i, j);
-    }
+  std::vector<Index> places(old.layout->width, -1);
+  std::iota(places.begin(), places.begin() + old.layout->dense, 0);
+  for (std::size_t g = 0; has_rows && g < layout->groups.size(); ++g) {
+    const detail::CellGroup& group = layout->groups[g];
+    for_each_cell(old, g, codes, *layout, [&](Index column, Index combination) {
+      places[column] = group.first + group.cell_of(combination);
+    });
   }
+  auto now = std::make_shared<Moments>(has_rows ? old.moved(layout, places) : Moments(layout));
+  now->tally.rows = old.tally.rows;
+  now->tally.level_used = std::move(levels.level_used);
+  now->tally.checksum = detail::unchecked_rows;
   return Summary(std::move(now));
 }
 

@@ -19,20 +19,30 @@ std::vector<std::vector<int>> inputs_of(const Term& term) {
   return inputs;
 }
 
-/// For each of the new layout's summary columns, the old one that it is.
-std::vector<Index> match_columns(const detail::Layout& from, const detail::Layout& to) {
-  std::map<std::vector<std::vector<int>>, Index> old_starts;
-  for (std::size_t t = 0; t < from.design.terms.size(); ++t) {
-    old_starts.emplace(inputs_of(from.design.terms[t]), from.term_starts[t]);
+/// For each of these terms, its number in the design.
+std::vector<std::size_t> match_terms(const Design& design, const std::vector<Term>& terms) {
+  std::map<std::vector<std::vector<int>>, std::size_t> numbers;
+  for (std::size_t t = 0; t < design.terms.size(); ++t) {
+    numbers.emplace(inputs_of(design.terms[t]), t);
   }
+  std::vector<std::size_t> matches;
+  for (const Term& term : terms) {
+    const auto match = numbers.find(inputs_of(term));
+    if (match == numbers.end()) throw std::invalid_argument("the summary has no such term");
+    matches.push_back(match->second);
+  }
+  return matches;
+}
+
+/// For each of the new layout's summary columns, the old one that it is.
+std::vector<Index> match_columns(const detail::Layout& from, const detail::Layout& to,
+                                 const std::vector<std::size_t>& old_terms) {
   std::vector<Index> origins(to.width);
   for (Index j = to.first_response; j < to.dense; ++j) {
     origins[j] = from.first_response + j - to.first_response;
   }
   for (std::size_t t = 0; t < to.design.terms.size(); ++t) {
     const Term& term = to.design.terms[t];
-    const auto old = old_starts.find(inputs_of(term));
-    if (old == old_starts.end()) throw std::invalid_argument("the summary has no such term");
     Index products = 1;
     bool has_factor = false;
     for (const Part& part : term.parts) {
@@ -40,7 +50,7 @@ std::vector<Index> match_columns(const detail::Layout& from, const detail::Layou
       has_factor |= to.is_factor(part);
     }
     for (Index i = 0; i < products; ++i) {
-      const Index place = to.term_starts[t] + i, old_place = old->second + i;
+      const Index place = to.term_starts[t] + i, old_place = from.term_starts[old_terms[t]] + i;
       if (!has_factor) origins[place] = old_place;
       for (Index cell = 0; has_factor && cell < to.groups[place].cells; ++cell) {
         origins[to.groups[place].first + cell] = from.groups[old_place].first + cell;
@@ -50,22 +60,25 @@ std::vector<Index> match_columns(const detail::Layout& from, const detail::Layou
   return origins;
 }
 
-}  // namespace
-
-Summary Summary::for_terms(std::vector<Term> terms) const {
+Summary restricted(const detail::Moments& whole, std::vector<Term> terms, bool intercept) {
   const detail::CallScope scope;
-  const detail::Moments& whole = *moments_;
   refuse_effects(*whole.layout, "a model of other terms");
   Design design = whole.layout->design;
   design.terms = std::move(terms);
-  const auto layout = std::make_shared<const detail::Layout>(std::move(design));
-  const std::vector<Index> origins = match_columns(*whole.layout, *layout);
+  design.intercept = intercept;
+  const std::vector<std::size_t> old_terms = match_terms(whole.layout->design, design.terms);
+  detail::FilledCells filled =
+      whole.layout->filled.empty() ? detail::FilledCells() : detail::no_filled_cells(design);
+  for (std::size_t t = 0; t < filled.size(); ++t) filled[t] = whole.layout->filled[old_terms[t]];
+  const auto layout = std::make_shared<const detail::Layout>(std::move(design), std::move(filled));
+  const std::vector<Index> origins = match_columns(*whole.layout, *layout, old_terms);
 
   auto part = std::make_shared<detail::Moments>(layout);
   auto level_used = std::exchange(part->tally, whole.tally).level_used;
   for (std::size_t input = 0; input < level_used.size(); ++input) {
     if (level_used[input].empty()) part->tally.level_used[input].clear();
   }
+  part->digits = whole.digits;
   part->method = whole.method;
   part->threads = whole.threads;
   part->scaling.weight_scale = whole.scaling.weight_scale;
@@ -77,6 +90,16 @@ Summary Summary::for_terms(std::vector<Term> terms) const {
       part->cross(i, j) = whole.cross(origins[i], origins[j]);
   }
   return Summary(std::move(part));
+}
+
+}  // namespace
+
+Summary Summary::for_terms(std::vector<Term> terms) const {
+  return restricted(*moments_, std::move(terms), moments_->layout->design.intercept);
+}
+
+Summary Summary::with_intercept(std::vector<Term> terms) const {
+  return restricted(*moments_, std::move(terms), /*intercept=*/true);
 }
 
 }  // namespace gramian

@@ -29,7 +29,8 @@ Summary Summary::merged_with(const Summary& other) const {
 Summary summarize(const Source& source, const Design& design, const Options& options) {
   detail::Team team(options.execution);
   const Method method = options.method == Method::automatic ? Method::precise : options.method;
-  return Summary(reduce(team, source, plan_layout(team, design), method, options.missing));
+  return Summary(reduce(team, source, plan_layout(team, design), method, options.missing,
+                        detail::Sampling::digits));
 }
 
 }  // namespace gramian

@@ -135,7 +135,7 @@ void add_products(Team& team, const Layout& layout, const DenseGram& gram,
 
 SymmetricMatrix sum_over_clusters(const MeatPass& pass, std::span<const std::int32_t> codes,
                                   Index& clusters) {
-  const RowModel model(pass.fit, {});
+  const RowModel model(pass.fit, {.dominant = &pass.dominant});
   const Layout& layout = *model.factor.moments->layout;
   const DenseGram gram(pass.team.kernels(), layout.width, pass.exact);
   const Index dense_width = round_up(layout.first_response, pass.team.kernels().lanes);

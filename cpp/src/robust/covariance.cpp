@@ -4,10 +4,15 @@
 #include "robust/basis.hpp"
 #include "robust/meats.hpp"
 #include "robust/nesting.hpp"
+#include "robust/repair.hpp"
 
 namespace gramian {
 namespace detail {
 namespace {
+
+// A robust variance that is under this share of the classical one rests on residuals so small that
+// the error of the coefficients may show in them.
+constexpr double least_variance_share = 1e-4;
 
 /// Codes for the pairs that occur, in O(n). Nothing if every row is a pair of its own.
 std::optional<std::vector<std::int32_t>> intersect(std::span<const std::int32_t> a,
@@ -64,18 +69,34 @@ class Sandwich {
     return true;
   }
 
+  /// Whether some variance is so small that a row which the fit all but passes through may be why.
+  bool has_tiny_variance() const {
+    const double variance = Solution(factor_, pass_.fit.response()).variance;
+    for (std::size_t i = 0; i < kept_.size(); ++i) {
+      const Index place = unshifted_place_of(kept_[i], factor_.intercept());
+      const double classical = variance * factor_.triangle.inverse_squares[place];
+      if (std::abs(of_coefficients_.high[i][i]) < least_variance_share * classical) return true;
+    }
+    return false;
+  }
+
   RobustCovariance finish() {
     const Solution solution(factor_, pass_.fit.response());
+    if (result_.cluster_counts.size() > 1) {
+      result_.negative_eigenvalues =
+          clip_negative_eigenvalues(pass_.team, factor_, of_effects_, of_coefficients_);
+    }
     auto meat = std::make_shared<Meat>(Meat{pass_.fit,
                                             solution.variance > 0 ? solution.variance : 1,
                                             basis_.map_rows(of_effects_).high,
+                                            {},
                                             {}});
     const std::vector<char> defined = find_defined(solution, *meat);
-    result_.meat = std::move(meat);
+    result_.meat = meat;
 
     const Index p = factor_.predictors(), rank = std::ssize(kept_);
-    result_.matrix.assign(p * p, not_a_number);
-    result_.standard_errors.assign(p, not_a_number);
+    meat->of_coefficients.assign(p * p, not_a_number);
+    result_.standard_errors.assign(factor_.reported(), not_a_number);
     std::vector<int> exponents;
     for (const Index k : kept_) exponents.push_back(solution.exponent - factor_.exponent(k));
     for (Index i = 0; i < rank; ++i) {
@@ -84,14 +105,15 @@ class Sandwich {
         result_.of_effects.push_back(
             std::ldexp(of_effects_.high[a][b], 2 * solution.exponent + factor_.weight_exponent()));
         if (!defined[i] || !defined[j]) continue;
-        result_.matrix[kept_[i] * p + kept_[j]] =
+        meat->of_coefficients[kept_[i] * p + kept_[j]] =
             std::ldexp(of_coefficients_.high[a][b], exponents[i] + exponents[j]);
       }
+      const Index column = factor_.map.reported(kept_[i]);
       if (defined[i]) {
-        result_.standard_errors[kept_[i]] =
+        result_.standard_errors[column] =
             std::ldexp(std::sqrt(of_coefficients_.high[i][i]), exponents[i]);
       } else {
-        result_.undefined.push_back(static_cast<int>(kept_[i]));
+        result_.undefined.push_back(static_cast<int>(column));
       }
     }
     return std::move(result_);
@@ -105,6 +127,21 @@ class Sandwich {
     for (std::size_t k = 0; k < kept_.size(); ++k) {
       magnitudes_[k] += std::abs(factor_.map.product(kept_[k], kept_[k], sums).high * multiplier);
     }
+  }
+
+  /// Bartlett's weights are how often two rows share a window of lags + 1.
+  void add_windows(const RobustOptions& options) {
+    std::optional<Timeline> line;
+    if (!options.times.empty() || !options.units.empty()) {
+      result_.least_distance = line.emplace(pass_.team, factor_, pass_.source, options).least_gap();
+    }
+    const Index lags = result_.lags = options.lags ? *options.lags
+                                      : line       ? line->default_lags()
+                                                   : lags_for(pass_.fit.statistics().observations);
+    const double length = static_cast<double>(lags) + 1;
+    add(line ? sum_over_windows(pass_, *line, length)
+             : sum_over_filtered_rows(pass_, {Filter::moving_sum_of_scores, lags}),
+        1 / length);
   }
 
   void sum_meat(const RobustOptions& options) {
@@ -123,9 +160,7 @@ class Sandwich {
       case Estimator::hc3:
         return add_rows(RowWeight::over_squared_remainder, 1);
       case Estimator::newey_west:
-        // Bartlett's weights are how often two rows share a window of lags + 1.
-        return add(sum_over_filtered_rows(pass_, {Filter::moving_sum_of_scores, options.lags}),
-                   1 / (static_cast<double>(options.lags) + 1));
+        return add_windows(options);
       case Estimator::cluster:
         break;
     }
@@ -204,23 +239,61 @@ class Sandwich {
   RobustCovariance result_;
 };
 
+void require_codes(const Fit& fit, std::span<const std::int32_t> codes) {
+  if (std::ssize(codes) != fit.rows().read || code_count(codes) > 2 * fit.rows().read + (1 << 20)) {
+    throw std::invalid_argument(
+        "clusters and units need one code for each row, counted densely from 0");
+  }
+}
+
 void validate(const Fit& fit, const RobustOptions& options) {
   if (options.estimator == Estimator::cluster) {
     if (options.clusters.empty() || options.clusters.size() > 2) {
       throw std::invalid_argument("clusters may be one-way or two-way");
     }
-    for (const auto& codes : options.clusters) {
-      if (std::ssize(codes) != fit.rows().read ||
-          code_count(codes) > 2 * fit.rows().read + (1 << 20)) {
-        throw std::invalid_argument("clusters need one code for each row, counted densely from 0");
-      }
-    }
+    for (const auto& codes : options.clusters) require_codes(fit, codes);
   }
-  if (options.estimator == Estimator::newey_west &&
-      (options.lags < 0 || options.lags >= fit.statistics().observations)) {
+  if (options.estimator != Estimator::newey_west) return;
+  if (!options.units.empty()) require_codes(fit, options.units);
+  if (!options.times.empty() && std::ssize(options.times) != fit.rows().read) {
+    throw std::invalid_argument("each row needs a time");
+  }
+  if (options.times.empty() && fit.factor().absorption()) {
+    throw DataError(
+        "with fixed effects, Newey-West errors need each row's time, and its unit if there are "
+        "several: the order of a panel's rows says nothing of which are close");
+  }
+  const Index lags = options.lags.value_or(0), observations = fit.statistics().observations;
+  if (!options.times.empty()) {
+    if (lags < 0 || lags > Index{1} << 53) throw DataError("the lags must be from 0 to 2^53");
+  } else if (lags < 0 || lags >= observations) {
     throw DataError("the number of lags must be from 0 to one less than the number of rows, " +
-                    std::to_string(fit.statistics().observations));
+                    std::to_string(observations));
   }
+}
+
+/// Finds and refines them with a pass of its own. Says whether there are any.
+bool find_dominant_rows(const MeatPass& pass) {
+  const Factor& factor = pass.fit.factor();
+  const bool has_leverage = !factor.absorption() || !factor.absorption()->variances.empty();
+  if (pass.dominant.are_refined() || !has_leverage) return false;
+  const RowModel model(pass.fit, {.leverage = true, .dominant = &pass.dominant});
+  write_fitted_rows(pass.team, factor, pass.source, packed_as_fitted(factor), [&] {
+    return [rows = Evaluator(pass.team.kernels(), model)](const Block& block) mutable {
+      rows.evaluate(block);
+    };
+  });
+  return pass.dominant.refine(pass.team, pass.fit, pass.source);
+}
+
+RobustCovariance accurate_sandwich(MeatPass pass, const RobustOptions& options) {
+  std::optional<Sandwich> sandwich(std::in_place, pass, options);
+  const bool has_new_residuals = sandwich->has_tiny_variance() && find_dominant_rows(pass);
+  if (has_new_residuals || !(pass.exact || sandwich->is_accurate())) {
+    pass.exact = true;
+    sandwich.emplace(pass, options);
+  }
+  return sandwich->finish();
 }
 
 }  // namespace
@@ -230,11 +303,27 @@ RobustCovariance robust_covariance(const Fit& fit, const Source& fitted_rows,
                                    const RobustOptions& options, const Execution& execution) {
   detail::validate(fit, options);
   detail::Team team(execution);
-  if (fit.solver().method == Method::cholesky) {
-    detail::Sandwich rounded({team, fit, fitted_rows, false}, options);
-    if (rounded.is_accurate()) return rounded.finish();
+  detail::DominantRows dominant;
+  const bool exact = fit.solver().method != Method::cholesky;
+  RobustCovariance result =
+      detail::accurate_sandwich({team, fit, fitted_rows, exact, dominant}, options);
+  if (options.with_matrix) result.matrix = matrix_of(result);
+  return result;
+}
+
+std::vector<double> matrix_of(const RobustCovariance& covariance) {
+  using detail::Index;
+  if (!covariance.meat) throw std::invalid_argument("the covariance is empty");
+  const detail::Factor& factor = covariance.meat->fit.factor();
+  const Index p = factor.reported();
+  std::vector<double> matrix(p * p, detail::not_a_number);
+  for (const Index i : factor.triangle.kept) {
+    for (const Index j : factor.triangle.kept) {
+      matrix[factor.map.reported(i) * p + factor.map.reported(j)] =
+          covariance.meat->of_coefficients[i * factor.predictors() + j];
+    }
   }
-  return detail::Sandwich({team, fit, fitted_rows, true}, options).finish();
+  return matrix;
 }
 
 }  // namespace gramian

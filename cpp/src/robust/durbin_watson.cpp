@@ -11,7 +11,8 @@ DurbinWatsonMoments durbin_watson_moments(const Fit& fit, const Source& fitted_r
   using namespace detail;
   Team team(execution);
   refuse_effects(*fit.factor().moments->layout, "the Durbin-Watson distribution");
-  const MeatPass pass{team, fit, fitted_rows, fit.factor().moments->has_exact_columns()};
+  DominantRows none;
+  const MeatPass pass{team, fit, fitted_rows, fit.factor().moments->has_exact_columns(), none};
   OrthonormalBasis basis(team, fit.factor(), pass.exact);
   const WideMatrix first =
       basis.from_summary(sum_over_filtered_rows(pass, {Filter::difference_of_rows, 1}));

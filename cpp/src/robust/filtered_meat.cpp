@@ -168,16 +168,19 @@ struct RunFilter {
 
 }  // namespace
 
+void require_few_copies(const Fit& fit) {
+  if (fit.statistics().observations <= most_repeated_rows) return;
+  throw DataError(
+      "correlation over time takes each row as often as its frequency says, and these add up to "
+      "more than " +
+      std::to_string(most_repeated_rows));
+}
+
 SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter) {
   const bool of_scores = filter.kind == Filter::moving_sum_of_scores;
-  const RowModel model(pass.fit, {.values = of_scores});
+  const RowModel model(pass.fit, {.values = of_scores, .dominant = &pass.dominant});
   const Layout& layout = *model.factor.moments->layout;
-  if (layout.design.frequencies && model.solution.observations > most_repeated_rows) {
-    throw DataError(
-        "correlation over time takes each row as often as its frequency says, and these add up to "
-        "more than " +
-        std::to_string(most_repeated_rows));
-  }
+  if (layout.design.frequencies) require_few_copies(pass.fit);
   const Kernels& kernels = pass.team.kernels();
   const DenseGram gram(kernels, layout.width, pass.exact);
   const Grain grain{row_block_rows, 8 * std::max(layout.width, filter.reach),

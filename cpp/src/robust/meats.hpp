@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "robust/timeline.hpp"
 #include "rows/evaluator.hpp"
 #include "rows/meat.hpp"
 
@@ -13,6 +14,7 @@ struct MeatPass {
   const Fit& fit;
   const Source& source;
   bool exact;
+  DominantRows& dominant;
 };
 
 /// What each row's x x' is multiplied by.
@@ -33,5 +35,11 @@ struct Filter {
 
 /// The cross-products of a filter's outputs. Beyond both ends, scores are zero and rows repeat.
 SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter);
+
+/// The integral of S S' over time, where S sums a unit's scores in a window of this length.
+SymmetricMatrix sum_over_windows(const MeatPass& pass, const Timeline& line, double length);
+
+/// Throws DataError if the fit's frequencies are too many to take each copy of a row in turn.
+void require_few_copies(const Fit& fit);
 
 }  // namespace gramian::detail

@@ -42,13 +42,13 @@ Index nested_parameters(Team& team, const Factor& factor, const Source& source,
       }
     };
   });
-  Index nested = 0;
+  std::vector<Index> nested;
   for (Index f = 0; f < factors; ++f) {
     const auto first = nestings.begin() + f * ways;
     const auto holds = [](const Nesting& nesting) { return nesting.holds.load(); };
-    if (std::any_of(first, first + ways, holds)) nested += absorption.live_levels(f) - 1;
+    if (std::any_of(first, first + ways, holds)) nested.push_back(f);
   }
-  return nested;
+  return nested.empty() ? 0 : absorption.rank_of(std::move(nested)) - 1;
 }
 
 }  // namespace gramian::detail

@@ -7,8 +7,8 @@
 
 namespace gramian::detail {
 
-/// How many of the effects' parameters clustered errors do not count, by fixest's rule: the levels,
-/// less one, of each factor whose every level lies within one cluster of some way. Takes a pass.
+/// How many of the effects' parameters clustered errors do not count, by fixest's rule: all but one
+/// of those of the factors whose every level lies within one cluster of some way. Takes a pass.
 Index nested_parameters(Team& team, const Factor& factor, const Source& source,
                         std::span<const std::span<const std::int32_t>> clusters);
 

@@ -30,13 +30,13 @@ struct RowSummer {
     if (kind != RowWeight::squared_score) {
       double unit_rows = 0;
       for (Index i = 0; i < padded; ++i) {
-        const double remainder = 1 - rows.leverage(i);
+        const double remainder = rows.remainder(i);
         const double divisor =
             kind == RowWeight::over_remainder ? remainder : remainder * remainder;
         out[i] = kind == RowWeight::unit_leverage ? (remainder == 0 ? counted[i] : 0)
                                                   : (remainder == 0 ? 0 : out[i] / divisor);
       }
-      for (Index i = 0; i < padded; ++i) unit_rows += rows.leverage(i) == 1;
+      for (Index i = 0; i < padded; ++i) unit_rows += rows.remainder(i) == 0;
       run.unit_leverage_rows += static_cast<Index>(unit_rows);
     }
     if (!plan.dense.exact()) {
@@ -55,21 +55,32 @@ struct RowSummer {
 }  // namespace
 
 SymmetricMatrix sum_over_rows(const MeatPass& pass, RowWeight weight, Index& unit_leverage_rows) {
-  const RowModel model(pass.fit, {.leverage = weight != RowWeight::squared_score});
+  const RowModel model(
+      pass.fit, {.leverage = weight != RowWeight::squared_score, .dominant = &pass.dominant});
   const Moments& moments = *model.factor.moments;
   const GramPlan plan(pass.team.kernels(), *moments.layout, pass.exact);
   Grain grain = plan.grain(moments.tally.rows.read);
   grain.block_rows = row_block_rows;
 
   GramSums total;
-  unit_leverage_rows = 0;
-  pass_over_fitted_rows(
-      pass.team, model.factor, pass.source, packed_as_fitted(model.factor), grain,
-      [&] { return RowSummer{plan, weight, moments.scaling.weight_scale, {plan.kernels, model}}; },
-      [&](RowSums run) {
-        plan.merge(total, std::move(run.sums));
-        unit_leverage_rows += run.unit_leverage_rows;
-      });
+  const auto sum = [&] {
+    total = {};
+    unit_leverage_rows = 0;
+    pass_over_fitted_rows(
+        pass.team, model.factor, pass.source, packed_as_fitted(model.factor), grain,
+        [&] {
+          return RowSummer{plan, weight, moments.scaling.weight_scale, {plan.kernels, model}};
+        },
+        [&](RowSums run) {
+          plan.merge(total, std::move(run.sums));
+          unit_leverage_rows += run.unit_leverage_rows;
+        });
+  };
+  if (model.leverage) {
+    with_dominant_rows(pass.team, pass.fit, pass.source, pass.dominant, sum);
+  } else {
+    sum();
+  }
   SymmetricMatrix cross(moments.layout->width);
   plan.unpack(pass.team, total, cross);
   return cross;

@@ -1,15 +1,20 @@
 #include "rows/evaluator.hpp"
 
+#include "rows/model_column.hpp"
+
 namespace gramian::detail {
 
 RowModel::RowModel(const Factor& solved, int response, Needs needs)
-    : factor(solved), solution(factor, response), unit(std::ldexp(1, solution.exponent)) {
+    : factor(solved),
+      solution(factor, response),
+      unit(std::ldexp(1, solution.exponent)),
+      dominant(needs.dominant) {
   if (needs.leverage && factor.absorption() && factor.absorption()->variances.empty()) {
     refuse_effects(*factor.moments->layout,
                    "the leverage of several factors, on which HC2 and HC3 also rest,");
   }
   const bool has_relations = needs.estimability && !factor.triangle.aliases.empty();
-  if (needs.values) values.emplace(factor, solution);
+  if (needs.values) values.emplace(factor, solution.coefficients);
   if (needs.leverage || has_relations) leverage.emplace(SquaredNorm::of_leverage(factor));
   if (has_relations) departure.emplace(SquaredNorm::of_departure(factor));
 }
@@ -24,6 +29,67 @@ Index Evaluator::count_unpredictable(const Block& block) const {
   return count;
 }
 
+void Evaluator::find_leverages(const Block& block) {
+  const RowModel& model = *model_;
+  model.leverage->apply(kernels_, block, work_[variance], model.values ? Lookahead{} : block.next);
+  if (const Absorption* absorption = model.factor.absorption()) {
+    for (Index row = 0; !absorption->variances.empty() && row < block.rows; ++row) {
+      work_[variance][row] += absorption->variances[block.levels[0][row]];
+    }
+  }
+  const double scale = model.factor.moments->scaling.weight_scale;
+  const double *weights = block.precision_weights_or_keep(), *variances = work_[variance];
+  double* __restrict leverages = work_[hat], * __restrict remainders = work_[rest];
+  for (Index row = 0; row < block.packed.rows; ++row) {
+    const double value = weights[row] * scale * variances[row];
+    leverages[row] = value > 1 - promised_error ? 1 : value;
+    remainders[row] = 1 - leverages[row];
+  }
+}
+
+bool Evaluator::is_alone_in_a_cell(const Block& block, Index row, double weight) const {
+  const Moments& moments = *model_->factor.moments;
+  for (std::size_t g = 0; g < moments.layout->groups.size(); ++g) {
+    const CellGroup& group = moments.layout->groups[g];
+    const Index column = group.first + block.cells[g][row];
+    if (group.carrier == 0 && moments.cross(column, column).high <= weight * (1 + 0x1p-48))
+      return true;
+  }
+  return false;
+}
+
+void Evaluator::note_dominant_rows(const Block& block) const {
+  const Factor& factor = model_->factor;
+  const Solution& solution = model_->solution;
+  if (solution.residual_df == 0) return;
+  // With one degree of freedom, every row holds all of the RSS.
+  const bool can_hold_rss = solution.residual_df > 1 && !solution.perfect;
+  const double most_rss = can_hold_rss ? (1 - least_remainder) * solution.rss : HUGE_VAL;
+  const double scale = factor.moments->scaling.weight_scale;
+  const double* weights = block.precision_weights_or_keep();
+  const auto holds_rss = [&](Index i) {
+    return weights[i] * scale * packed_residual(i) * packed_residual(i) > most_rss * remainder(i);
+  };
+  std::int64_t any = 0;
+  for (Index i = 0; i < block.rows; ++i) any |= (remainder(i) < least_remainder) | holds_rss(i);
+
+  for (Index i = 0; any && i < block.rows; ++i) {
+    if (block.keep[i] == 0) continue;
+    const double weight = weights[i] * scale;
+    const std::int32_t level = block.levels.empty() ? 0 : block.levels[0][i];
+    // Weights can make a row dominate each of a million levels, but only O(p) dominate the columns.
+    const bool owes_it_to_its_level =
+        factor.absorption() && weight * factor.absorption()->variances[level] > 0.75;
+    if (remainder(i) < least_remainder ? owes_it_to_its_level : !holds_rss(i)) continue;
+    if (remainder(i) == 0 && is_alone_in_a_cell(block, i, weight)) continue;
+    DominantRow row{block.first_row + i, weight, level, {}, remainder(i), packed_residual(i)};
+    for (const Index k : factor.triangle.kept) {
+      with_model_column(factor, block, k, [&](auto value) { row.values.push_back(value(i)); });
+    }
+    model_->dominant->note(std::move(row));
+  }
+}
+
 void Evaluator::evaluate(const Block& block, const RowModel& model) {
   model_ = &model;
   shift_ = model.factor.facts[model.solution.column].shift;
@@ -31,21 +97,17 @@ void Evaluator::evaluate(const Block& block, const RowModel& model) {
   response_ = block.column(model.factor.map.lead(model.solution.column));
   offset_ = block.offset ? block.offset : work_[zeros];
   if (model.values) model.values->apply(kernels_, block, work_[high], work_[low]);
-  if (model.leverage) {
-    model.leverage->apply(kernels_, block, work_[variance],
-                          model.values ? Lookahead{} : block.next);
-    if (const Absorption* absorption = model.factor.absorption()) {
-      for (Index row = 0; !absorption->variances.empty() && row < block.rows; ++row) {
-        work_[variance][row] += absorption->variances[block.levels[0][row]];
-      }
+  if (model.leverage) find_leverages(block);
+  if (model.dominant && model.dominant->are_refined()) {
+    for (const DominantRow& dominant : model.dominant->in(block)) {
+      const Index row = dominant.row - block.first_row;
+      work_[high][row] = response_[row];
+      work_[low][row] = -dominant.residual;
+      work_[rest][row] = dominant.remainder;
+      work_[hat][row] = 1 - dominant.remainder;
     }
-    const double scale = model.factor.moments->scaling.weight_scale;
-    const double *weights = block.precision_weights_or_keep(), *variances = work_[variance];
-    double* __restrict leverages = work_[hat];
-    for (Index row = 0; row < block.packed.rows; ++row) {
-      const double value = weights[row] * scale * variances[row];
-      leverages[row] = value > 1 - promised_error ? 1 : value;
-    }
+  } else if (model.dominant && model.leverage) {
+    note_dominant_rows(block);
   }
   if (!model.departure) return;
   const double total_weight = model.factor.moments->cross(0, 0).high;

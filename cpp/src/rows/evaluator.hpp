@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "rows/dominant_rows.hpp"
 #include "rows/row_maps.hpp"
 #include "rows/row_pass.hpp"
 
@@ -11,6 +12,7 @@ namespace gramian::detail {
 struct RowModel {
   struct Needs {
     bool values = true, leverage = false, estimability = false;
+    DominantRows* dominant = nullptr;  ///< To note them in, or once refined to take them from.
   };
 
   RowModel(const Factor& solved, int response, Needs needs);
@@ -19,6 +21,7 @@ struct RowModel {
   const Factor& factor;
   Solution solution;
   double unit;
+  DominantRows* dominant;
   std::optional<LinearMap> values;
   std::optional<SquaredNorm> leverage, departure;
 };
@@ -54,11 +57,18 @@ class Evaluator {
   /// Exactly 1 where it is within its error of that.
   double leverage(Index row) const { return work_[hat][row]; }
 
+  /// 1 - leverage. For a dominant row that has been refined, it has all its digits.
+  double remainder(Index row) const { return work_[rest][row]; }
+
   /// One packed unit of the response.
   double unit() const { return unit_; }
 
  private:
-  enum Slot { high, low, variance, hat, departure, zeros, slots };
+  enum Slot { high, low, variance, hat, rest, departure, zeros, slots };
+
+  void find_leverages(const Block& block);
+  void note_dominant_rows(const Block& block) const;
+  bool is_alone_in_a_cell(const Block& block, Index row, double weight) const;
 
   const Kernels& kernels_;
   const RowModel* model_;

@@ -32,14 +32,19 @@ void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> o
   const detail::Factor& factor = fit.factor();
   const detail::Layout& layout = *factor.moments->layout;
   const Index rows = fit.rows().read;
-  if (std::ssize(out) != rows * factor.predictors()) {
+  if (std::ssize(out) != rows * factor.reported()) {
     throw std::invalid_argument("the model matrix needs room for every row of every column");
   }
   const auto write_block = [&](const Block& block) {
-    for (Index j = 0; j < factor.predictors(); ++j) {
-      detail::with_model_column(factor, block, j, [&](auto value) {
-        write_rows(out.subspan(j * rows, rows), block, value);
-      });
+    for (Index column = 0, j = 0; column < factor.reported(); ++column) {
+      const auto write = [&](auto value) {
+        write_rows(out.subspan(column * rows, rows), block, value);
+      };
+      if (j < factor.predictors() && factor.map.reported(j) == column) {
+        detail::with_model_column(factor, block, j++, write);
+      } else {
+        write([](Index) { return 0.0; });
+      }
     }
   };
   const detail::Scaling unscaled(layout);

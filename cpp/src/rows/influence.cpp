@@ -24,11 +24,15 @@ class Deletions {
     const double* weights = block.precision_weights_or_keep();
     double* __restrict inflations = work_[inflation_slot], * __restrict scaled = work_[scaled_slot], * __restrict variances = work_[variance_slot];
     for (Index i = 0; i < block.packed.rows; ++i) {
-      const double remainder = 1 - rows.leverage(i);
+      const double remainder = rows.remainder(i);
       inflations[i] = remainder > 0 ? 1 / remainder : not_a_number;
       scaled[i] = rows.packed_residual(i) * std::sqrt(weights[i] * scale * inflations[i]);
       const double rest = rss - (remainder > 0 ? scaled[i] * scaled[i] : 0);
       variances[i] = (rest > 0 ? rest : 0) * per_df;
+    }
+    if (!model_.dominant->are_refined()) return;
+    for (const DominantRow& row : model_.dominant->in(block)) {
+      if (row.rss_without >= 0) variances[row.row - block.first_row] = row.rss_without * per_df;
     }
   }
 
@@ -63,6 +67,14 @@ class Deletions {
   Matrix work_;
 };
 
+template <class MakeWriter>
+void write_deletions(Team& team, const Fit& fit, const Source& source, DominantRows& dominant,
+                     MakeWriter make_writer) {
+  with_dominant_rows(team, fit, source, dominant, [&] {
+    write_fitted_rows(team, fit.factor(), source, packed_as_fitted(fit.factor()), make_writer);
+  });
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -70,13 +82,14 @@ void influence(const Fit& fit, const Source& fitted_rows, const Influence& out,
                const Execution& execution) {
   using namespace detail;
   Team team(execution);
-  const RowModel model(fit, {.leverage = true});
+  DominantRows dominant;
+  const RowModel model(fit, {.leverage = true, .dominant = &dominant});
   const double per_sigma = 1 / std::sqrt(model.solution.variance);
   const double per_rank =
       1 / static_cast<double>(fit.statistics().rank + fit.statistics().absorbed);
   const double sigma_unit =
       std::ldexp(1, model.solution.exponent + model.factor.weight_exponent() / 2);
-  write_fitted_rows(team, model.factor, fitted_rows, packed_as_fitted(model.factor), [&] {
+  write_deletions(team, fit, fitted_rows, dominant, [&] {
     return [&, d = Deletions(team.kernels(), model)](const Block& block) mutable {
       d.evaluate(block);
       const auto odds = [&](Index i) { return d.rows.leverage(i) * d.inflation(i); };
@@ -102,7 +115,8 @@ void dfbetas(const Fit& fit, const Source& fitted_rows, std::span<double> out,
              const Execution& execution) {
   using namespace detail;
   Team team(execution);
-  const RowModel model(fit, {.leverage = true});
+  DominantRows dominant;
+  const RowModel model(fit, {.leverage = true, .dominant = &dominant});
   const Factor& factor = model.factor;
   const Layout& layout = *factor.moments->layout;
   const std::span<const Index> kept = factor.triangle.kept;
@@ -119,7 +133,7 @@ void dfbetas(const Fit& fit, const Source& fitted_rows, std::span<double> out,
       to_coefficients[k][i] = factor.triangle.inverse[kept[k]][place] / error;
     }
   }
-  write_fitted_rows(team, factor, fitted_rows, packed_as_fitted(factor), [&] {
+  write_deletions(team, fit, fitted_rows, dominant, [&] {
     return [&, d = Deletions(team.kernels(), model), expander = Expander(layout, row_block_rows),
             work = Matrix(2 * rank + 1, row_block_rows)](const Block& block) mutable {
       d.evaluate(block);

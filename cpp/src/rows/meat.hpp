@@ -15,6 +15,9 @@ struct Meat {
   double typical_variance;  ///< Of an effect; positive.
   Matrix covariance;        ///< C is the effects' covariance.
   Matrix unit_leverage;     ///< C projects on the rows of leverage 1; empty if there are none.
+
+  /// RobustCovariance::matrix over the columns that are solved for, in the caller's units.
+  std::vector<double> of_coefficients;
 };
 
 }  // namespace gramian::detail

@@ -8,17 +8,19 @@ constexpr double least_relative_departure = 1e-6;
 
 }  // namespace
 
-LinearMap::LinearMap(const Factor& factor, const Solution& solution)
+LinearMap::LinearMap(const Factor& factor, std::span<const DoubleDouble> coefficients)
     : layout_(*factor.moments->layout), high_(layout_.width), low_(layout_.width) {
   for (const Index k : factor.triangle.kept) {
     for (const auto [column, sign] : factor.map[k]) {
-      const DoubleDouble coefficient = solution.coefficients[place_of(k)].scaled(sign);
+      const DoubleDouble coefficient = coefficients[place_of(k)].scaled(sign);
       add_pair(high_[column], low_[column], coefficient.high, coefficient.low);
     }
   }
   for (const CellGroup& group : layout_.groups) {
-    for (Index cell = 0; cell < group.cells; ++cell) {
-      Index rest = cell;
+    for (Index combination = 0; combination < group.combinations(); ++combination) {
+      const Index cell = group.cell_of(combination);
+      if (group.is_spare(cell)) high_[group.first + cell] = not_a_number;
+      Index rest = combination;
       for (const int input : group.factors) {
         const std::vector<int>& levels = factor.structure.levels[input];
         if (!std::binary_search(levels.begin(), levels.end(), rest % layout_.levels(input))) {

@@ -11,7 +11,8 @@ namespace gramian::detail {
 /// row . coefficients, in double-double.
 class LinearMap {
  public:
-  LinearMap(const Factor& factor, const Solution& solution);
+  /// The coefficients are by place.
+  LinearMap(const Factor& factor, std::span<const DoubleDouble> coefficients);
 
   /// A row with a level that is not in the model gets NaN.
   void apply(const Kernels& kernels, const Block& block, double* high, double* low) const;

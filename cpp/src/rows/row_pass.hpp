@@ -34,6 +34,17 @@ void pass_over_fitted_rows(Team& team, const Factor& factor, const Source& sourc
   throw StaleDataError();
 }
 
+/// What the values of the fit's own rows show of their rounding, from a sample if need be.
+inline std::vector<Digits> digits_of(Team& team, const Factor& factor, const Source& source) {
+  if (!factor.moments->digits.empty()) return factor.moments->digits;
+  try {
+    return sample_digits(team.kernels(), source, factor.moments->layout->design);
+  } catch (const DataError&) {
+    // These rows passed every check before.
+    throw StaleDataError();
+  }
+}
+
 /// Calls each thread's make_writer()(block) on the fit's own rows.
 template <class MakeWriter>
 void write_fitted_rows(Team& team, const Factor& factor, const Source& source,

@@ -35,9 +35,13 @@ Rotated::Rotated(const Fit& scope) {
   refuse_effects(*factor.moments->layout, "a search among models");
   const Solution solution(factor, scope.response());
   const auto kept = std::span(factor.triangle.kept).subspan(factor.intercept());
-  may_be_aliased = !factor.structure.aliases.empty();
+  may_be_aliased = !factor.triangle.aliases.empty();
   may_be_perfect = solution.perfect;
   reshape(std::ssize(kept), factor.predictors() + 1);
+  if (may_be_aliased && factor.rank_rule().has_coarse_inputs()) {
+    const auto held = std::make_shared<std::pair<Fit, RankRule>>(scope, factor.rank_rule());
+    rule = {held, &held->second};
+  }
 
   const auto append = [&](Index j, int term, double residual_squares) {
     const Index position = std::ssize(columns);
@@ -47,12 +51,13 @@ Rotated::Rotated(const Fit& scope) {
     const double norm = std::sqrt(squares_below(0, position) + residual_squares);
     const double scale = norm > 0 ? 1 / norm : 0;
     for (Index i = 0; i < rows; ++i) cells[i][position] *= scale;
-    columns.push_back({term, factor.facts[j].rounding * scale});
+    const ColumnFacts& facts = factor.facts[j];
+    columns.push_back({term, facts.rounding * scale, {j, facts.raw_norm * scale, facts.typical}});
     return scale;
   };
   for (Index j = factor.intercept(); j < factor.predictors(); ++j) {
     // An empty cell's column, or a constant one, is aliased in every model.
-    const double scale = append(j, factor.structure.columns[j].term, 0);
+    const double scale = append(j, factor.structure.columns[factor.map.reported(j)].term, 0);
     if (scale == 0 || columns.back().rounding >= 1) columns.pop_back();
   }
   const double scale = append(solution.column, -1, solution.rss);
@@ -83,6 +88,7 @@ void Rotated::take(const Rotated& from, std::span<const Index> positions, Index 
   beyond_reach = from.beyond_reach;
   may_be_aliased = from.may_be_aliased;
   may_be_perfect = from.may_be_perfect;
+  rule = from.rule;
 }
 
 void Rotated::triangulate(Index kept, Index last) {
@@ -118,6 +124,7 @@ double Rotated::unexplained(Index kept, double extra) const {
 Outcome Rotated::try_adding(Index kept, std::span<const Index> positions, Rotated& scratch) const {
   // Only the residuals matter, and each inherits the rounding of what it was regressed on.
   scratch.take(*this, positions, kept);
+  scratch.rule = nullptr;
   std::vector<double> coefficients;
   for (Index j = 0; may_be_aliased && j < std::ssize(positions); ++j) {
     scratch.columns[j].rounding = tolerance(positions[j], kept, coefficients);
@@ -137,7 +144,15 @@ double Rotated::tolerance(Index j, Index kept, std::vector<double>& coefficients
                       row[i];
     sum += std::abs(coefficients[i]) * columns[i].rounding;
   }
-  return sum;
+  if (!rule || j == response()) return sum;
+  const double left = std::sqrt(squares_below(kept, j));
+  if (!RankRule::is_doubtful(left, columns[j].whole.size, sum)) return sum;
+  std::vector<Contribution> relation;
+  for (Index i = 0; i < kept; ++i) {
+    relation.emplace_back(columns[i].whole).size *= std::abs(coefficients[i]);
+  }
+  relation.push_back(columns[j].whole);
+  return rule->revised(sum, left, relation);
 }
 
 double Rotated::squares_below(Index row, Index j) const {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "gramian/selection.hpp"
 #include "numeric/matrix.hpp"
+#include "solve/rank_rule.hpp"
 
 namespace gramian::detail {
 
@@ -22,6 +24,7 @@ struct Rotated {
   struct Column {
     int term;
     double rounding;
+    Contribution whole;  ///< With a coefficient of 1.
   };
 
   Matrix cells;
@@ -32,6 +35,9 @@ struct Rotated {
 
   /// What is not true of the scope is not true of a part of it, and needs no test.
   bool may_be_aliased = false, may_be_perfect = false;
+
+  /// The scope's, with the scope kept alive; null if it would revise nothing.
+  std::shared_ptr<const RankRule> rule;
 
   Rotated() = default;
 

@@ -21,6 +21,15 @@ std::vector<int> levels_in_model(const Moments& moments, int input) {
   return levels;
 }
 
+/// The first of a term's groups, which has one for each product of its numbers; null if none.
+const CellGroup* groups_of(const Layout& layout, int term) {
+  const auto is_factor = [&](const Part& part) { return layout.is_factor(part); };
+  if (std::ranges::none_of(layout.design.terms[term].parts, is_factor)) return nullptr;
+  const Index start = layout.term_starts[term];
+  if (!layout.absorbs()) return &layout.groups[start];
+  return &*std::ranges::lower_bound(layout.indicators, start, {}, &CellGroup::first);
+}
+
 }  // namespace
 
 ColumnMap::ColumnMap(const Moments& moments, Structure& structure) {
@@ -33,6 +42,7 @@ ColumnMap::ColumnMap(const Moments& moments, Structure& structure) {
   structure.columns.reserve(layout.width);
   if (layout.design.intercept) {
     structure.columns.push_back({});
+    reported_.push_back(0);
     sums_.push_back(std::array{Addend{0, 1}});
   }
   for (int term = 0; term < std::ssize(layout.design.terms); ++term) {
@@ -50,6 +60,7 @@ void ColumnMap::add_term(const Layout& layout, int term, Structure& structure) {
   };
   Index columns = 1;
   for (const Part& part : parts) columns *= choices_in(part);
+  const CellGroup* groups = groups_of(layout, term);
 
   for (Index column = 0; column < columns; ++column) {
     ModelColumn described{term, {}};
@@ -75,10 +86,17 @@ void ColumnMap::add_term(const Layout& layout, int term, Structure& structure) {
       }
       described.choices.push_back(choice);
     }
-    const Index start = layout.term_starts[term] + product * (layout.absorbs() ? cells_so_far : 1);
-    for (Addend& cell : cells)
-      cell.column += cells_so_far == 1 || layout.absorbs() ? start : layout.groups[start].first;
-    sums_.push_back(cells);
+    bool has_rows = !groups;
+    if (!groups) cells[0].column = layout.term_starts[term] + product;
+    for (Index i = 0; groups && i < std::ssize(cells); ++i) {
+      const Index cell = groups[product].cell_of(cells[i].column);
+      has_rows |= !groups[product].is_spare(cell);
+      cells[i].column = groups[product].first + cell;
+    }
+    if (has_rows) {
+      sums_.push_back(cells);
+      reported_.push_back(std::ssize(structure.columns));
+    }
     structure.columns.push_back(std::move(described));
   }
 }

@@ -16,6 +16,9 @@ struct Addend {
 
 /// The model's columns and then the responses, each as a signed sum of summary columns. Those of
 /// one sum are cells of one group, so they share a scale and no row is in two of them.
+///
+/// A column that has only a group's spare cell is not among them. No solver meets it, and it is
+/// reported as aliased.
 class ColumnMap {
  public:
   /// Fills in the columns and levels of `structure`. Throws DataError for a factor with one level.
@@ -24,6 +27,10 @@ class ColumnMap {
   Index size() const { return sums_.size(); }
 
   std::span<const Addend> operator[](Index j) const { return sums_[j]; }
+
+  /// Predictor j's place among Structure::columns.
+  Index reported(Index j) const { return reported_[j]; }
+  Index predictors() const { return std::ssize(reported_); }
 
   /// A summary column whose scale and shift are column j's.
   Index lead(Index j) const { return sums_[j][0].column; }
@@ -53,6 +60,7 @@ class ColumnMap {
   void add_term(const Layout& layout, int term, Structure& structure);
 
   Lists<Addend> sums_;
+  SmallVector<Index> reported_;
 };
 
 }  // namespace gramian::detail

@@ -12,7 +12,10 @@ EffectsReport effects_report(const Fit& fit) {
   const detail::Absorption* absorption = fit.factor().absorption();
   if (!absorption) return {};
   const detail::Nodes& nodes = absorption->nodes;
-  EffectsReport report{{absorption->live_levels(0)}, {1}, absorption->iterations};
+  EffectsReport report{{absorption->live_levels(0)},
+                       {1},
+                       std::ssize(absorption->essential(absorption->all_factors())) > 2,
+                       absorption->iterations};
   for (Index f = 1; f < nodes.factors(); ++f) {
     report.levels.push_back(absorption->live_levels(f));
     Index& components = report.components.emplace_back();

@@ -45,12 +45,20 @@ class Eliminator {
       }
     }
     result_.inverse_squares.resize(place_of(equations_.predictors));
-    result_.upper = std::move(left_.high);
-    result_.inverse = std::move(right_.high);
+    result_.upper = of_predictors(std::move(left_.high));
+    result_.inverse = of_predictors(std::move(right_.high));
     return std::move(result_);
   }
 
  private:
+  /// Many responses' rows would take far more room than all that is needed of them.
+  Matrix of_predictors(Matrix whole) const {
+    if (size_ - equations_.predictors <= max_lanes) return whole;
+    Matrix part = Matrix::unfilled(equations_.predictors, whole.stride());
+    std::copy(whole[0], whole[equations_.predictors], part[0]);
+    return part;
+  }
+
   /// Rows from here on are zero, or not yet settled.
   Index depth() const { return result_.kept.empty() ? 0 : result_.kept.back() + 1; }
 
@@ -96,21 +104,45 @@ class Eliminator {
     const ColumnFacts& facts = equations_.columns[j];
     const TwoSums inherited = team_.kernels().absolute_dots(
         right_.high[j], roundings_.data(), noises_.data(), round_up(place_of(depth()), max_lanes));
-    const double rounding = facts.rounding + inherited.first,
-                 noise = facts.noise + inherited.second;
+    double rounding = facts.rounding + inherited.first;
+    const double noise = facts.noise + inherited.second;
     const bool saturated = std::ssize(result_.kept) == equations_.rows;
     const double squares = saturated ? 0 : std::max(left_.high[j][j], 0.0);
-    if (j >= equations_.predictors) {
-      result_.responses.push_back(set_aside(j, squares, rounding, noise));
-    } else if (std::sqrt(squares) > std::max(rounding, noise)) {
-      keep(j);
-    } else if (saturated || equations_.exact || squares + noise * noise <= rounding * rounding) {
-      result_.aliases.push_back(set_aside(j, squares, rounding, noise));
-      find_dependencies(result_.aliases.back());
-    } else {
-      result_.aliases.push_back(set_aside(j, squares, rounding, noise));
-      result_.undecided = result_.undecided.value_or(j);
+    const double left = std::sqrt(squares);
+    const bool is_response = j >= equations_.predictors,
+               is_coarse = equations_.rule.has_coarse_inputs();
+    if (left <= rounding) {
+      // Values can show that float32 held them exactly, but not that float64 did.
+      result_.is_doubtful |= is_coarse && left > noise;
+    } else if (!is_response && left < doubtful_share * facts.raw_norm) {
+      result_.is_doubtful |= left > noise;
     }
+    if (is_coarse && !is_response && RankRule::is_doubtful(left, facts.raw_norm, rounding)) {
+      rounding = equations_.rule.revised(rounding, left, relation_of(j));
+    }
+    if (is_response) {
+      result_.responses.push_back(set_aside(j, squares, rounding, noise));
+    } else if (left > std::max(rounding, noise)) {
+      keep(j);
+    } else {
+      find_dependencies(result_.aliases.emplace_back(set_aside(j, squares, rounding, noise)));
+      const bool is_certain =
+          saturated || equations_.exact || squares + noise * noise <= rounding * rounding;
+      if (!is_certain) result_.undecided = result_.undecided.value_or(j);
+    }
+  }
+
+  /// Column j's regression on the kept columns, while its turn lasts.
+  std::vector<Contribution> relation_of(Index j) const {
+    std::vector<Contribution> relation;
+    const auto append = [&](Index k) {
+      const ColumnFacts& facts = equations_.columns[k];
+      relation.push_back(
+          {k, std::abs(right_.high[j][place_of(k)]) * facts.raw_norm, facts.typical});
+    };
+    for (const Index k : result_.kept) append(k);
+    append(j);
+    return relation;
   }
 
   void keep(Index j) {

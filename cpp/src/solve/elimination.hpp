@@ -11,6 +11,7 @@
 
 #include "numeric/matrix.hpp"
 #include "parallel/team.hpp"
+#include "solve/rank_rule.hpp"
 
 namespace gramian::detail {
 
@@ -21,6 +22,8 @@ constexpr double r_tolerance = 1e-7;
 struct ColumnFacts {
   double shift;
   double norm;      ///< With the shift put back.
+  double raw_norm;  ///< With any fixed effects put back too.
+  double typical;   ///< The root mean square of that, in the caller's units.
   double spread;    ///< The sum of squares about the mean, or without an intercept about zero.
   double rounding;  ///< How far storing its values may have moved it.
   double noise;     ///< The error of a cross-product is about the two columns' noise multiplied.
@@ -29,6 +32,7 @@ struct ColumnFacts {
 struct NormalEquations {
   WideMatrix gram;  ///< The upper triangle, predictors first. Its precision is the solve's.
   std::span<const ColumnFacts> columns;
+  const RankRule& rule;
   Index predictors;
   Index rows;  ///< Which bound the rank.
   bool intercept;
@@ -62,6 +66,9 @@ struct Triangle {
 
   /// The first column that inexact equations could not tell whether to keep. Such are set aside.
   std::optional<Index> undecided;
+
+  /// Whether some column has so little left that the digits of the values could decide its fate.
+  bool is_doubtful = false;
 };
 
 /// Calls work(top, bottom) for strips of a square matrix's rows, on threads if it is large.

@@ -6,12 +6,6 @@
 namespace gramian::detail {
 namespace {
 
-// How far a stored value may be from the one that was meant. In units of roundoff, sums of float64
-// columns reach 12, a 15-digit text file 45, and sums of float32 columns 0.3. Float16 has no
-// digits to spare for a margin.
-constexpr double float64_rounding = 256 * 0x1p-53, float32_rounding = 4 * 0x1p-24,
-                 float16_rounding = 0x1p-11;
-
 const Moments& with_rows(const Moments& moments) {
   const RowCounts& rows = moments.tally.rows;
   if (moments.tally.observations > 0x1p53) {
@@ -36,19 +30,16 @@ bool solves_in_double_double(const Moments& moments) {
   return moments.has_exact_columns() || width <= 32 || moments.tally.rows.used() >= 1000 * width;
 }
 
-ColumnFacts facts_of(const Factor& factor, Index j, bool wide) {
+ColumnFacts facts_of(const Factor& factor, const RankRule& rule, Index j, bool wide) {
   const Moments& moments = *factor.moments;
   const SymmetricMatrix& cross = moments.cross;
   const auto unshifted = [&](Index a, Index b) { return moments.unshifted(a, b); };
   const DoubleDouble squares = factor.map.product(j, j, cross);
   const double norm = std::sqrt(std::max(factor.map.product(j, j, unshifted).high, 0.0));
 
-  double spread = squares.high;
-  if (factor.intercept()) {
-    const DoubleDouble sum = factor.map.product(0, j, cross), weight = moments.cross(0, 0);
-    spread = std::max((squares * weight - sum * sum).high / weight.high, 0.0);
-  }
-  const double rounding = factor.rounding_share(j);
+  const double spread = factor.intercept() ? factor.centred_squares(j) : squares.high;
+  const double rounding = rule.storage_share(j);
+  const double per_row = 1 / std::sqrt(cross(0, 0).high) / moments.scale(factor.map.lead(j));
   double noise = 0;
   for (const Addend& addend : factor.map[j]) noise += moments.noise[addend.column];
   if (!wide) noise = std::max(noise, rounded_sum_error * squares.high);
@@ -60,10 +51,22 @@ ColumnFacts facts_of(const Factor& factor, Index j, bool wide) {
       whole = {0, whole.squares + part.squares, whole.spread + part.spread,
                whole.error + part.error};
     }
-    return {0, norm, whole.spread, rounding * std::sqrt(whole.squares) + whole.error,
+    const double raw_norm = std::sqrt(whole.squares);
+    return {0,
+            norm,
+            raw_norm,
+            raw_norm * per_row,
+            whole.spread,
+            rounding * raw_norm + whole.error,
             std::sqrt(noise)};
   }
-  return {moments.shift(factor.map.lead(j)), norm, spread, rounding * norm, std::sqrt(noise)};
+  return {moments.shift(factor.map.lead(j)),
+          norm,
+          norm,
+          norm * per_row,
+          spread,
+          rounding * norm,
+          std::sqrt(noise)};
 }
 
 }  // namespace
@@ -73,16 +76,21 @@ Factor::Factor(std::shared_ptr<const Moments> summary)
       map(with_rows(*moments), structure),
       report{moments->method, Isa::automatic, moments->threads, not_a_number} {
   const bool wide = solves_in_double_double(*moments);
+  const RankRule rule = rank_rule();
   facts.reserve(map.size());
-  for (Index j = 0; j < map.size(); ++j) facts.push_back(facts_of(*this, j, wide));
+  for (Index j = 0; j < map.size(); ++j) facts.push_back(facts_of(*this, rule, j, wide));
+  constant = constant_column();
+  if (constant) structure.constant = static_cast<int>(map.reported(*constant));
 }
 
 Factor::Factor(Team& team, std::shared_ptr<const Moments> summary) : Factor(std::move(summary)) {
   report.isa = team.isa();
   const bool wide = solves_in_double_double(*moments), exact = moments->method != Method::cholesky;
   const Index size = map.size();
+  const RankRule rule = rank_rule();
   NormalEquations equations{WideMatrix::unfilled(size, size, wide),
                             facts,
+                            rule,
                             predictors(),
                             moments->tally.rows.used(),
                             intercept(),
@@ -102,23 +110,57 @@ Factor::Factor(Team& team, std::shared_ptr<const Moments> summary) : Factor(std:
     }
   });
   triangle = eliminate(team, equations);
-  if (triangle.undecided) return;
-
-  structure.nearly_aliased = std::move(triangle.nearly_aliased);
-  for (Projection& alias : triangle.aliases) {
-    structure.aliases.push_back({static_cast<int>(alias.column), std::move(alias.depends_on)});
-  }
-  if (!exact) report.estimated_error = estimate_error(team, *this, wide);
+  if (!triangle.undecided) accept_verdicts(team);
 }
 
-double Factor::rounding_share(Index j) const {
-  double rounding = intercept() && j == 0 ? 0 : float64_rounding;
-  const Index packed = moments->layout->packed_column(map.lead(j));
-  for (const int input : moments->layout->products[packed]) {
-    if (moments->tally.precision[input] == Precision::float32) rounding += float32_rounding;
-    if (moments->tally.precision[input] == Precision::float16) rounding += float16_rounding;
+void Factor::accept_verdicts(Team& team) {
+  const auto as_reported = [&](std::vector<int> columns) {
+    for (int& column : columns) column = static_cast<int>(map.reported(column));
+    return columns;
+  };
+  structure.nearly_aliased = as_reported(std::move(triangle.nearly_aliased));
+  list_aliases();
+  for (Projection& alias : triangle.aliases) {
+    std::ranges::lower_bound(structure.aliases, map.reported(alias.column), {}, &Alias::column)
+        ->depends_on = as_reported(std::move(alias.depends_on));
   }
-  return rounding;
+  if (moments->method == Method::cholesky) {
+    report.estimated_error = estimate_error(team, *this, solves_in_double_double(*moments));
+  }
+}
+
+void Factor::list_aliases() {
+  const Index* next = triangle.kept.begin();
+  for (int column = 0; column < reported(); ++column) {
+    if (next != triangle.kept.end() && map.reported(*next) == column) {
+      ++next;
+    } else {
+      structure.aliases.push_back({column, {}});
+    }
+  }
+}
+
+std::optional<Index> Factor::constant_column() const {
+  if (intercept() || !moments->layout->design.finds_constant || absorption()) return std::nullopt;
+  for (Index j = 0; j < predictors(); ++j) {
+    const double least = std::max(float64_rounding * facts[j].norm, 2 * facts[j].noise);
+    if (facts[j].norm > 0 && centred_squares(j) <= least * least) return j;
+  }
+  return std::nullopt;
+}
+
+double Factor::centred_squares(Index j) const {
+  const SymmetricMatrix& cross = moments->cross;
+  DoubleDouble sum;
+  for (const auto [column, sign] : map[j]) sum += cross(0, column).scaled(sign);
+  return std::max((map.product(j, j, cross) * cross(0, 0) - sum * sum).high / cross(0, 0).high,
+                  0.0);
+}
+
+bool Factor::needs_digits() const { return triangle.is_doubtful && moments->digits.empty(); }
+
+bool Factor::depends_on_digits() const {
+  return rank_rule().has_coarse_inputs() || RankRule(*moments, map, {}).has_coarse_inputs();
 }
 
 bool Factor::delivers() const {

@@ -19,6 +19,7 @@ struct Factor {
   SmallVector<ColumnFacts> facts;  ///< For the predictors, then the responses.
   Triangle triangle;
   SolverReport report;
+  std::optional<Index> constant;  ///< The predictor that Structure::constant reports.
 
   /// Throws DataError if there is nothing to fit.
   Factor(Team& team, std::shared_ptr<const Moments> summary);
@@ -26,13 +27,30 @@ struct Factor {
   /// Codes the columns, and leaves the solve's results to be filled in.
   explicit Factor(std::shared_ptr<const Moments> summary);
 
-  Index predictors() const { return std::ssize(structure.columns); }
+  /// The columns that are solved for, and those that a Fit reports: see ColumnMap.
+  Index predictors() const { return map.predictors(); }
+  Index reported() const { return std::ssize(structure.columns); }
+
+  /// Reports the aliases and estimates the error, which waits while a column is undecided.
+  void accept_verdicts(Team& team);
+
+  /// Lists every column that is not kept as an alias, as yet of no other.
+  void list_aliases();
+
   bool intercept() const { return moments->layout->design.intercept; }
   const Absorption* absorption() const { return moments->layout->absorption.get(); }
-  Index absorbed() const { return absorption() ? absorption()->parameters() : 0; }
+  Index absorbed() const { return absorption() ? absorption()->parameters : 0; }
 
-  /// The share of column j's norm by which storing its values may have moved it.
-  double rounding_share(Index j) const;
+  /// Column j's sum of squares about its mean.
+  double centred_squares(Index j) const;
+
+  RankRule rank_rule() const { return {*moments, map, moments->digits}; }
+
+  /// Whether the rank stays in doubt until the values have been looked at.
+  bool needs_digits() const;
+
+  /// Whether the digits that the moments now have could change a solve that was made without them.
+  bool depends_on_digits() const;
 
   /// Whether the results are as accurate as their method promises.
   bool delivers() const;
@@ -40,6 +58,9 @@ struct Factor {
   /// Column j's values are its unshifted packed values times 2^exponent(j).
   int exponent(Index j) const { return -std::ilogb(moments->scale(map.lead(j))); }
   int weight_exponent() const { return -std::ilogb(moments->scaling.weight_scale); }
+
+ private:
+  std::optional<Index> constant_column() const;
 };
 
 }  // namespace gramian::detail

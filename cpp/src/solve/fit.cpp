@@ -17,16 +17,17 @@ using detail::not_a_number;
 using detail::Solution;
 
 Estimates estimates_of(const Factor& factor, const Solution& solution) {
-  const auto absent = [&] { return std::vector<double>(factor.predictors(), not_a_number); };
+  const auto absent = [&] { return std::vector<double>(factor.reported(), not_a_number); };
   Estimates estimates{absent(), absent(), absent()};
   for (const Index k : factor.triangle.kept) {
     const Index place = detail::unshifted_place_of(k, factor.intercept());
     const double coefficient = solution.coefficients[place].rounded();
     const double error = std::sqrt(solution.variance * factor.triangle.inverse_squares[place]);
     const int exponent = solution.exponent - factor.exponent(k);
-    estimates.coefficients[k] = std::ldexp(coefficient, exponent);
-    estimates.standard_errors[k] = std::ldexp(error, exponent);
-    estimates.t_values[k] = coefficient / error;
+    const Index column = factor.map.reported(k);
+    estimates.coefficients[column] = std::ldexp(coefficient, exponent);
+    estimates.standard_errors[column] = std::ldexp(error, exponent);
+    estimates.t_values[column] = coefficient / error;
   }
   return estimates;
 }
@@ -45,16 +46,25 @@ Statistics summed_up(const Factor& factor, const Solution& solution) {
     if (within > response.rounding * response.rounding) within_r2 = explained / within;
     explained += std::max(response.spread - within, 0.0);
   }
+  double total = response.spread;
+  if (factor.constant) {
+    total = factor.centred_squares(solution.column);
+    // Without a shift, a constant response leaves noise where it should leave nothing.
+    if (std::sqrt(total) <= response.noise) total = 0;
+    explained = std::max(total - solution.rss, 0.0);
+  }
+  const double rmse = std::sqrt(solution.rss / factor.moments->cross(0, 0).high);
   const int root_exponent = solution.exponent + factor.weight_exponent() / 2;
   Statistics statistics = statistics_of({.rss = solution.rss,
                                          .explained = explained,
-                                         .total = response.spread,
+                                         .total = total,
+                                         .rmse = std::ldexp(rmse, solution.exponent),
                                          .log_weights = factor.moments->tally.log_weights.rounded(),
                                          .observations = solution.observations,
                                          .rank = static_cast<std::int32_t>(rank),
                                          .root_exponent = static_cast<std::int16_t>(root_exponent),
                                          .perfect = solution.perfect},
-                                        factor.intercept(), factor.absorbed());
+                                        factor.intercept() || factor.constant, factor.absorbed());
   statistics.within_r2 = within_r2;
   return statistics;
 }
@@ -62,17 +72,18 @@ Statistics summed_up(const Factor& factor, const Solution& solution) {
 /// (X'WX)^-1 in packed units, times factor * 2^exponent, with the columns' scales undone.
 std::vector<double> scaled_inverse(detail::Team& team, const Factor& factor, double multiplier,
                                    int exponent) {
-  const Index p = factor.predictors();
-  const detail::Matrix negated = negated_gram_inverse(team, factor.triangle, p);
+  const Index p = factor.reported();
+  const detail::Matrix negated = negated_gram_inverse(team, factor.triangle, factor.predictors());
   std::vector<double> matrix(p * p, not_a_number);
   std::vector<int> exponents;
-  for (Index j = 0; j < p; ++j) exponents.push_back(factor.exponent(j));
+  for (Index j = 0; j < factor.predictors(); ++j) exponents.push_back(factor.exponent(j));
   for (const Index i : factor.triangle.kept) {
     const double* row = negated[detail::unshifted_place_of(i, factor.intercept())];
     for (const Index j : factor.triangle.kept) {
       if (j > i) break;
       const double entry = 0 - row[detail::unshifted_place_of(j, factor.intercept())] * multiplier;
-      matrix[i * p + j] = matrix[j * p + i] =
+      const Index a = factor.map.reported(i), b = factor.map.reported(j);
+      matrix[a * p + b] = matrix[b * p + a] =
           std::ldexp(entry, exponent - exponents[i] - exponents[j]);
     }
   }
@@ -91,6 +102,14 @@ double factor_entry(const Factor& factor, Index k, Index j) {
   const double* row = factor.triangle.upper[k];
   const double entry = k == 0 ? row[j] + row[0] * factor.facts[j].shift : row[j];
   return std::ldexp(entry, factor.exponent(j) + factor.weight_exponent() / 2);
+}
+
+/// Appends a value for each reported column: that of a solved one, and otherwise 0.
+template <class Value>
+void append_columns(const Factor& factor, std::vector<double>& values, Value value) {
+  const Index first = std::ssize(values);
+  values.resize(first + factor.reported());
+  for (Index j = 0; j < factor.predictors(); ++j) values[first + factor.map.reported(j)] = value(j);
 }
 
 }  // namespace
@@ -120,11 +139,12 @@ std::vector<double> Fit::xtx_inverse(const Execution& execution) const {
 
 std::vector<double> Fit::xtx() const {
   const detail::CallScope scope;
-  const Index p = factor_->predictors();
+  const Index p = factor_->reported();
   std::vector<double> matrix(p * p);
-  for (Index i = 0; i < p; ++i) {
-    for (Index j = i; j < p; ++j) {
-      matrix[i * p + j] = matrix[j * p + i] = cross_product(*factor_, i, j);
+  for (Index i = 0; i < factor_->predictors(); ++i) {
+    for (Index j = i; j < factor_->predictors(); ++j) {
+      const Index a = factor_->map.reported(i), b = factor_->map.reported(j);
+      matrix[a * p + b] = matrix[b * p + a] = cross_product(*factor_, i, j);
     }
   }
   return matrix;
@@ -132,9 +152,9 @@ std::vector<double> Fit::xtx() const {
 
 std::vector<double> Fit::xty() const {
   const detail::CallScope scope;
-  const Index p = factor_->predictors();
+  const Index response = factor_->predictors() + response_;
   std::vector<double> vector;
-  for (Index i = 0; i < p; ++i) vector.push_back(cross_product(*factor_, i, p + response_));
+  append_columns(*factor_, vector, [&](Index j) { return cross_product(*factor_, j, response); });
   return vector;
 }
 
@@ -142,8 +162,7 @@ std::vector<double> Fit::triangular_factor() const {
   const detail::CallScope scope;
   std::vector<double> matrix;
   for (const Index k : factor_->triangle.kept) {
-    for (Index j = 0; j < factor_->predictors(); ++j)
-      matrix.push_back(factor_entry(*factor_, k, j));
+    append_columns(*factor_, matrix, [&](Index j) { return factor_entry(*factor_, k, j); });
   }
   return matrix;
 }
@@ -161,12 +180,13 @@ std::vector<double> Fit::inverse_factor() const {
   const detail::CallScope scope;
   const std::span<const Index> kept = factor_->triangle.kept;
   const Index rank = std::ssize(kept);
-  std::vector<double> matrix(factor_->predictors() * rank);
+  std::vector<double> matrix(factor_->reported() * rank);
   for (Index i = 0; i < rank; ++i) {
     const Index place = detail::unshifted_place_of(kept[i], factor_->intercept());
     const int exponent = -factor_->exponent(kept[i]) - factor_->weight_exponent() / 2;
     for (Index k = i; k < rank; ++k) {
-      matrix[kept[i] * rank + k] = std::ldexp(factor_->triangle.inverse[kept[k]][place], exponent);
+      matrix[factor_->map.reported(kept[i]) * rank + k] =
+          std::ldexp(factor_->triangle.inverse[kept[k]][place], exponent);
     }
   }
   return matrix;
@@ -175,10 +195,10 @@ std::vector<double> Fit::inverse_factor() const {
 std::vector<double> Fit::roundings() const {
   const detail::CallScope scope;
   std::vector<double> vector;
-  for (Index j = 0; j < factor_->predictors(); ++j) {
-    vector.push_back(std::ldexp(factor_->facts[j].rounding,
-                                factor_->exponent(j) + factor_->weight_exponent() / 2));
-  }
+  append_columns(*factor_, vector, [&](Index j) {
+    return std::ldexp(factor_->facts[j].rounding,
+                      factor_->exponent(j) + factor_->weight_exponent() / 2);
+  });
   return vector;
 }
 

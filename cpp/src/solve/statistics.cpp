@@ -28,7 +28,7 @@ Statistics statistics_of(const FitSums& sums, bool intercept, std::int64_t absor
   s.rss = std::ldexp(sums.rss, 2 * sums.root_exponent);
   s.tss = std::ldexp(sums.total, 2 * sums.root_exponent);
   s.sigma = std::ldexp(std::sqrt(variance), sums.root_exponent);
-  s.rmse = std::ldexp(std::sqrt(sums.rss / n), sums.root_exponent);
+  s.rmse = sums.rmse;
   s.r2 = sums.total > 0 ? sums.explained / (sums.explained + sums.rss) : not_a_number;
   s.adjusted_r2 = s.r2 - variance / sums.total * model_df;
   s.f = sums.total > 0 ? sums.explained / model_df / variance : not_a_number;

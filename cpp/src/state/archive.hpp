@@ -28,6 +28,9 @@ class StateWriter {
     count(name, values.size(), most);
   }
 
+  /// Whether to go on to a list that a state may lack.
+  bool has(const char* /*name*/, bool is_needed = true) const { return is_needed; }
+
   void require(bool, const char*) {}
 
  private:
@@ -69,6 +72,8 @@ class StateReader {
     count(name, size, most);
     values.resize(size);
   }
+
+  bool has(const char* name, bool /*is_needed*/ = true) const { return unread_.contains(name); }
 
   void require(bool holds, const std::string& name) const {
     if (!holds) throw DataError("the stored model is damaged: '" + name + "' does not fit it");

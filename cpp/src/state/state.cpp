@@ -1,4 +1,5 @@
-// The names and the order here are a stored format: a change needs a new version of it.
+// The names and the order here are a stored format: a change needs a new version of it. Version 1
+// has none of the lists that are asked for with `has`, and means what their absence does.
 
 #include "gramian/robust.hpp"
 #include "rows/meat.hpp"
@@ -73,12 +74,32 @@ void transfer_absorption(auto& io, auto& absorption) {
   }
   numbers(io, "effect_variances", absorption.variances);
   io.count("iterations", absorption.iterations, any_count);
+  if (io.has("overlaps")) counts(io, "overlaps", absorption.overlaps, absorption.nodes.count());
+}
+
+void transfer_digits(auto& io, auto& digits) {
+  for (auto* value :
+       {&digits.values, &digits.decimal_places, &digits.binary_digits, &digits.binary_places,
+        &digits.largest, &digits.magnitudes, &digits.orders, &digits.beyond_float32}) {
+    io.number("digits", *value);
+  }
+  io.count("digits", digits.decimal_digits, Digits::all_digits);
+  io.count("digits", digits.odd_divisor, any_count);
+}
+
+void transfer_cells(auto& io, auto& filled) {
+  for (auto& flags : filled) counts(io, "filled_cells", flags, 1);
 }
 
 void transfer_moments(auto& io, auto& moments) {
   transfer_tally(io, moments.tally);
   if (moments.layout->absorbs()) {
     io.count("singletons", moments.tally.rows.singletons, moments.tally.rows.used());
+  }
+  if (io.has("digits", !moments.digits.empty())) {
+    io.length("digits", moments.digits, std::ssize(moments.tally.precision));
+    io.require(moments.digits.size() == moments.tally.precision.size(), "digits");
+    for (auto& digits : moments.digits) transfer_digits(io, digits);
   }
   io.count("method", moments.method, static_cast<Index>(Method::precise));
   io.count("threads", moments.threads, any_threads);
@@ -114,7 +135,7 @@ void transfer_solve(auto& io, auto& factor) {
   for (auto& alias : factor.structure.aliases) {
     positions(io, "depends_on", alias.depends_on, alias.column);
   }
-  positions(io, "nearly_aliased", factor.structure.nearly_aliased, factor.predictors());
+  positions(io, "nearly_aliased", factor.structure.nearly_aliased, factor.reported());
   io.count("isa", factor.report.isa, static_cast<Index>(Isa::avx512));
   io.number("estimated_error", factor.report.estimated_error);
 }
@@ -133,20 +154,27 @@ void size_from_kept(Factor& factor) {
     const bool is_alias = j < factor.predictors();
     (is_alias ? triangle.aliases : triangle.responses)
         .push_back({j, SmallVector<DoubleDouble>(place_of(depth)), 0, 0, 0});
-    if (is_alias) factor.structure.aliases.push_back({static_cast<int>(j), {}});
   }
+  factor.list_aliases();
 }
 
 void transfer_covariance(auto& io, auto& covariance, auto& meat) {
   const Index rank = meat.fit.statistics().rank;
-  numbers(io, "matrix", covariance.matrix);
+  numbers(io, "matrix", meat.of_coefficients);
   numbers(io, "standard_errors", covariance.standard_errors);
   numbers(io, "of_effects", covariance.of_effects);
   io.count("degrees_of_freedom", covariance.degrees_of_freedom, any_count);
   io.length("cluster_counts", covariance.cluster_counts, 2);
   counts(io, "cluster_counts", covariance.cluster_counts, any_count);
   io.count("unit_leverage_rows", covariance.unit_leverage_rows, any_count);
-  positions(io, "undefined", covariance.undefined, meat.fit.factor().predictors());
+  positions(io, "undefined", covariance.undefined, meat.fit.factor().reported());
+  if (io.has("negative_eigenvalues")) {
+    io.count("negative_eigenvalues", covariance.negative_eigenvalues, rank);
+  }
+  if (io.has("lags")) {
+    io.count("lags", covariance.lags, any_count);
+    io.number("lags", covariance.least_distance);
+  }
   io.number("typical_variance", meat.typical_variance);
   for (Index i = 0; i < rank; ++i) {
     for (Index k = 0; k < rank; ++k) {
@@ -158,10 +186,16 @@ void transfer_covariance(auto& io, auto& covariance, auto& meat) {
 
 std::shared_ptr<const Moments> read_moments(StateReader& reader, const Design& design) {
   auto layout = std::make_shared<Layout>(design);
+  if (reader.has("filled_cells")) {
+    FilledCells filled = no_filled_cells(design);
+    transfer_cells(reader, filled);
+    layout = std::make_shared<Layout>(design, std::move(filled));
+  }
   check_width(layout->width);
   if (layout->absorbs()) {
     auto absorption = std::make_shared<Absorption>(*layout);
     transfer_absorption(reader, *absorption);
+    absorption->count_parameters();
     layout->absorption = std::move(absorption);
   }
   auto moments = std::make_shared<Moments>(std::move(layout));
@@ -175,6 +209,7 @@ std::shared_ptr<const Moments> read_moments(StateReader& reader, const Design& d
 State state_of(const Summary& summary) {
   detail::StateWriter writer;
   refuse_effects(*summary.moments()->layout, "a stored summary");
+  detail::transfer_cells(writer, summary.moments()->layout->filled);
   detail::transfer_moments(writer, *summary.moments());
   return std::move(writer.state);
 }
@@ -183,6 +218,7 @@ State state_of(const Fit& fit) {
   const detail::Factor& factor = fit.factor();
   detail::StateWriter writer;
   if (factor.absorption()) detail::transfer_absorption(writer, *factor.absorption());
+  detail::transfer_cells(writer, factor.moments->layout->filled);
   detail::transfer_moments(writer, *factor.moments);
   detail::positions(writer, "kept", factor.triangle.kept, factor.predictors());
   detail::transfer_solve(writer, factor);
@@ -218,18 +254,19 @@ Fit restore_fit(const Design& design, const State& state) {
   return {std::move(factor), response};
 }
 
-RobustCovariance restore_covariance(const Fit& fit, const State& state) {
+RobustCovariance restore_covariance(const Fit& fit, const State& state, bool with_matrix) {
   const std::int64_t p = fit.factor().predictors(), rank = fit.statistics().rank;
-  auto meat = std::make_shared<detail::Meat>(detail::Meat{fit, 1, {rank, rank}, {rank, rank}});
+  auto meat = std::make_shared<detail::Meat>(
+      detail::Meat{fit, 1, {rank, rank}, {rank, rank}, std::vector<double>(p * p)});
   RobustCovariance covariance;
-  covariance.matrix.resize(p * p);
-  covariance.standard_errors.resize(p);
+  covariance.standard_errors.resize(fit.factor().reported());
   covariance.of_effects.resize(rank * rank);
   detail::StateReader reader(state);
   detail::transfer_covariance(reader, covariance, *meat);
   reader.finish();
   if (covariance.unit_leverage_rows == 0) meat->unit_leverage = {};
   covariance.meat = std::move(meat);
+  if (with_matrix) covariance.matrix = matrix_of(covariance);
   return covariance;
 }
 

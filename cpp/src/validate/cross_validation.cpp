@@ -11,9 +11,8 @@ namespace {
 // For each fold and each of its p^2 entries: its sums in each thread, its factor and its row maps.
 constexpr double bytes_per_fold_entry = 48, thread_bytes_per_fold_entry = 24;
 
-// The shortcut for leaving a row out divides by 1 - h, and subtracts the row from the residual sum
-// of squares. Where either leaves less than this, it would lose more than four digits.
-constexpr double least_remainder = 1e-4;
+// Rows that are refitted share passes, as many at a time as this much memory allows.
+constexpr double refitting_bytes = 64e6;
 
 struct FoldScorer {
   Splitter splitter;
@@ -91,43 +90,46 @@ std::vector<Errors> errors_by_fold(Team& team, const Fit& fit, const Source& sou
   return errors;
 }
 
-struct Shortcuts {
-  Errors errors;
-  std::vector<Index> rows_to_refit;
-};
-
-struct Shortcutter {
+/// Each row's residual when it is left out is its own over 1 - h. Dominant rows are left for later.
+struct LooAccumulator {
   Evaluator rows;
-  double rss;
+  const DominantRows& dominant;
   std::span<double> predictions;
   Buffer<double> residuals = Buffer<double>(row_block_rows);
-  Shortcuts run = {};
+  Errors run = {};
 
   void add(const Block& block) {
     rows.evaluate(block);
-    const double* weights = block.weights_or_keep();
     for (Index i = 0; i < block.packed.rows; ++i) {
-      residuals[i] = rows.packed_residual(i) / (1 - rows.leverage(i));
+      residuals[i] =
+          rows.remainder(i) > 0 ? rows.packed_residual(i) / rows.remainder(i) : not_a_number;
     }
-    for (Index i = 0; i < block.rows; ++i) {
-      // A row that has copies leaves at least half of everything behind.
-      const bool has_copies = block.frequencies && block.frequencies[i] > 1;
-      const double share = weights[i] * rows.packed_residual(i) * residuals[i];
-      if (block.keep[i] != 0 && !has_copies &&
-          (1 - rows.leverage(i) < least_remainder ||
-           (rss > 0 && rss - share < least_remainder * rss))) {
-        run.rows_to_refit.push_back(block.first_row + i);
-        residuals[i] = not_a_number;
-      }
+    if (dominant.are_refined()) {
+      for (const DominantRow& row : dominant.in(block))
+        residuals[row.row - block.first_row] = not_a_number;
     }
-    run.errors.add(block, rows, [&](Index i) { return residuals[i]; });
+    run.add(block, rows, [&](Index i) { return residuals[i]; });
     write_rows(predictions, block, [&](Index i) {
       return rows.fitted(i) - rows.leverage(i) * residuals[i] * rows.unit();
     });
   }
 
-  Shortcuts finish() { return std::exchange(run, {}); }
+  Errors finish() { return std::exchange(run, {}); }
 };
+
+/// Scores each of these rows by the fit of all the others.
+Errors refit_without_each(Team& team, const Fit& fit, const Source& source,
+                          std::span<const Index> rows, std::span<double> predictions) {
+  const int k = static_cast<int>(rows.size());
+  std::vector<std::int32_t> folds(fit.rows().read, -1);
+  for (int fold = 0; fold < k; ++fold) folds[rows[fold]] = fold;
+  std::vector<double> values(predictions.size());
+  Errors errors;
+  for (const Errors& row : errors_by_fold(team, fit, source, folds, k, values)) errors.merge(row);
+  for (int fold = 0; !values.empty() && fold < k; ++fold)
+    predictions[rows[fold]] = values[rows[fold]];
+  return errors;
+}
 
 }  // namespace
 }  // namespace detail
@@ -150,30 +152,33 @@ Score leave_one_out(const Fit& fit, const Source& fitted_rows, std::span<double>
   using namespace detail;
   Team team(execution);
   refuse_effects(*fit.factor().moments->layout, "cross-validation");
-  const RowModel model(fit, {.leverage = true});
+  DominantRows dominant;
+  const RowModel model(fit, {.leverage = true, .dominant = &dominant});
   Errors errors;
-  std::vector<Index> refitted;
-  pass_over_fitted_rows(
-      team, model.factor, fitted_rows, packed_as_fitted(model.factor), {row_block_rows},
-      [&] { return Shortcutter{{team.kernels(), model}, model.solution.rss, predictions}; },
-      [&](const Shortcuts& run) {
-        errors.merge(run.errors);
-        refitted.insert(refitted.end(), run.rows_to_refit.begin(), run.rows_to_refit.end());
-      });
+  with_dominant_rows(team, fit, fitted_rows, dominant, [&] {
+    errors = {};
+    pass_over_fitted_rows(
+        team, model.factor, fitted_rows, packed_as_fitted(model.factor), {row_block_rows},
+        [&] { return LooAccumulator{{team.kernels(), model}, dominant, predictions}; },
+        [&](const Errors& run) { errors.merge(run); });
+  });
 
-  // With no degrees of freedom, every row has a direction of its own.
-  if (!refitted.empty() && model.solution.residual_df > 0) {
-    const int k = static_cast<int>(refitted.size());
-    std::vector<std::int32_t> folds(fit.rows().read, -1);
-    for (int fold = 0; fold < k; ++fold) folds[refitted[fold]] = fold;
-    std::vector<double> values(predictions.size());
-    errors.unpredictable -= k;
-    for (const Errors& row : errors_by_fold(team, fit, fitted_rows, folds, k, values)) {
-      errors.merge(row);
-    }
-    for (int fold = 0; !values.empty() && fold < k; ++fold) {
-      predictions[refitted[fold]] = values[refitted[fold]];
-    }
+  // The sums that hold a dominant row may not resolve the others at all, so it is refitted. A row
+  // that seems to have a direction of its own could be such an outlier; a crowd of them cannot.
+  const auto width = static_cast<double>(model.factor.moments->layout->width + max_lanes);
+  const auto at_once = static_cast<std::size_t>(std::max(
+      refitting_bytes / (width * width * (bytes_per_fold_entry + thread_bytes_per_fold_entry)),
+      1.0));
+  std::vector<Index> refitted;
+  for (const DominantRow& row : dominant.all()) {
+    if (row.remainder > 0 || dominant.all().size() <= std::max<std::size_t>(at_once, 4))
+      refitted.push_back(row.row);
+  }
+  errors.unpredictable -= std::ssize(refitted);
+  for (std::size_t first = 0; first < refitted.size(); first += at_once) {
+    const auto rows =
+        std::span(refitted).subspan(first, std::min(at_once, refitted.size() - first));
+    errors.merge(refit_without_each(team, fit, fitted_rows, rows, predictions));
   }
   return errors.score(model.solution.exponent);
 }

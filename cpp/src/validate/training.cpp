@@ -2,6 +2,7 @@
 
 #include "gramian/errors.hpp"
 #include "rows/exact_scaling.hpp"
+#include "rows/row_pass.hpp"
 #include "rows/split_sums.hpp"
 
 namespace gramian::detail {
@@ -29,10 +30,13 @@ std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
   }
 
   std::vector<std::shared_ptr<const Factor>> factors(k);
-  team.for_each(k, k * layout.width * layout.width >= 1 << 12, [&](Index fold) {
+  std::vector<std::shared_ptr<Moments>> summaries(k);
+  const bool worthwhile = k * layout.width * layout.width >= 1 << 12;
+  team.for_each(k, worthwhile, [&](Index fold) {
     if (held_out[fold].rows == 0) return;
     if (training[fold].rows == 0) throw DataError("one fold holds every row, so none can train");
-    auto moments = std::make_shared<Moments>(fit.moments->layout);
+    const auto moments = summaries[fold] = std::make_shared<Moments>(fit.moments->layout);
+    moments->digits = fit.moments->digits;
     moments->scaling = scaling;
     moments->method = exact ? Method::precise : Method::cholesky;
     moments->tally = fit.moments->tally;
@@ -40,7 +44,18 @@ std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
     Team alone({1, team.isa()});
     plan.unpack(alone, std::exchange(training[fold].sums, {}), moments->cross);
     moments->estimate_noise();
-    factors[fold] = std::make_shared<const Factor>(alone, std::move(moments));
+    factors[fold] = std::make_shared<const Factor>(alone, moments);
+  });
+
+  // A training set may be in doubt of its rank where the whole fit was not.
+  const auto needs_digits = [](const auto& factor) { return factor && factor->needs_digits(); };
+  if (std::ranges::none_of(factors, needs_digits)) return factors;
+  const std::vector<Digits> digits = digits_of(team, fit, source);
+  team.for_each(k, worthwhile, [&](Index fold) {
+    if (!needs_digits(factors[fold])) return;
+    summaries[fold]->digits = digits;
+    Team alone({1, team.isa()});
+    factors[fold] = std::make_shared<const Factor>(alone, summaries[fold]);
   });
   return factors;
 }

@@ -8,7 +8,7 @@ import gramian as gm
 from gramian.arguments import confidence_level
 from gramian.data.csv_options import OPTION_TYPES, CsvOptions, option_name
 
-_VCOVS = "classical, HC0 to HC3, cluster:COLUMN[,COLUMN] or newey-west[:LAGS]"
+_VCOVS = "classical, HC0 to HC3, cluster:COLUMN[,COLUMN] or newey-west[:LAGS[,TIME[,UNIT]]]"
 
 
 class UsageError(Exception):
@@ -102,8 +102,9 @@ def _vcov(text: str) -> Any:
         return kind.replace("hc", "HC")
     if kind == "cluster" and all(ways) and len(ways) <= 2:
         return gm.Cluster(*ways)
-    if kind == "newey-west" and (not detail or detail.isdecimal()):
-        return gm.NeweyWest(int(detail) if detail else None)
+    lags, *keys = ways
+    if kind == "newey-west" and (not lags or lags.isdecimal()) and all(keys) and len(keys) <= 2:
+        return gm.NeweyWest(int(lags) if lags else None, *keys)
     raise ValueError(f"it must be {_VCOVS}, not {text!r}")
 
 

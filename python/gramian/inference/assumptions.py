@@ -23,6 +23,7 @@ from gramian.inference.normality import Shape, shapiro_wilk_of
 from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.results import HypothesisTest
 from gramian.layout.numbers import significant
+from gramian.model.constant import with_true_intercept
 from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.linear_model import LinearModel
@@ -94,14 +95,14 @@ class _Checker:
 
     def check(self) -> Check:
         observations = self._observations
-        # The design is the start of RESET's regression, so that one serves Breusch-Pagan too.
-        squares, auxiliary = (
-            SquaredResiduals(observations),
-            with_powers(observations, DEFAULT_POWERS),
-        )
-        of_residuals, of_squares = auxiliary.fit(
-            auxiliary.unscaled(observations.residuals), auxiliary.unscaled(squares.values)
-        )
+        squares = SquaredResiduals(observations)
+        auxiliary = with_powers(observations, DEFAULT_POWERS)
+        if observations.blueprint.intercept and observations.blueprint.weights is None:
+            # Breusch-Pagan's regression is then the start of RESET's, so one pass serves both.
+            of_residuals, of_squares = auxiliary.fit(observations.residuals, squares.values)
+        else:
+            (of_residuals,) = auxiliary.fit(auxiliary.unscaled(observations.residuals))
+            of_squares = squares.on_design()
         measures = deletion_measures(self._fit, ["student_resid", "leverage", "cooks_d"])
         studentized, leverage, cooks = (row[observations.used] for row in measures)
         findings = (
@@ -166,7 +167,7 @@ class _Checker:
         return self._judged("normality", name, test, size, _LARGE_SHAPE, words)
 
     def _collinearity(self) -> Finding:
-        fit = self._fit
+        fit = with_true_intercept(self._fit)
         if aliased := [repr(fit.names[column]) for column in fit.core.aliased()]:
             words = f"aliased: {listing(aliased, 2)}"
             finding = _finding("collinearity", "VIF", math.inf, math.inf, words, "problem")
@@ -209,12 +210,16 @@ class _Checker:
 
     def _leverage(self, leverage: Floats, cooks: Floats) -> Finding:
         name = "Cook's distance"
+        if (alone := np.count_nonzero(leverage == 1)) and not why_untestable(self._fit):
+            # Such a row decides a coefficient by itself, and no residual can show it to be wrong.
+            words = f"leverage 1 in {counted(int(alone), 'row')}"
+            return _finding("leverage", name, math.inf, math.inf, words, "problem")
         if np.isnan(cooks).all():
             why = why_untestable(self._fit) or "There are no coefficients to influence."
             return self._untested("leverage", name, why)
         highest, size = float(leverage.max()), float(np.nanmax(cooks))
         mean = self._fit.statistics.rank / self._observations.n
-        is_high = highest == 1 or highest > max(_SAFE_LEVERAGE, _HIGH_LEVERAGE_MULTIPLE * mean)
+        is_high = highest > max(_SAFE_LEVERAGE, _HIGH_LEVERAGE_MULTIPLE * mean)
         verdict = _verdict(is_high or size > _NOTABLE_COOK, size > _LARGE_COOK)
         words = f"distance {significant(size, 2)}, leverage {significant(highest, 2)}"
         return _finding("leverage", name, size, size, words, verdict)

@@ -9,6 +9,7 @@ from gramian.arrays import Floats
 from gramian.data import outputs
 from gramian.errors import warn
 from gramian.inference.inflation import Inflation
+from gramian.model.constant import with_true_intercept
 from gramian.model.fitted import triangular_factor
 from gramian.model.fitting import refit
 from gramian.model.linear_model import LinearModel
@@ -28,7 +29,7 @@ def vif(fit: LinearModel) -> "pd.DataFrame":
     Returns:
         By term: `vif`, and its number of columns, `df`.
     """
-    fitted = without_effects(fit, "gm.vif")
+    fitted = with_true_intercept(without_effects(fit, "gm.vif"))
     if not fitted.specification.intercept:
         warn("There is no intercept, so these variance inflation factors are uncentred.")
     inflation = Inflation(fitted)
@@ -44,7 +45,7 @@ def correlation(fit: LinearModel) -> "pd.DataFrame":
         A square table, without the intercept. Aliased columns are included, and a constant one has
         NaN.
     """
-    fitted = without_effects(fit, "gm.correlation")
+    fitted = with_true_intercept(without_effects(fit, "gm.correlation"))
     core = fitted.core
     if not fitted.specification.intercept:
         core = refit(fitted, fitted.specification.blueprint().terms, intercept=True)

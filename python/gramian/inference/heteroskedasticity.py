@@ -6,7 +6,7 @@ from gramian import _core
 from gramian.arguments import flag
 from gramian.arrays import Floats
 from gramian.inference.auxiliary import Auxiliary
-from gramian.inference.columns import explained_from, terms_of_effects
+from gramian.inference.columns import explained_from, sum_of_squares, terms_of_effects
 from gramian.inference.observations import LEAST_VARIANCE, Observations, why_untestable
 from gramian.inference.quadratic_terms import quadratic_regression
 from gramian.inference.results import HypothesisTest
@@ -15,6 +15,7 @@ from gramian.model.subject import without_effects
 
 _NULL = "the errors have a constant variance"
 _SAME_SIZE = "The residuals all have the same size."
+_NO_PREDICTOR = "It needs a predictor that varies."
 
 
 class SquaredResiduals:
@@ -26,35 +27,36 @@ class SquaredResiduals:
         self.values: Floats = np.subtract(squares, observations.mean(squares), out=squares)
         self.variance = observations.mean(np.square(self.values))
 
-    def explained_by_design(self, core: _core.Fit) -> float:
-        """From a regression of `values` whose first terms are the fit's."""
-        own = terms_of_effects(core) < len(self._observations.blueprint.terms)
-        return float(np.square(core.effects()[own]).sum())
+    def on_design(self) -> _core.Fit:
+        """The regression on a constant and the model's columns, as they are before any weights."""
+        auxiliary = Auxiliary(self._observations)
+        auxiliary.blueprint = auxiliary.blueprint._replace(intercept=True, weights=None)
+        return auxiliary.fit(self.values)[0]
 
     def breusch_pagan(self, core: _core.Fit) -> HypothesisTest:
-        fit = self._observations.fit
+        """`core` is `on_design`, or has further terms after those."""
         test = HypothesisTest("Studentized Breusch-Pagan test", _NULL, "BP")
-        if why := why_untestable(fit):
+        if why := why_untestable(self._observations.fit):
             return test._noting(why)
-        if fit.statistics.rank < 2:
-            return test._noting("It needs a design of at least two columns.")
+        terms = terms_of_effects(core)
+        effects = core.effects()[(terms >= 0) & (terms < len(self._observations.blueprint.terms))]
+        if len(effects) == 0:
+            return test._noting(_NO_PREDICTOR)
         if self.variance < LEAST_VARIANCE:
             return test._noting(_SAME_SIZE)
-        statistic = self.explained_by_design(core) / self.variance
-        return test._chi_squared(statistic, fit.statistics.rank - 1)
+        return test._chi_squared(sum_of_squares(effects) / self.variance, len(effects))
 
 
 def breusch_pagan(fit: LinearModel) -> HypothesisTest:
     """Breusch and Pagan's test of whether the errors' variance depends on the predictors.
 
     Returns:
-        A chi-squared test. Its statistic is Koenker's studentized one: n R² of the squared
-        residuals on the design.
+        A chi-squared test. Its statistic is Koenker's studentized one: n R² of the weighted
+        squared residuals on a constant and the model's columns.
     """
     fitted = without_effects(fit, "gm.breusch_pagan")
-    observations = Observations(fitted)
-    squares, auxiliary = SquaredResiduals(observations), Auxiliary(observations)
-    return squares.breusch_pagan(*auxiliary.fit(auxiliary.unscaled(squares.values)))
+    squares = SquaredResiduals(Observations(fitted))
+    return squares.breusch_pagan(squares.on_design())
 
 
 def white(fit: LinearModel, *, cross_products: bool = True) -> HypothesisTest:
@@ -83,7 +85,7 @@ def white(fit: LinearModel, *, cross_products: bool = True) -> HypothesisTest:
     (core,) = quadratic_regression(observations, cross_products).fit(squares.values)
     df, explained = explained_from(core, 0)
     if df == 0:
-        return test._noting("It needs a predictor that varies.")
+        return test._noting(_NO_PREDICTOR)
     if core.statistics().residual_df == 0:
         return test._noting("There are too few observations for the squares and products.")
     return test._chi_squared(explained / squares.variance, df)

@@ -12,7 +12,7 @@ from gramian.inference.observations import why_untestable
 from gramian.inference.results import HypothesisTest
 from gramian.model.linear_model import LinearModel
 from gramian.model.subject import fitted_of
-from gramian.model.wald import hypothesis_f
+from gramian.model.wald import hypothesis_f, why_undefined
 from gramian.text import listing
 
 
@@ -62,11 +62,9 @@ def linear_hypothesis(fit: LinearModel, *hypotheses: str | Iterable[str]) -> Hyp
         for column, multiple in _normalised(equation).items():
             row[column] = multiple
     test = test._f(hypothesis_f(fitted, system[:, :CONSTANT], -system[:, CONSTANT]), df)
-    if math.isnan(test.statistic):
-        return test._noting(
-            "The covariance of these combinations is singular or undefined, as it is when they "
-            "outnumber the clusters."
-        )
+    if math.isnan(test.statistic) and fitted.robust:
+        columns = [column for equation in equations for column in equation.form]
+        return test._noting(f"The test is NaN: {why_undefined(fitted, len(equations), columns)}.")
     return test
 
 

@@ -48,7 +48,7 @@ def with_powers(observations: Observations, powers: Sequence[int]) -> Auxiliary:
     noise = _LEAST_SPREAD * max(base.max(), -base.min())
     for offset in observations.blueprint.offsets:
         base -= observations.input(offset)
-    if observations.blueprint.intercept:
+    if observations.fit.has_constant:
         base -= observations.mean(base)
     auxiliary = Auxiliary(observations)
     size = max(base.max(), -base.min())

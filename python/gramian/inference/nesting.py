@@ -11,7 +11,7 @@ from gramian.errors import DataError
 from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import sum_of_squares
 from gramian.inference.observations import Observations
-from gramian.model.fitted import Fitted
+from gramian.model.fitted import Fitted, residual_scale
 
 # Each fit has ten digits, so two of the same columns agree at least this well.
 _SAME_PRODUCTS = 1e-9
@@ -55,7 +55,7 @@ def _augmented_factor(fit: Fitted) -> Floats:
     """The triangular factor of the design and the response."""
     factor = np.zeros((fit.statistics.rank + 1, len(fit.names) + 1))
     factor[:-1, :-1], factor[:-1, -1] = fit.triangular_factor(), fit.core.effects()
-    factor[-1, -1] = fit.statistics.rmse * np.sqrt(fit.statistics.observations)
+    factor[-1, -1] = residual_scale(fit.statistics) * np.sqrt(fit.statistics.observations)
     return factor
 
 
@@ -72,19 +72,19 @@ def _from_rows(small: Observations, big: Observations, pair: str) -> float:
     own, other = Auxiliary(small), Auxiliary(big)
     noise = np.random.default_rng(0).standard_normal(len(small.residuals))
     probe = own.row_statistic(own.fit(own.unscaled(noise))[0], "fitted")
-    unit = small.fit.statistics.rmse or 1
-    difference = small.residuals * (small.fit.statistics.rmse / unit)
-    difference -= big.residuals * (big.fit.statistics.rmse / unit)
+    unit = residual_scale(small.fit.statistics) or 1
+    difference = small.residuals * (residual_scale(small.fit.statistics) / unit)
+    difference -= big.residuals * (residual_scale(big.fit.statistics) / unit)
     of_probe, of_difference = other.fit(probe, other.unscaled(difference))
 
     # Absorbed effects may be all that explains the probe.
     spread = np.sqrt(of_probe.statistics().tss)
     probe_size = max(np.hypot.reduce(of_probe.effects(), initial=0), spread) / np.sqrt(big.n)
     # A perfect fit's residuals have no size to be measured against.
-    spans_difference = of_difference.statistics().rmse <= _OUTSIDE_SPAN or (
+    spans_difference = residual_scale(of_difference.statistics()) <= _OUTSIDE_SPAN or (
         small.fit.statistics.perfect_fit and big.fit.statistics.perfect_fit
     )
-    if of_probe.statistics().rmse > _OUTSIDE_SPAN * probe_size or not spans_difference:
+    if residual_scale(of_probe.statistics()) > _OUTSIDE_SPAN * probe_size or not spans_difference:
         raise DataError(
             f"{pair} are not nested: neither is a special case of the other, so no F test "
             "compares them. Compare their AIC, or cross-validate them."

@@ -8,7 +8,7 @@ import numpy as np
 
 from gramian import _core
 from gramian.arrays import Flags, Floats
-from gramian.model.fitted import Fitted
+from gramian.model.fitted import Fitted, residual_scale
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,8 +34,8 @@ class Observations:
         self.statistics = {name: row[self.used] for name, row in zip(also, read[1:], strict=True)}
 
         self.residuals: Floats = read[0][self.used]
-        """Times the roots of the weights, and in units of the RMSE so that no power overflows."""
-        self.residuals /= fit.statistics.rmse or 1
+        """Times the roots of the weights, and with a mean square of 1 so that no power overflows."""
+        self.residuals /= residual_scale(fit.statistics) or 1
 
         frequencies = self.blueprint.frequencies
         self.counts = None if frequencies is None else self.input(frequencies)

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.inference.collinearity import centred_norms
+from gramian.model.constant import with_true_intercept
+from gramian.model.fitted import residual_scale
 from gramian.model.fitting import refit
 from gramian.model.linear_model import LinearModel
 from gramian.model.subject import without_effects
@@ -26,7 +28,7 @@ def standardized(fit: LinearModel) -> "pd.Series[float]":
     Returns:
         A Series by coefficient, without the intercept.
     """
-    fitted = without_effects(fit, "gm.standardized")
+    fitted = with_true_intercept(without_effects(fit, "gm.standardized"))
     blueprint = fitted.specification.blueprint()
     factors = {input for input, _, _ in blueprint.factors}
     numeric_places = [
@@ -61,8 +63,12 @@ def standardized(fit: LinearModel) -> "pd.Series[float]":
         for term, choices in fitted.core.columns()[first:]
     ]
     statistics = core.statistics()
-    residual_norm = statistics.rmse * math.sqrt(statistics.observations)
+    residual_norm = residual_scale(statistics) * math.sqrt(statistics.observations)
     response_norm = math.hypot(residual_norm, *core.effects()[1:])
     if math.isnan(statistics.r2):
         response_norm = math.nan
-    return fit.coef.iloc[first:].mul(np.array(column_scales) / response_norm)
+    return (
+        fitted.series(fitted.core.coefficients())
+        .iloc[first:]
+        .mul(np.array(column_scales) / response_norm)
+    )

@@ -18,6 +18,7 @@ from gramian.inference.sums_of_squares import (
     residual_variation,
     sequential,
 )
+from gramian.model.constant import with_true_intercept
 from gramian.model.distributions import upper_f
 from gramian.model.fitted import Fitted
 from gramian.model.linear_model import LinearModel
@@ -95,7 +96,7 @@ def _by_term(variations: Sequence[Variation], untested: int = 1) -> "pd.DataFram
 
 
 def _overall(fit: Fitted) -> "pd.DataFrame":
-    regression = Variation("Regression", *explained_from(fit.core, 0))
+    regression = Variation("Regression", *explained_from(with_true_intercept(fit).core, 0))
     for effects in absorbed_variation(fit):
         total_explained = regression.sum_of_squares + effects.sum_of_squares
         regression = Variation("Regression", regression.df + effects.df, total_explained)

@@ -63,7 +63,9 @@ class ArraySpecification(NamedTuple):
         width = len(self.predictors)
         terms = [[numeric_part(j)] for j in self._of_terms(range(width))]
         weights = self.weighting.positions(width + 1)
-        return Blueprint(self.input_names, (), terms, self.intercept, [width], (), *weights)
+        return Blueprint(
+            self.input_names, (), terms, self.intercept, [width], (), *weights, finds_constant=True
+        )
 
     def design(self) -> _core.Design:
         return _design(self)

@@ -25,6 +25,10 @@ class Blueprint(NamedTuple):
     weights: int | None
     frequencies: int | None
     absorbed: Sequence[int] = ()
+    finds_constant: bool = False
+
+    computed: Sequence[tuple[int, Sequence[int]]] = ()
+    """Each input that is computed, and the columns that it comes from: see `Input`."""
 
     def design(self) -> _core.Design:
         return _core.Design(*self)

@@ -1,7 +1,6 @@
 """Which covariance a fit's standard errors, tests and intervals rest on."""
 
-import sys
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -9,10 +8,12 @@ import numpy as np
 
 from gramian import _core
 from gramian.arguments import whole_number
-from gramian.arrays import GroupCodes
+from gramian.arrays import Flags, Floats, GroupCodes
 from gramian.data.columns import Column
 from gramian.data.table import Table
 from gramian.data.vectors import Alignment
+from gramian.errors import DataError
+from gramian.model.periods import periods_of
 from gramian.model.side_columns import side_column
 from gramian.text import counted
 
@@ -34,28 +35,41 @@ class Cluster:
     @property
     def labels(self) -> list[str]:
         """What summaries call each way of clustering."""
-        return [
-            way if isinstance(way, str) else str(getattr(way, "name", None) or f"clusters {number}")
-            for number, way in enumerate(self.ways, start=1)
-        ]
+        return [_label(way, f"clusters {number}") for number, way in enumerate(self.ways, start=1)]
 
     def __repr__(self) -> str:
         return f"Cluster({', '.join(map(repr, self.labels))})"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class NeweyWest:
-    """A `vcov` for errors that may be correlated with those of nearby rows, in the rows' own order.
+    """A `vcov` for errors that may be correlated with those of the same unit at nearby times.
 
     The kernel is Bartlett's, with no prewhitening and no small-sample factor.
     """
 
     lags: int | None = None
-    """How many rows apart. None takes Newey and West's rule, `floor(4 (n / 100)^(2/9))`."""
+    """How many periods apart. None takes Newey and West's rule, `floor(4 (T / 100)^(2/9))`."""
+
+    time: Any = None
+    """A column's name or a vector. Numbers are periods as they stand, so a gap counts; dates count
+    in their own step, such as a month. By default, the rows' order. Fixed effects require it."""
+
+    unit: Any = None
+    """A column's name or a vector, such as the firm. By default, the rows are one series."""
 
     def __post_init__(self) -> None:
         if self.lags is not None:
             whole_number("lags", self.lags, least=0)
+
+    def __repr__(self) -> str:
+        keys = {"time": self.time, "unit": self.unit}
+        given = [f", {role}={_label(key, role)!r}" for role, key in keys.items() if key is not None]
+        return f"NeweyWest(lags={self.lags}{''.join(given)})"
+
+
+def _label(given: Any, unnamed: str) -> str:
+    return given if isinstance(given, str) else str(getattr(given, "name", None) or unnamed)
 
 
 Vcov: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3"] | Cluster | NeweyWest
@@ -74,27 +88,48 @@ class Request(NamedTuple):
 
     estimator: _core.Estimator
     kind: str
-    labels: list[str]
-    """Of the ways of clustering."""
+    clusters: tuple[tuple[str, GroupCodes], ...] = ()
+    """Like `time` and `unit`, each way comes with its label."""
 
-    clusters: list[GroupCodes]
     lags: int | None = 0
+    time: tuple[str, Floats] | None = None
+    unit: tuple[str, GroupCodes] | None = None
 
-    def described(self, cluster_counts: Sequence[int] = ()) -> str:
+    def for_core(self) -> "_core._RobustArguments":
+        return (
+            self.estimator,
+            [codes for _, codes in self.clusters],
+            # The core refuses too many lags in its own words, if they fit its integers.
+            self.lags and min(self.lags, 2**62),
+            self.time[1] if self.time else np.empty(0),
+            self.unit[1] if self.unit else np.empty(0, np.int32),
+        )
+
+    def gaps(self) -> Iterator[tuple[str, Flags]]:
+        """Where each of its columns is missing."""
+        for label, codes in filter(None, [*self.clusters, self.unit]):
+            yield label, codes < 0
+        if self.time:
+            yield self.time[0], np.isnan(self.time[1])
+
+    def described(self, computed: _core.RobustCovariance | None = None) -> str:
         """What follows "Standard errors are"."""
         if self.kind == _CLUSTERED:
-            ways = self.labels
-            if cluster_counts:
-                ways = [f"{way} ({n:,})" for way, n in zip(ways, cluster_counts, strict=True)]
+            ways = [label for label, _ in self.clusters]
+            if computed:
+                ways = [f"{w} ({n:,})" for w, n in zip(ways, computed.cluster_counts, strict=True)]
             return "clustered by " + " and ".join(ways)
         if self.kind == _NEWEY_WEST:
-            lags = "lags by its size" if self.lags is None else counted(self.lags, "lag")
-            return f"Newey-West, with {lags}"
+            lags = computed.lags if computed else self.lags
+            words = "lags by its size" if lags is None else counted(lags, "lag")
+            words += f" of {self.time[0]}" if self.time else ""
+            words += f" within {self.unit[0]}" if self.unit else ""
+            return f"Newey-West, with {words}"
         return f"heteroskedasticity-consistent ({self.kind})"
 
 
 def _named_request(name: str) -> Request:
-    return Request(_NAMED[name], name, [], [])
+    return Request(_NAMED[name], name)
 
 
 class Robust(NamedTuple):
@@ -129,7 +164,10 @@ def check_vcov(vcov: object) -> None:
 
 
 def columns_named_by(vcov: Vcov) -> list[str]:
-    return [way for way in vcov.ways if isinstance(way, str)] if isinstance(vcov, Cluster) else []
+    if isinstance(vcov, str):
+        return []
+    given = vcov.ways if isinstance(vcov, Cluster) else (vcov.unit, vcov.time)
+    return [name for name in given if isinstance(name, str)]
 
 
 def group_codes(column: Column) -> GroupCodes:
@@ -143,24 +181,29 @@ def group_codes(column: Column) -> GroupCodes:
 
 def request_for(vcov: Vcov, table: Table | None, alignment: Alignment) -> Request | None:
     """None for the classical covariance."""
+
+    def coded(given: Any, argument: str) -> GroupCodes:
+        return group_codes(side_column(given, argument, table, alignment))
+
     if isinstance(vcov, NeweyWest):
-        return Request(_core.Estimator.newey_west, _NEWEY_WEST, [], [], vcov.lags)
+        time = unit = None
+        if vcov.time is not None:
+            label = _label(vcov.time, "time")
+            time = label, periods_of(side_column(vcov.time, "time", table, alignment), label)
+        if vcov.unit is not None:
+            unit = _label(vcov.unit, "unit"), coded(vcov.unit, "unit")
+        return Request(_core.Estimator.newey_west, _NEWEY_WEST, (), vcov.lags, time, unit)
     if isinstance(vcov, Cluster):
-        codes = [group_codes(side_column(way, "Cluster", table, alignment)) for way in vcov.ways]
-        return Request(_core.Estimator.cluster, _CLUSTERED, vcov.labels, codes)
+        ways = zip(vcov.labels, [coded(way, "Cluster") for way in vcov.ways], strict=True)
+        return Request(_core.Estimator.cluster, _CLUSTERED, tuple(ways))
     return None if vcov == "classical" else _named_request(vcov)
 
 
-def default_lags(observations: Any) -> Any:
-    return np.minimum(np.floor(4 * (observations / 100) ** (2 / 9)), observations - 1)
-
-
 def compute(request: Request, fit: _core.Fit, source: "_core._Source", threads: int) -> Robust:
-    lags = request.lags
-    if lags is None:
-        lags = int(default_lags(fit.statistics().observations))
-    # The core refuses too many lags in its own words, if they fit its integers.
-    lags = min(lags, sys.maxsize)
-    core = _core.robust_covariance(fit, source, request.estimator, request.clusters, lags, threads)
-    description = request._replace(lags=lags).described(core.cluster_counts)
-    return Robust(core, request.kind, description, request)
+    if request.kind == _NEWEY_WEST and request.time is None and fit.statistics().absorbed:
+        raise DataError(
+            "With fixed effects, Newey-West needs each row's time, since a panel's rows are not one "
+            'series in order: gm.NeweyWest(lags, time="year", unit="firm").'
+        )
+    core = _core.robust_covariance(fit, source, request.for_core(), threads)
+    return Robust(core, request.kind, request.described(core), request)

@@ -20,9 +20,12 @@ def effect_notes(fit: Fitted) -> list[str]:
         )
     if fit.robust and fit.specification.absorbed and fit.statistics.rank:
         notes.append("The F test is of the coefficients alone, and not of the fixed effects.")
-    if apart := disconnections(fit):
-        notes += [*apart, "As in fixest, the degrees of freedom count the redundant effects too."]
-    return notes
+    if _core.effects_report(fit.core).count_is_bound:
+        notes.append(
+            "The count of the fixed effects is an upper bound: three factors or more can be "
+            "redundant in ways that their connected sets do not show."
+        )
+    return notes + disconnections(fit)
 
 
 def disconnections(fit: Fitted) -> list[str]:

@@ -1,5 +1,6 @@
 """All that is known of one fit. The public classes and functions are views of this."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,13 @@ from gramian.text import listing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+def residual_scale(statistics: _core.Statistics) -> float:
+    """The root of `rss / nobs`, which is finite even where `rss` is not."""
+    if statistics.residual_df == 0:
+        return 0.0
+    return statistics.sigma * math.sqrt(statistics.residual_df / statistics.observations)
 
 
 def triangular_factor(core: _core.Fit) -> Floats:
@@ -49,6 +57,10 @@ class Fitted:
         if isinstance(self._data, NoRowsError):
             raise NoRowsError(*self._data.args)
         return self._data
+
+    @property
+    def has_rows(self) -> bool:
+        return isinstance(self._data, Data)
 
     def with_covariance(self, robust: Robust | None) -> "Fitted":
         other = Fitted(self.specification, self.core, self._data, self.threads, robust)
@@ -95,7 +107,12 @@ class Fitted:
     @property
     def has_constant(self) -> bool:
         """Whether sums of squares are about the mean."""
-        return self.specification.intercept or bool(self.specification.absorbed)
+        return self.constant is not None or bool(self.specification.absorbed)
+
+    @property
+    def constant(self) -> int | None:
+        """The intercept's column, or a matrix's own that stands in for it."""
+        return 0 if self.specification.intercept else self.core.constant()
 
     @property
     def has_leverage(self) -> bool:

@@ -32,13 +32,18 @@ def refit(fit: Fitted, terms: Sequence[TermPlan], intercept: bool) -> _core.Fit:
     return fit_auxiliary(blueprint, fit.data.rows, fit.threads)[0]
 
 
-def solve_terms(fit: Fitted, terms: Sequence[TermPlan]) -> _core.Fit:
-    """Some of the fit's terms, in any order and coding, from its summary if that will do."""
+def solve_terms(fit: Fitted, terms: Sequence[TermPlan], *, intercept: bool = False) -> _core.Fit:
+    """Some of the fit's terms, in any order and coding, from its summary if that will do.
+
+    `intercept` adds one to a fit that has none.
+    """
     try:
-        return fit.core.for_terms(terms, fit.threads)
+        return fit.core.for_terms(terms, fit.threads, add_intercept=intercept)
     except DataError:
-        # Sums that gave the whole model ten digits may, rarely, not give a part ten.
-        return refit(fit, terms, fit.specification.intercept)
+        # Sums that gave the whole model ten digits may not give them to other codings of it.
+        if fit.has_rows:
+            return refit(fit, terms, intercept or fit.specification.intercept)
+    return fit.core.for_terms(terms, fit.threads, add_intercept=intercept, as_it_is=True)
 
 
 def fit_model(

@@ -111,7 +111,18 @@ class FormulaSpecification:
             [inputs[label][0] for label in self.offsets],
             *self.weighting.positions(end),
             absorbed,
+            computed=self._computed_inputs(),
         )
+
+    def _computed_inputs(self) -> list[tuple[int, list[int]]]:
+        numbers = [v for v in self.variables.values() if isinstance(v, NumericVariable)]
+        places = {v.column: self._inputs[v.label][0] for v in numbers if v.column is not None}
+        return [
+            (input, [places.setdefault(name, -1 - len(places)) for name in variable.columns])
+            for variable in numbers
+            if variable.column is None
+            for input in self._inputs[variable.label]
+        ]
 
     def keeping(self, terms: Sequence[int]) -> "FormulaSpecification":
         variables = list(self.variables.values())
@@ -165,7 +176,7 @@ def specify_formula(
     formula: str, data: Any, extras: Extras
 ) -> tuple[FormulaSpecification, Data, Request | None]:
     table = require_table(data, "data")
-    exclude = extras.column_names
+    exclude = extras.not_predictors
     schema = schema_of(formula, table, exclude)
     known = schema and terms_of(schema)
     terms = known or bind(formula, table, exclude=exclude)

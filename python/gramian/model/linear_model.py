@@ -147,12 +147,15 @@ class LinearModel:
 
     @property
     def rmse(self) -> float:
-        """The root mean square error, `sqrt(rss / nobs)`."""
+        """The root mean square error, in the response's units: `sqrt(rss / sum(weights))`."""
         return self._fitted.statistics.rmse
 
     @property
     def r2(self) -> float:
-        """R-squared, `1 - rss / tss`. Without an intercept it is uncentred."""
+        """R-squared, `1 - rss / tss`. Without an intercept it is uncentred.
+
+        After `lm_fit`, a constant column counts as one.
+        """
         return self._fitted.statistics.r2
 
     @property

@@ -4,9 +4,11 @@ import math
 
 from gramian.model.effect_notes import effect_notes
 from gramian.model.fitted import Fitted
+from gramian.model.wald import overall_f, why_undefined
 from gramian.text import counted, listing
 
 _MOST_ALIASES_EXPLAINED = 5
+_PROMISED_ERROR = 1e-10
 
 
 def fit_warnings(fit: Fitted) -> list[str]:
@@ -28,7 +30,7 @@ def fit_warnings(fit: Fitted) -> list[str]:
             "There are as many coefficients as rows, so the fit is perfect and has no residual "
             "degrees of freedom: standard errors and tests are NaN."
         )
-    elif statistics.perfect_fit and math.isnan(statistics.r2):
+    if math.isnan(statistics.r2):
         notes.append("The response is constant, so the fit is perfect and R-squared is undefined.")
     elif statistics.perfect_fit:
         notes.append(
@@ -39,20 +41,53 @@ def fit_warnings(fit: Fitted) -> list[str]:
 
 
 def covariance_warnings(fit: Fitted) -> list[str]:
-    if fit.robust is None or not fit.robust.core.undefined or fit.statistics.residual_df == 0:
+    if fit.robust is None or fit.statistics.residual_df == 0:
         return []
     robust = fit.robust.core
-    if robust.unit_leverage_rows:
-        cause = f"they rest on {counted(robust.unit_leverage_rows, 'row')} of leverage 1"
-    elif robust.cluster_counts:
-        cause = "the clusters are too few to estimate them, or coincide with the predictors"
-    else:
-        cause = "the residuals that bear on them are all zero"
-    return [f"The robust standard errors of {fit.named(robust.undefined)} are NaN: {cause}."]
+    notes = []
+    if robust.negative_eigenvalues:
+        notes.append(
+            f"The two-way covariance had {counted(robust.negative_eigenvalues, 'negative eigenvalue')}, "
+            "now set to 0. That happens when one way has few clusters, and makes the errors rough."
+        )
+    if 0 < robust.lags <= robust.least_distance - 1:
+        cure = (
+            f"The nearest are {robust.least_distance:,.15g} apart: count the lags in those units."
+            if math.isfinite(robust.least_distance)
+            else "No unit has two."
+        )
+        notes.append(f"No two periods are within {counted(robust.lags, 'lag')}. {cure}")
+    if robust.undefined:
+        if fit.statistics.perfect_fit:
+            cause = "the fit is perfect"
+        elif robust.unit_leverage_rows:
+            cause = f"they rest on {counted(robust.unit_leverage_rows, 'row')} of leverage 1"
+        elif robust.cluster_counts:
+            cause = (
+                "the residuals that bear on them cancel within each cluster, as when the clusters "
+                "coincide with the predictors"
+            )
+        else:
+            cause = "the residuals that bear on them are all zero, or cancel"
+        named = fit.named(robust.undefined)
+        notes.append(f"The robust standard errors of {named} are NaN: {cause}.")
+    return notes
 
 
 def notes_of(fit: Fitted) -> list[str]:
     return general_notes(fit) + fit_warnings(fit) + covariance_warnings(fit)
+
+
+def _overall_test(fit: Fitted) -> list[str]:
+    """Why F is NaN, unless the fit is perfect, which has its own note."""
+    if fit.statistics.perfect_fit or fit.statistics.residual_df == 0:
+        return []
+    if fit.f_df == 0:
+        return ["There is no predictor to test, so F is NaN."]
+    if fit.robust is None or not math.isnan(overall_f(fit)):
+        return []
+    tested = [column for column in range(len(fit.names)) if column != fit.constant]
+    return [f"The F test is NaN: {why_undefined(fit, fit.f_df, tested)}."]
 
 
 def general_notes(fit: Fitted) -> list[str]:
@@ -76,7 +111,12 @@ def general_notes(fit: Fitted) -> list[str]:
         notes.append("There is no intercept, so R-squared and F are uncentred.")
     if fit.robust:
         notes.append(f"Standard errors are {fit.robust.description}.")
-    return notes
+    if (error := fit.core.solver().estimated_error) > _PROMISED_ERROR:
+        notes.append(
+            "This model was solved from another's stored sums, which leave it only about "
+            f"{max(-math.log10(error), 0):.0f} correct digits. Fit it to the rows for more."
+        )
+    return notes + _overall_test(fit)
 
 
 def _aliases(fit: Fitted) -> list[str]:

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gramian import _core
 from gramian.arrays import Floats
 from gramian.data import outputs
 from gramian.model import covariance
+from gramian.model.blueprint import TermPlan
 from gramian.model.covariance import Request
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
@@ -43,6 +45,7 @@ class ResponseColumns:
         places = {name: place for place, name in enumerate(self.names)}
         warnings: list[list[str]] = [[]] * len(labels)
         notes = warnings.copy()
+        levels = _levels_of_any(passes) if len(widest_first) > 1 else {}
         for shared, names in zip(passes.shared, each_names, strict=True):
             coef, se, perfect = shared.core.estimates_of_each()
             for responses, fit in _alike(passes, shared, perfect, request):
@@ -55,6 +58,8 @@ class ResponseColumns:
                 own_notes = general_notes(fit)
                 for position in positions:
                     warnings[position], notes[position] = own_warnings, own_notes
+            if unlike := _measured_from_other_levels(shared, levels):
+                coef[:, unlike] = se[:, unlike] = np.nan
             cells = np.ix_(
                 np.array(shared.positions), np.array([places[name] for name in names], int)
             )
@@ -63,7 +68,7 @@ class ResponseColumns:
         if len(widest_first) > 1:
             self.warnings.append(
                 "A factor's level has no rows for some responses. Their coefficients for it are "
-                "NaN, and if it was the reference level, the next one takes its place."
+                "NaN, and if it is the reference level, so are all that are measured from it."
             )
         if len({shared.core.rows().incomplete for shared in passes.shared}) > 1:
             self.notes.append("A response's missing values drop rows from its own fit alone.")
@@ -101,6 +106,38 @@ class ResponseColumns:
 
     def predict(self, new: Any) -> Floats:
         return self._passes.predict(new)
+
+
+def _levels_of_any(passes: ManyResponses) -> dict[int, list[int]]:
+    """For each input that is a factor, the levels that have rows for some response."""
+    return {
+        input: sorted({level for shared in passes.shared for level in shared.core.levels(input)})
+        for input, _, _ in passes.shared[0].blueprint.factors
+    }
+
+
+def _measured_from_other_levels(shared: SharedFit, levels: dict[int, list[int]]) -> list[int]:
+    """The columns whose names stand for other contrasts here than in a fit that has every level."""
+
+    def is_rebased(inputs: Sequence[int], coding: _core.Coding) -> bool:
+        every = levels.get(inputs[0])
+        if every is None or coding == _core.Coding.full:
+            return False
+        own = shared.core.levels(inputs[0])
+        return own != every if coding == _core.Coding.sum else own[0] != every[0]
+
+    def is_baseline(other: TermPlan, term: TermPlan) -> bool:
+        """Whether `other` holds the level from which `term` is measured, or is `term`."""
+        own, theirs = ({inputs[0] for inputs, _ in each} for each in (term, other))
+        contrasted = {inputs[0] for inputs, coding in other if coding != _core.Coding.full}
+        return own - levels.keys() == theirs - levels.keys() and contrasted <= own
+
+    terms = [*shared.blueprint.terms, ()]  # The intercept's number is -1.
+    rebased = [term for term in terms if any(is_rebased(*part) for part in term)]
+    if not rebased:
+        return []
+    is_unlike = [any(is_baseline(other, term) for term in rebased) for other in terms]
+    return [column for column, (term, _) in enumerate(shared.core.columns()) if is_unlike[term]]
 
 
 def _alike(

@@ -23,6 +23,9 @@ from gramian.model.specification import Data, Specification
 # over all of them.
 _MOST_SHARED, _MOST_SHARED_IF_ROBUST = 512, 8
 
+# With few rows, fewer responses share one, so that it does not outweigh their data.
+_FEWEST_SHARED, _ROWS_PER_SHARED = 64, 4
+
 
 class SharedFit(NamedTuple):
     """Responses that were reduced together. Their inputs follow the specification's."""
@@ -126,7 +129,8 @@ def fit_responses(
         return [SharedFit(positions, blueprint, core, rows)]
 
     count = len(responses.labels)
-    step = _MOST_SHARED if request is None else _MOST_SHARED_IF_ROBUST
+    step = min(max(data.rows.count // _ROWS_PER_SHARED, first, _FEWEST_SHARED), _MOST_SHARED)
+    step = step if request is None else _MOST_SHARED_IF_ROBUST
     starts = range(0, count, step)
     groups = [group for start in starts for group in reduce([*range(count)[start : start + step]])]
     return ManyResponses(specification, groups, options.threads)

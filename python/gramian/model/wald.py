@@ -4,10 +4,13 @@ They are worked in the basis of the effects, where the classical covariance is a
 identity, so that collinear columns cost them no digits.
 """
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from gramian.arrays import Floats
 from gramian.model.fitted import Fitted
+from gramian.text import counted
 
 # A robust covariance with a direction this much smaller than its largest is singular. It is, for
 # one, when there are more restrictions than clusters.
@@ -18,10 +21,35 @@ def overall_f(fit: Fitted) -> float:
     """That every coefficient but the intercept is zero."""
     if fit.robust is None:
         return fit.statistics.f
-    first = int(fit.specification.intercept)
-    if any(column >= first for column in fit.robust.core.undefined):
+    if any(column != fit.constant for column in fit.robust.core.undefined):
         return np.nan
+    if fit.constant:
+        # Every direction that is at right angles to the constant's.
+        directions = np.linalg.qr(fit.triangular_factor()[:, [fit.constant]], "complete")[0][:, 1:]
+        return _f(fit, directions, directions.T @ fit.core.effects())
+    first = int(fit.constant == 0)
     return _f(fit, np.eye(fit.statistics.rank)[:, first:], fit.core.effects()[first:])
+
+
+def why_undefined(fit: Fitted, restrictions: int, columns: Iterable[int]) -> str:
+    """Why a robust test of so many `restrictions` on these columns came out as NaN."""
+    assert fit.robust is not None
+    robust = fit.robust.core
+    if undefined := sorted(set(robust.undefined).intersection(columns)):
+        return f"the robust standard errors of {fit.named(undefined)} are NaN"
+    if robust.negative_eigenvalues:
+        return "the covariance is singular, now that its negative eigenvalues are 0"
+    if robust.cluster_counts and restrictions > robust.degrees_of_freedom:
+        return (
+            f"it has {counted(restrictions, 'restriction')}, and {min(robust.cluster_counts):,} "
+            f"clusters can test at most {robust.degrees_of_freedom:,}"
+        )
+    cause = (
+        "the residuals that bear on it cancel within each cluster"
+        if robust.cluster_counts
+        else "it rests on rows whose residuals are 0, such as one that is alone in its level"
+    )
+    return f"some combination of the coefficients has no robust variance, as {cause}"
 
 
 def hypothesis_f(fit: Fitted, restrictions: Floats, values: Floats) -> float:

@@ -1,6 +1,7 @@
 """The inputs that follow a model's own columns: what screens its rows, and its weights."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from gramian.arrays import Flags, GroupCodes
@@ -51,9 +52,14 @@ class Extras(NamedTuple):
     key_columns: Sequence[str] = ()
 
     @property
-    def column_names(self) -> list[str]:
+    def not_predictors(self) -> list[str]:
+        """The columns that `.` leaves out. The covariance has no say in the model."""
         named = [given for given in (self.precision, self.frequency) if isinstance(given, str)]
-        return [*named, *columns_named_by(self.vcov), *self.key_columns]
+        return [*named, *self.key_columns]
+
+    @property
+    def column_names(self) -> list[str]:
+        return [*self.not_predictors, *columns_named_by(self.vcov)]
 
     def read(
         self, table: Table | None, alignment: Alignment
@@ -62,8 +68,8 @@ class Extras(NamedTuple):
         if unweighted and self.vcov == "classical" and not self.keys:
             return _UNWEIGHTED, [], None
         request = request_for(self.vcov, table, alignment)
-        clusters = zip(request.labels, request.clusters, strict=True) if request else ()
-        screens = _gaps([*self.keys.items(), *clusters])
+        of_keys = ((name, codes < 0) for name, codes in self.keys.items())
+        screens = _gaps(chain(of_keys, request.gaps() if request else ()))
         feeds: list[Feed] = [zeros(len(missing), missing) for missing in screens.values()]
         names: list[str | None] = []
         for argument, given in (("weights", self.precision), ("freq_weights", self.frequency)):
@@ -74,11 +80,11 @@ class Extras(NamedTuple):
         return weighting, feeds, request
 
 
-def _gaps(named_codes: Iterable[tuple[str, GroupCodes]]) -> dict[str, Flags]:
-    """Where keys and clusters are missing, which drops rows as any column would."""
+def _gaps(named: Iterable[tuple[str, Flags]]) -> dict[str, Flags]:
+    """Where keys and a covariance's columns are missing, which drops rows as any column would."""
     gaps: dict[str, Flags] = {}
-    for name, codes in named_codes:
-        if codes.min(initial=0) < 0:
+    for name, missing in named:
+        if missing.any():
             # Different vectors may have one name.
-            gaps[name] = (codes < 0) | gaps.get(name, False)
+            gaps[name] = missing | gaps.get(name, False)
     return gaps

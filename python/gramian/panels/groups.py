@@ -11,7 +11,7 @@ from gramian.arrays import Floats
 from gramian.data.levels import recode
 from gramian.errors import DataError, warn
 from gramian.fits import Fits
-from gramian.model.covariance import Request, Vcov, check_vcov, default_lags
+from gramian.model.covariance import Request, Vcov, check_vcov
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
 from gramian.model.options import MissingName, Options
@@ -45,7 +45,7 @@ def lm_by(
             row with a missing key is an incomplete row.
         weights: Precision weights, as for `lm`.
         freq_weights: How many times each row was observed, as for `lm`.
-        vcov: As for `lm`, within each group: its own clusters, and its own rows in their order.
+        vcov: As for `lm`, within each group: its own clusters, and its own series.
         missing: `"drop"` or `"raise"`, as for `lm`.
         threads: The number of threads, as for `lm`.
 
@@ -67,6 +67,7 @@ class RobustErrors(NamedTuple):
     df: Floats
     effects: Floats
     of_effects: Floats
+    negative_eigenvalues: Floats
 
 
 class GroupFits(Panel):
@@ -82,11 +83,17 @@ class GroupFits(Panel):
         findings = self._finding(sums["rank"] < 0, "no row is usable, so all is NaN")
         findings += self._fit_findings()
         if request is not None:
-            lags, counts = request.lags, sums["observations"]
-            each_lags = default_lags(counts) if lags is None else min(lags, int(counts.max()))
-            estimator = request.estimator, request.clusters, np.full(len(sums), each_lags, np.int64)
-            arguments = pooled.core, codes, self._results, *estimator, pooled.threads
+            arguments = pooled.core, codes, self._results, request.for_core(), pooled.threads
             robust = RobustErrors(*run(partial(_core.robust_groups, *arguments)))
+            findings += self._finding(
+                robust.negative_eigenvalues > 0,
+                "the two-way covariance had negative eigenvalues, which are now 0, and F is NaN",
+            )
+            if len(request.clusters) == 1:
+                self.notes += self._finding(
+                    robust.df < sums["rank"] - pooled.specification.intercept,
+                    "the clusters are too few for the F test, which is NaN",
+                )
             findings += self._finding(
                 (np.isnan(robust.se) & ~np.isnan(self.se)).any(axis=1),
                 "some robust standard errors cannot be estimated, and are NaN",
@@ -104,7 +111,7 @@ class GroupFits(Panel):
         if self._robust is None:
             return classical
         first = int(self._specification.intercept)
-        se, _, effects, of_effects = self._robust
+        se, _, effects, of_effects, _ = self._robust
         squares = sums_of_squared_z(effects[:, first:], of_effects[:, first:, first:])
         undefined = (np.isnan(se) & ~np.isnan(self.coef))[:, first:].any(axis=1)
         restrictions = np.where(undefined | (classical.df_model == 0), np.nan, classical.df_model)

@@ -41,6 +41,7 @@ class Results(NamedTuple):
     se: Floats
     constraints: Floats
     sums: NDArray[np.void]
+    basic_coef: Floats
 
 
 def fit_pooled(
@@ -138,7 +139,8 @@ class Panel:
         saturated = sums["observations"] == rank
         return [
             *self._finding(
-                deficient, f"some columns are aliased, and their coefficients are NaN: {columns}"
+                deficient,
+                f"aliased columns leave some coefficients undetermined, and so NaN: {columns}",
             ),
             *self._finding(
                 saturated, "the rows are too few for standard errors and tests, which are NaN"

@@ -40,8 +40,9 @@ def lm_rolling(
         data: A table in memory.
         window: Its length in rows, incomplete ones included. None expands from the first row.
         min_nobs: The fewest usable observations to fit. If it is given, the shorter windows at the
-            start are fitted too. By default a rolling window must have its full length, and any
-            window needs one observation more than there are coefficients, if its length allows.
+            start are fitted too. By default a rolling window must have its full length, with over
+            half of its rows usable; and any window needs one observation more than there are
+            coefficients, if its length allows.
         by: Keys, as for `lm_by`. A window then reaches back over its own group's rows alone.
         weights: Precision weights, as for `lm`.
         freq_weights: How many times each row was observed, as for `lm`.
@@ -73,7 +74,17 @@ class WindowFits(Panel):
         rows = pooled.data.rows
         codes, groups = (partition.codes, len(partition.labels)) if partition else (NO_CODES, 1)
         least = min_nobs or min(len(pooled.names) + 1, window or _MOST_ROWS)
-        arguments = pooled.core, codes, groups, window, least, min_nobs is None, pooled.threads
+        least_rows = window // 2 + 1 if window and min_nobs is None else 1
+        arguments = (
+            pooled.core,
+            codes,
+            groups,
+            window,
+            least,
+            min_nobs is None,
+            least_rows,
+            pooled.threads,
+        )
         results = rows.run(partial(_core.fit_windows, *arguments))
         super().__init__(pooled, Results(*results), rows.labels(), NO_CODES)
         unfitted = self._results.sums["rank"] < 0

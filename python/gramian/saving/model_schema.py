@@ -120,12 +120,14 @@ _SOLUTION = NamedArrays(
         *("depends_on", "nearly_aliased"),
         *("singletons", "live_levels", "whole_columns", "fixed_effects", "reference_levels"),
         *("effect_variances", "iterations"),
+        *("digits", "filled_cells", "overlaps"),
     }
 )
 _SANDWICH = NamedArrays(
     {
         *("matrix", "standard_errors", "of_effects", "degrees_of_freedom", "cluster_counts"),
         *("unit_leverage_rows", "undefined", "typical_variance", "row_maps"),
+        *("negative_eigenvalues", "lags"),
     }
 )
 

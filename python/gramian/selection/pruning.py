@@ -9,11 +9,10 @@ from gramian.arguments import as_real
 from gramian.arrays import Floats
 from gramian.inference.inflation import Inflation
 from gramian.model.fitted import Fitted
-from gramian.model.subject import without_effects
 from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Space
-from gramian.selection.submodels import Model, classical_fit, fit_of_terms, positions_of
+from gramian.selection.submodels import Model, classical_fit, fit_of_terms, positions_of, scope_of
 from gramian.text import listing
 
 # Factors that agree to this share are tied, as those of two predictors always are.
@@ -36,11 +35,11 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
         The pruned model as `.fit`, and the steps to it as `.path`. Pruning ignores the response, so
         the path shows what each step cost in R-squared.
     """
-    fitted = without_effects(fit, "gm.prune_vif")
+    fitted = scope_of(fit, "gm.prune_vif")
     if not as_real(threshold) >= 1:
         raise ValueError(f"threshold must be at least 1, the least VIF, not {threshold!r}.")
     space = Space(fitted)
-    kept = set(positions_of(fitted, "keep", keep))
+    kept = set(positions_of(fit, "keep", keep))
     model = list(range(len(space.labels)))
     state = _core.Submodel(space.scope, model)
     trail, dropped = Trail([state.outcome()]), []

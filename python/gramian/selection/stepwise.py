@@ -12,11 +12,10 @@ from gramian.arguments import choose, probability, whole_number
 from gramian.arrays import Floats
 from gramian.errors import DataError, warn
 from gramian.model.distributions import upper_f_of_each
-from gramian.model.subject import without_effects
 from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Outcome, Space
-from gramian.selection.submodels import Model, fit_of_terms, positions_of
+from gramian.selection.submodels import Model, fit_of_terms, positions_of, scope_of
 from gramian.text import counted
 
 _Rule: TypeAlias = Callable[[Outcome, Sequence[Outcome]], int | None]
@@ -58,7 +57,7 @@ def step(
     Returns:
         The chosen model as `.fit`, and the steps to it as `.path`.
     """
-    fitted = without_effects(fit, "gm.step")
+    fitted = scope_of(fit, "gm.step")
     alpha = probability("alpha", alpha, 0.05)
     title = choose("direction", direction, _DIRECTIONS)
     measure = choose("criterion", criterion, {"aic": "AIC", "bic": "BIC", "p": f"p < {alpha}"})
@@ -73,7 +72,7 @@ def step(
     rule: _Rule = partial(_by_test, n, alpha)
     if criterion != "p":
         rule = partial(_by_information, n, 2 if criterion == "aic" else math.log(n))
-    walk = _Walk(space, direction, space.with_margins(positions_of(fitted, "keep", keep)))
+    walk = _Walk(space, direction, space.with_margins(positions_of(fit, "keep", keep)))
     with progress("Stepwise search", "steps") as report:
         while len(walk.trail.moves) < limit and walk.advance(rule):
             report(len(walk.trail.moves))
@@ -86,7 +85,7 @@ def step(
             "or use criterion='p' with a small alpha."
         )
         warn(notes[-1])
-    if fitted.robust is not None:
+    if fit._fitted.robust is not None:
         notes.append("The steps assume errors of one variance, whatever the fit's covariance.")
     outcomes = np.array(walk.trail.outcomes)
     path = walk.trail.path(space, p_value=_p_values(n, outcomes[:-1], outcomes[1:]))

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from gramian.arguments import names_from
 from gramian.errors import warn
+from gramian.model.constant import with_true_intercept
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import solve_terms, with_covariance
 from gramian.model.linear_model import LinearModel
@@ -24,26 +25,41 @@ def submodel(fit: Model, terms: Iterable[str]) -> Model:
     Returns:
         A `Fit` with the same rows, intercept, offsets, weights and kind of covariance.
     """
-    fitted = without_effects(fit, "gm.submodel")
-    return fit_of_terms(fit, positions_of(fitted, "terms", terms))
+    without_effects(fit, "gm.submodel")
+    return fit_of_terms(fit, positions_of(fit, "terms", terms))
 
 
-def positions_of(fit: Fitted, argument: str, labels: Iterable[str]) -> list[int]:
-    """Of these terms among the fit's, ascending."""
-    positions = {label: term for term, label in enumerate(fit.specification.term_labels)}
+def scope_of(fit: LinearModel, call: str) -> Fitted:
+    """The terms that a search chooses among. A constant column is the intercept, and none."""
+    return with_true_intercept(without_effects(fit, call))
+
+
+def _choosable(fit: Fitted) -> list[int]:
+    """For each term of the scope, its place among the fit's."""
+    constant = fit.core.constant()
+    return [term for term in range(len(fit.specification.term_labels)) if term != constant]
+
+
+def positions_of(fit: LinearModel, argument: str, labels: Iterable[str]) -> list[int]:
+    """Of these terms in the fit's scope, ascending."""
+    positions = {label: term for term, label in enumerate(fit._fitted.specification.term_labels)}
     wanted = names_from(argument, labels)
     for label in wanted:
         if label not in positions:
             hint = did_you_mean(label, positions, repr)
             raise ValueError(f"The fit has no term {label!r}.{hint}")
-    return sorted({positions[label] for label in wanted})
+    chosen = {positions[label] for label in wanted}
+    return [place for place, term in enumerate(_choosable(fit._fitted)) if term in chosen]
 
 
 def fit_of_terms(fit: Model, terms: Sequence[int]) -> Model:
+    """`terms` are positions in the fit's scope."""
     whole = fit._fitted
-    if len(terms) == len(whole.specification.term_labels):
+    choosable, every = _choosable(whole), range(len(whole.specification.term_labels))
+    if len(terms) == len(choosable):
         return fit
-    part = classical_fit(whole, terms)
+    dropped = set(choosable).difference([choosable[place] for place in terms])
+    part = classical_fit(whole, [term for term in every if term not in dropped])
     if whole.robust is None:
         return type(fit)(part)
     request = whole.robust.request

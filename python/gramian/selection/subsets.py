@@ -8,9 +8,9 @@ from gramian import _core
 from gramian.arguments import as_real, whole_number
 from gramian.data import outputs
 from gramian.model.linear_model import LinearModel
-from gramian.model.subject import without_effects
 from gramian.progress import progress
 from gramian.selection.space import Space
+from gramian.selection.submodels import scope_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +37,7 @@ def best_subsets(
     """
     from gramian.selection.subset_table import SubsetTable
 
-    fitted = without_effects(fit, "gm.best_subsets")
+    fitted = scope_of(fit, "gm.best_subsets")
     if not as_real(effort) > 0:
         raise ValueError(f"effort must be a positive number, not {effort!r}.")
     space = Space(fitted)

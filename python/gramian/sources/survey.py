@@ -124,7 +124,7 @@ class Plan:
         frame = RecordedFrame(self.names, survey.records, {**self.lessons, **survey.findings})
         with collecting_warnings() as warnings:
             scope = WholeScope(self.formula, frame)
-            terms = bind(self.formula, frame, exclude=self.extras.column_names, scope=scope)
+            terms = bind(self.formula, frame, exclude=self.extras.not_predictors, scope=scope)
         # A crowded factor's declared levels that had no rows were left out of each batch.
         variables = list(terms.variables)
         for place, variable in enumerate(variables):
@@ -148,7 +148,7 @@ class Plan:
         terms = (
             binding.terms
             if binding
-            else bind(self.formula, table, exclude=self.extras.column_names, scope=scope)
+            else bind(self.formula, table, exclude=self.extras.not_predictors, scope=scope)
         )
         if terms.responses and not self.can_read_again:
             raise FormulaError(

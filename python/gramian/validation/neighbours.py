@@ -1,6 +1,8 @@
 """Least squares against k-nearest-neighbour regression."""
 
+import os
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,6 +27,10 @@ from gramian.validation.result import mean_over_folds
 
 if TYPE_CHECKING:
     import pandas as pd
+    from scipy.spatial import KDTree
+
+# Few enough that Ctrl-C, which waits for the tasks in hand, is answered at once.
+_QUERIES_PER_TASK = 256
 
 
 def compare_knn(
@@ -119,7 +125,7 @@ def _scores(
     spread = np.sqrt(np.average((known - centre) ** 2, axis=0, weights=known_weights))
     queries = (points[tested][:, varies] - centre) / spread
     tree = KDTree((known - centre) / spread)
-    nearest = np.asarray(tree.query(queries, [*range(1, most + 1)], workers=threads or -1)[1])
+    nearest = _nearest(tree, queries, most, threads)
 
     shares = known_weights[nearest]
     means = np.cumsum(shares * targets[training][nearest], axis=1) / np.cumsum(shares, axis=1)
@@ -127,3 +133,13 @@ def _scores(
     rmse = np.sqrt(np.average(errors**2, axis=0, weights=weights[tested]))
     mae = np.average(np.abs(errors), axis=0, weights=weights[tested])
     return list(zip(rmse, mae, strict=True))
+
+
+def _nearest(tree: "KDTree", queries: Floats, count: int, threads: int) -> Any:
+    """SciPy's own workers outlive a Ctrl-C, and then write to memory that has been freed."""
+
+    def search(start: int) -> Any:
+        return tree.query(queries[start : start + _QUERIES_PER_TASK], [*range(1, count + 1)])[1]
+
+    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        return np.concatenate(list(pool.map(search, range(0, len(queries), _QUERIES_PER_TASK))))

@@ -1,0 +1,129 @@
+#include "robust/timeline.hpp"
+
+#include <numeric>
+
+#include "rows/row_pass.hpp"
+
+namespace gramian::detail {
+namespace {
+
+// Units that are worth handing to another thread to sort.
+constexpr Index units_per_task = 256;
+
+/// For each row, how many observations it is. Empty if each is one.
+Buffer<double> observations_by_row(Team& team, const Factor& factor, const Source& source) {
+  const RowCounts& rows = factor.moments->tally.rows;
+  if (rows.used() == rows.read && !factor.moments->layout->design.frequencies) return {};
+  Buffer<double> counts(rows.read);
+  write_fitted_rows(team, factor, source, packed_as_fitted(factor).with_effects(), [&] {
+    return [&](const Block& block) {
+      for (Index i = 0; i < block.rows; ++i) {
+        if (block.keep[i] == 0) continue;
+        counts[block.first_row + i] = block.frequencies ? block.frequencies[i] : 1;
+      }
+    };
+  });
+  return counts;
+}
+
+[[noreturn]] void refuse_row(const char* what, Index row) {
+  throw DataError(std::string("the ") + what + " of row " + std::to_string(row) +
+                  " is missing or infinite, and that row is part of the fit");
+}
+
+/// Calls take(gap) for each step from a period to the next, among the positions [begin, end).
+template <class Take>
+void for_each_gap(const Timeline& line, Index begin, Index end, Take take) {
+  for (Index at = begin + 1; at < end; ++at) {
+    if (line.times[at] > line.times[at - 1]) take(line.times[at] - line.times[at - 1]);
+  }
+}
+
+}  // namespace
+
+Timeline::Timeline(Team& team, const Factor& factor, const Source& source,
+                   const RobustOptions& options) {
+  const Index rows = factor.moments->tally.rows.read;
+  const Buffer<double> counts = observations_by_row(team, factor, source);
+  const auto is_fitted = [&](Index row) { return counts.empty() || counts[row] != 0; };
+  const auto unit_of = [&](Index row) { return options.units.empty() ? 0 : options.units[row]; };
+
+  // Counted one place on, each unit's cursor ends up at its end.
+  unit_ends.resize(code_count(options.units) + 1);
+  for (Index row = 0; row < rows; ++row) {
+    if (!is_fitted(row)) continue;
+    if (unit_of(row) < 0) refuse_row("unit", row);
+    if (!options.times.empty() && !std::isfinite(options.times[row])) refuse_row("time", row);
+    ++unit_ends[unit_of(row) + 1];
+  }
+  std::partial_sum(unit_ends.begin(), unit_ends.end(), unit_ends.begin());
+  struct Entry {
+    double time;
+    Index row;
+    auto operator<=>(const Entry&) const = default;
+  };
+  Unfilled<Entry> entries(unit_ends.back());
+  unit_ends.pop_back();
+  for (Index row = 0; row < rows; ++row) {
+    if (!is_fitted(row)) continue;
+    entries[unit_ends[unit_of(row)]++] = {options.times.empty() ? 0 : options.times[row], row};
+  }
+
+  positions.assign(rows, -1);
+  times.resize(entries.size());
+  if (options.times.empty() && factor.moments->layout->design.frequencies) {
+    copies.resize(entries.size());
+  }
+  const Index units = std::ssize(unit_ends);
+  team.for_each(ceil_div(units, units_per_task), true, [&](Index task) {
+    for (Index u = task * units_per_task; u < std::min((task + 1) * units_per_task, units); ++u) {
+      const Index begin = u > 0 ? unit_ends[u - 1] : 0, end = unit_ends[u];
+      const std::span own(entries.data() + begin, entries.data() + end);
+      if (!std::is_sorted(own.begin(), own.end())) std::sort(own.begin(), own.end());
+      double next = 0;
+      for (Index at = begin; at < end; ++at) {
+        positions[entries[at].row] = at;
+        times[at] = options.times.empty() ? next : entries[at].time;
+        next += copies.empty() ? 1 : copies[at] = counts[entries[at].row];
+      }
+    }
+  });
+}
+
+Index lags_for(Index periods) {
+  const double lags = 4 * std::pow(static_cast<double>(periods) / 100, 2.0 / 9);
+  return std::min(static_cast<Index>(lags), periods - 1);
+}
+
+Index Timeline::default_lags() const {
+  std::vector<double> longest, gaps;
+  double most_copies = 0;
+  Index begin = 0;
+  for (const Index end : unit_ends) {
+    gaps.clear();
+    for_each_gap(*this, begin, end, [&](double gap) { gaps.push_back(gap); });
+    if (gaps.size() > longest.size()) std::swap(gaps, longest);
+    if (!copies.empty() && end > begin) {
+      most_copies = std::max(most_copies, times[end - 1] + copies[end - 1]);
+    }
+    begin = end;
+  }
+  if (!copies.empty()) return lags_for(static_cast<Index>(most_copies));
+  if (longest.empty()) return 0;
+  const auto median = longest.begin() + (std::ssize(longest) - 1) / 2;
+  std::nth_element(longest.begin(), median, longest.end());
+  const double bandwidth = static_cast<double>(lags_for(std::ssize(longest) + 1) + 1) * *median;
+  return static_cast<Index>(std::min(std::ceil(bandwidth), 0x1p53)) - 1;
+}
+
+double Timeline::least_gap() const {
+  double least = copies.empty() ? HUGE_VAL : 1;
+  Index begin = 0;
+  for (const Index end : unit_ends) {
+    for_each_gap(*this, std::exchange(begin, end), end,
+                 [&](double gap) { least = std::min(least, gap); });
+  }
+  return least;
+}
+
+}  // namespace gramian::detail
