@@ -21,7 +21,7 @@ CLANG := -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
 SANITIZED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O1 -g1' -DGRAMIAN_SANITIZE
 comma := ,
 
-.PHONY: demo test test-cpp test-packages test-embedding test-asan test-tsan test-emulated
+.PHONY: demo test test-cpp test-packages test-embedding test-asan test-tsan test-emulated test-real
 .PHONY: docs charts accuracy lint format bench bench-cpp sweep sweep-one-core sweep-avx2 clean
 
 demo: $(VENV)/gramian.done $(VENV)/demo.group
@@ -54,6 +54,10 @@ test-emulated: $(VENV)/build.group
 	$(CTEST) build/aarch64
 	$(call build-cpp,cpp)
 	qemu-x86_64 -cpu Nehalem build/cpp/cpp/tests/tests
+
+# Needs R, with sandwich and jsonlite.
+test-real: $(VENV)/gramian.done $(VENV)/test.group
+	PYTHONPATH=tests $(VENV)/bin/python -m real.compare $(ARGS)
 
 test-packages: $(VENV)/build.group
 	bash .ci/check-packages

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from gramian import _core
 from gramian.arguments import as_real, flag, whole_number
 from gramian.arrays import Floats
 from gramian.data.responses import read_responses
@@ -89,19 +90,23 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
             # The fit's own pass finds these. This only gives them scikit-learn's words.
             assert_all_finite(X, input_name="X", estimator_name=type(self).__name__)
             raise
-        solver = MinimumNorm(fits[0], self.tol)
-        solutions = np.array([solver.coefficients(fit) for fit in fits])
+        threads = self._threads() or 0
+        solvers = [
+            MinimumNorm(core, bool(self.fit_intercept), self.tol, threads) for core, _ in fits
+        ]
+        solutions = np.vstack([s.coefficients(n) for s, (_, n) in zip(solvers, fits, strict=True)])
         solutions = solutions.astype(np.float32 if X.dtype == np.float32 else np.float64)
         first = int(self.fit_intercept)
         slopes, intercepts = solutions[:, first:], solutions[:, 0]
         self.coef_ = slopes if y.ndim == 2 else slopes[0]
         self.intercept_ = (intercepts if y.ndim == 2 else intercepts[0]) if first else 0.0
-        self.rank_ = solver.rank
-        self._centred_factor = solver.centred_factor
+        self.rank_ = solvers[0].rank
+        self._centred_factor = solvers[0].centred_factor
         self._singular_count = min(X.shape)
         return self
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any) -> list[Fitted]:
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> list[tuple[_core.Fit, int]]:
+        """Each fit, and the number of consecutive targets that share it."""
         rows, width = X.shape
         is_sparse = not isinstance(X, np.ndarray)
         if sample_weight is not None:
@@ -131,13 +136,10 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         if responses is not None:
             passes = fit_responses(specification, data, None, options, responses)
             self.fit_: Fit | Fits = Fits(ResponseColumns(responses.labels, passes, None))
-            return [
-                Fitted(specification, core, None, options.threads) for core in passes.each_core()
-            ]
+            return [(shared.core, len(shared.positions)) for shared in passes.shared]
         (core,) = fit_each(specification.design(), data.rows, options)
-        fitted = Fitted(specification, core, data, options.threads)
-        self.fit_ = Fit(fitted)
-        return [fitted]
+        self.fit_ = Fit(Fitted(specification, core, data, options.threads))
+        return [(core, 1)]
 
     def _threads(self) -> int | None:
         """scikit-learn spells "as many as there are" with a negative number."""

@@ -61,7 +61,9 @@ def test_weights_and_gaps(effects, weights, method):
     assert "(x: 53, firm: 40)" in fit.notes[0]
 
 
-@pytest.mark.parametrize("vcov", ["HC0", "HC1", gm.Cluster("state"), gm.NeweyWest(3)], ids=str)
+@pytest.mark.parametrize(
+    "vcov", ["HC0", "HC1", gm.Cluster("state"), gm.NeweyWest(3, "year", "firm")], ids=str
+)
 def test_robust_errors_are_those_on_dummies(vcov):
     formula = "y ~ x + g | firm + year"
     fit = gm.lm(formula, DATA, weights="w").with_vcov(vcov)
@@ -93,7 +95,7 @@ def test_components_that_no_row_connects():
     formula = "y ~ x + z | firm + year"
     fit, dummies = gm.lm(formula, data), on_dummies(formula, data)
     assert_same_model(fit, dummies)
-    assert fit.df_resid == dummies.df_resid - 2
+    assert fit.df_resid == dummies.df_resid
     assert "firm and year fall into 3 sets" in fit.notes[0]
 
 

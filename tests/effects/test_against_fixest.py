@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import gramian as gm
+from quiet import quietly
 
 STORED = json.loads((Path(__file__).parents[1] / "fixtures/effects/fixest.json").read_text())
 PANEL = pd.DataFrame(STORED["panel"])
@@ -33,6 +34,6 @@ def test_estimates_and_statistics(answer):
 def test_standard_errors_and_their_degrees_of_freedom(answer, kind):
     expected = answer["errors"][kind]
     vcov = kind if kind in ("classical", "HC1") else gm.Cluster(*kind.split())
-    fit = fit_of(answer).with_vcov(vcov)
+    fit = quietly(fit_of(answer).with_vcov, vcov)
     np.testing.assert_allclose(fit.se**2, expected["variances"], rtol=1e-8)
     np.testing.assert_allclose(fit.p, 2 * stats.t.sf(abs(fit.t), expected["df"]), rtol=1e-10)

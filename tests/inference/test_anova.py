@@ -50,7 +50,7 @@ def test_type_3_refits_where_the_sums_are_too_coarse_for_the_new_coding():
     class Coarse:
         """The fit's core, but for a summary that cannot be solved again."""
 
-        def for_terms(self, *arguments):
+        def for_terms(self, *arguments, **options):
             fit._fitted.core = core
             raise gm.DataError("can promise only 9 correct digits")
 

@@ -187,3 +187,17 @@ def test_the_two_tails_of_durbin_watson_make_one():
 def test_bad_arguments(call):
     with pytest.raises(ValueError, match="must be"):
         call(gm.lm("y ~ x", D))
+
+
+@pytest.mark.parametrize(("terms", "weighted"), [("x + z", True), ("0 + x + z", False)])
+def test_breusch_pagan_rejects_as_often_as_its_level_says(terms, weighted):
+    rng = np.random.default_rng(0)
+    x, z, w = rng.normal(2, 1, 200), rng.random(200), np.exp(weighted * rng.normal(size=200))
+    p_values = np.array(
+        [
+            gm.breusch_pagan(gm.lm(f"y ~ {terms}", {"y": y, "x": x, "z": z}, weights=w)).p_value
+            for y in x + rng.normal(size=(2000, 200)) / np.sqrt(w)
+        ]
+    )
+    # Three standard errors of such a share are 0.015.
+    assert np.mean(p_values < 0.05) == pytest.approx(0.05, abs=0.015)

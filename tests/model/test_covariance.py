@@ -30,7 +30,8 @@ def lacking(row, values, name):
 
 def test_two_ways_of_one_name_each_drop_their_own_rows():
     first, second = lacking(3, ROWS % 4, "id"), lacking(7, ROWS // 4, "id")
-    fit = gm.lm("y ~ x", TABLE, vcov=gm.Cluster(first, second))
+    with pytest.warns(gm.GramianWarning, match="negative eigenvalue"):
+        fit = gm.lm("y ~ x", TABLE, vcov=gm.Cluster(first, second))
     assert np.flatnonzero(np.isnan(fit.residuals)).tolist() == [3, 7]
     assert fit.notes[0] == "Dropped 2 of 24 rows for missing values (id: 2)."
 
@@ -51,3 +52,11 @@ def test_a_column_named_like_an_argument_keeps_its_count_of_missing_values():
 def test_too_many_lags_are_refused(lags):
     with pytest.raises(gm.DataError, match="number of lags"):
         gm.lm("y ~ x", TABLE, vcov=gm.NeweyWest(lags))
+
+
+@pytest.mark.parametrize("vcov", [gm.Cluster("k"), gm.NeweyWest(1, time="t", unit="k")], ids=str)
+@pytest.mark.parametrize("in_batches", [False, True])
+def test_the_dot_does_not_depend_on_the_covariance(vcov, in_batches):
+    table = {"y": TABLE["y"], "x": TABLE["x"], "k": ROWS % 6, "t": ROWS // 6}
+    fit = gm.lm("y ~ .", [table] if in_batches else table, vcov=vcov)
+    assert fit.coef.index.tolist() == ["(Intercept)", "x", "k", "t"]

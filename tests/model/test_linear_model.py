@@ -105,3 +105,10 @@ def test_repr_gives_the_model_its_rows_and_r2():
     case = CASES["missing"]
     expected = f"<gramian.Fit: y ~ a + b + c; 17 rows, R-squared {case.r['r2']:.4g}>"
     assert repr(case.fit()) == expected
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1, 1000])
+def test_rmse_does_not_depend_on_the_units_of_the_weights(unit):
+    y, weights = [2.0, 3, 7, 5, 11, 9, 14, 12], unit * np.array([1, 2, 3, 1, 2, 3, 1, 2])
+    # fixest's figure.
+    assert gm.lm_fit(np.arange(8), y, weights=weights).rmse == pytest.approx(1.555117618)

@@ -101,7 +101,7 @@ def test_an_outlier_changes_no_bit_outside_its_windows(column, window, isa):
 def test_a_rounded_sum_is_aliased(call, dtype, origin, isa):
     table = make_table(2000, groups=2)
     table = table.assign(x=(table.x + origin).astype(dtype), z=table.z.astype(dtype))
-    with pytest.warns(gm.GramianWarning, match="aliased, and their coefficients are NaN: 's'"):
+    with pytest.warns(gm.GramianWarning, match="aliased, .* are NaN: 's'.$"):
         fits = call("y ~ x + z + s + w", table.assign(s=table.x + table.z))
     assert fits.coef.s.isna().all()
 

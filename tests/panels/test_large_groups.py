@@ -87,6 +87,10 @@ def test_a_column_that_is_constant_in_a_group_is_aliased_there():
     with pytest.warns(gm.GramianWarning, match="aliased"):
         fits = gm.lm_by("y ~ a + b", table, by="g")
     assert fits.coef.b.isna().tolist() == [False, True, True]
-    rows = table[table.g == 1]
-    solution = exact.solve(rows.a.to_numpy(), rows.y)
-    assert solution.error_of(fits.coef.loc[1][:2], fits.se.loc[1][:2]) <= 1e-10
+    # Where b is 0.1, the intercept would hold a tenth of its slope.
+    assert fits.coef["(Intercept)"].isna().tolist() == [False, True, False]
+    constant, zero = (
+        exact.solve(table.a[table.g == g].to_numpy(), table.y[table.g == g]) for g in (1, 2)
+    )
+    assert_allclose([fits.coef.a[1], fits.se.a[1]], [constant.coef[1], constant.se[1]], rtol=1e-10)
+    assert zero.error_of(fits.coef.loc[2][:2], fits.se.loc[2][:2]) <= 1e-10

@@ -57,6 +57,7 @@ def test_the_diagnostics_take_it():
         assert repr(report(part)) == repr(report(own))
 
 
+@pytest.mark.filterwarnings("ignore:The two-way covariance had")
 @pytest.mark.parametrize("is_given_later", [False, True])
 @pytest.mark.parametrize(
     "vcov", ["HC3", gm.NeweyWest(2), gm.Cluster("k"), gm.Cluster(np.arange(60) % 9, "k")], ids=repr
@@ -114,3 +115,15 @@ def test_columns_that_a_float64_summary_cannot_tell_apart_are_read_again():
     assert result.formula == "y ~ 0 + factor(h)"
     solution = exact.solve(np.eye(25)[data["h"]], data["y"], intercept=False)
     assert solution.error_of(result.fit.coef, result.fit.se) < 1e-10
+
+
+def test_a_stored_fit_whose_sums_are_float64_can_be_searched():
+    rng = np.random.default_rng(0)
+    x, y, flag = rng.normal(size=(3, 50_000))
+    table = {"x": x, "y": y + x, "g": rng.choice(list("abc"), 50_000), "flag": flag > 0}
+    fit = gm.lm("y ~ 0 + g + flag + x", table)
+    stored = pickle.loads(pickle.dumps(fit))
+    assert fit.solver.method == "cholesky"
+    for search in (gm.step, gm.prune_vif):
+        assert_allclose(search(stored).fit.coef, search(fit).fit.coef, rtol=1e-9)
+    pd.testing.assert_frame_equal(gm.best_subsets(stored), gm.best_subsets(fit), rtol=1e-9)

@@ -85,6 +85,7 @@ def fits(tmp_path_factory):
     return [gm.lm(FORMULA, data, weights="w") for data in (SALES, paths, iter(pieces(SALES, 290)))]
 
 
+@pytest.mark.filterwarnings("ignore:The two-way covariance had")
 @pytest.mark.parametrize("name", NEED_ROWS)
 def test_files_are_read_again_and_a_stream_says_that_it_cannot_be(fits, name):
     expected, from_files, from_stream = fits

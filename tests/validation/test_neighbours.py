@@ -71,3 +71,28 @@ def test_neighbours_win_on_auto_until_there_is_noise():
     noise = np.random.default_rng(0).normal(size=(20, len(auto)))
     noisy = auto.assign(**{f"noise{j}": column for j, column in enumerate(noise)})
     assert gm.compare_knn(gm.lm("mpg ~ .", noisy), folds=folds)["rmse"].idxmin() == "ols"
+
+
+def test_ctrl_c_leaves_no_search_running(run_python):
+    threads = run_python("""
+        import os, signal, threading, scipy.spatial
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+        class Interrupting(scipy.spatial.KDTree):
+            is_first = [True]
+
+            def query(self, *arguments, **options):
+                if self.is_first and self.is_first.pop():
+                    os.kill(os.getpid(), signal.SIGINT)
+                return super().query(*arguments, **options)
+
+        scipy.spatial.KDTree = Interrupting
+        rng = np.random.default_rng(0)
+        try:
+            gm.compare_knn(gm.lm_fit(rng.normal(size=(30_000, 10)), rng.normal(size=30_000)))
+        except KeyboardInterrupt:
+            for thread in threading.enumerate()[1:]:
+                thread.join()
+            print(threading.active_count())
+    """)
+    assert threads == "1"

@@ -70,8 +70,9 @@ struct PanelFits {
   std::span<FitSums> sums;
 
   /// Written only for a fit with aliased columns: the coefficients of its kept columns alone, which
-  /// give its fitted values.
-  std::span<double> basic_coefficients;
+  /// give its fitted values. It may be empty, unless `panel_rows` or `robust_groups` meets such a
+  /// fit.
+  std::span<double> basic_coefficients = {};
 };
 
 /// One fit for each group, in O(n p^2 + groups p^3).

@@ -134,14 +134,15 @@ void Lanes::write(Index lane, Index fit, Index least_observations, Index least_r
     }
     return;
   }
-  double* basic = out_.basic_coefficients.data() + fit * columns;
-  for (double* values : {coefficients, errors, basic}) std::fill_n(values, columns, not_a_number);
+  const bool wants_basic = !out_.basic_coefficients.empty();
+  if (wants_basic) std::fill_n(&out_.basic_coefficients[fit * columns], columns, not_a_number);
+  for (double* values : {coefficients, errors}) std::fill_n(values, columns, not_a_number);
   for (Index k = 0; k < p; ++k) {
     const Index place = pooled_.map.reported(k);
-    basic[place] = result(estimates_slot + k);
+    if (wants_basic) out_.basic_coefficients[fit * columns + place] = result(estimates_slot + k);
     out_.constraints[fit * columns + place] = result(estimates_slot + 2 * p + k);
     if (result(estimates_slot + 3 * p + k) != 0) continue;
-    coefficients[place] = basic[place];
+    coefficients[place] = result(estimates_slot + k);
     errors[place] = result(estimates_slot + p + k);
   }
 }
@@ -157,11 +158,21 @@ void limit_to_memory(Team& team, const RecordShape& shape, Index summaries) {
 
 void require_room(const PanelFits& out, Index fits, const Factor& pooled) {
   bool suits = std::ssize(out.sums) == fits;
-  for (const auto& matrix :
-       {out.coefficients, out.standard_errors, out.constraints, out.basic_coefficients}) {
+  suits &=
+      out.basic_coefficients.empty() || out.basic_coefficients.size() == out.coefficients.size();
+  for (const auto& matrix : {out.coefficients, out.standard_errors, out.constraints}) {
     suits &= std::ssize(matrix) == fits * pooled.reported();
   }
   if (!suits) throw std::invalid_argument("the results need a row for each fit");
+}
+
+const double* basic_coefficients_of(const PanelFits& fits, Index fit, const Factor& pooled) {
+  const bool has_aliases = fits.sums[fit].rank < pooled.reported();
+  if (has_aliases && fits.basic_coefficients.empty()) {
+    throw std::invalid_argument("a fit with aliased columns needs its basic_coefficients");
+  }
+  return (has_aliases ? fits.basic_coefficients : fits.coefficients).data() +
+         fit * pooled.reported();
 }
 
 void write_unfitted(const PanelFits& out, Index fit, const Factor& pooled, Index observations) {

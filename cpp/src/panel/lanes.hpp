@@ -77,6 +77,9 @@ void limit_to_memory(Team& team, const RecordShape& shape, Index summaries);
 /// Throws std::invalid_argument unless there is room for exactly this many fits.
 void require_room(const PanelFits& out, Index fits, const Factor& pooled);
 
+/// Those that give a fit's fitted values, with NaN for its aliased columns alone.
+const double* basic_coefficients_of(const PanelFits& fits, Index fit, const Factor& pooled);
+
 void write_unfitted(const PanelFits& out, Index fit, const Factor& pooled, Index observations);
 
 }  // namespace gramian::detail

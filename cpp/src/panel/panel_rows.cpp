@@ -46,8 +46,7 @@ struct RowWriter {
       return not_a_number;
     }
     DoubleDouble sum = fits.sums[fit].intercept_correction;
-    const double* coefficients =
-        (has_aliases ? fits.basic_coefficients : fits.coefficients).data() + fit * p;
+    const double* coefficients = basic_coefficients_of(fits, fit, pooled);
     for (Index j = 0; j < pooled.predictors(); ++j) {
       const double coefficient = coefficients[pooled.map.reported(j)];
       if (std::isnan(coefficient)) continue;

@@ -73,11 +73,11 @@ struct GroupSandwich {
   void operator()(Index group, const Execution& execution) const {
     const FitSums& sums = fits.sums[group];
     if (sums.rank < 1 || sums.observations == sums.rank) return;
-    const Index p = pooled.reported();
+    const double* coefficients = basic_coefficients_of(fits, group, pooled);
     std::vector<Index> kept, places;
     for (Index k = 0; k < pooled.predictors(); ++k) {
       const Index column = pooled.map.reported(k);
-      if (sums.rank < p && std::isnan(fits.basic_coefficients[group * p + column])) continue;
+      if (std::isnan(coefficients[column])) continue;
       kept.push_back(column);
       if (k >= pooled.intercept()) places.push_back(k - pooled.intercept());
     }

@@ -14,6 +14,10 @@ namespace {
 // the error of the coefficients may show in them.
 constexpr double least_variance_share = 1e-4;
 
+// A negative variance that its repair leaves under this share of its size has just been set to 0,
+// and would give a p-value of 0.
+constexpr double least_repaired_share = 1e-6;
+
 /// Codes for the pairs that occur, in O(n). Nothing if every row is a pair of its own.
 std::optional<std::vector<std::int32_t>> intersect(std::span<const std::int32_t> a,
                                                    std::span<const std::int32_t> b) {
@@ -82,6 +86,9 @@ class Sandwich {
 
   RobustCovariance finish() {
     const Solution solution(factor_, pass_.fit.response());
+    for (std::size_t i = 0; i < kept_.size(); ++i) {
+      least_variances_.push_back(-least_repaired_share * of_coefficients_.high[i][i]);
+    }
     if (result_.cluster_counts.size() > 1) {
       result_.negative_eigenvalues =
           clip_negative_eigenvalues(pass_.team, factor_, of_effects_, of_coefficients_);
@@ -222,8 +229,8 @@ class Sandwich {
       const double noise = std::pow(coefficient_error, 2) * solution.rss * unscaled;
       const bool rests_on_unit_row = result_.unit_leverage_rows > 0 &&
                                      from_unit_rows.high[i][i] > least_share_of_variance * unscaled;
-      defined.push_back(of_coefficients_.high[i][i] > noise && solution.rss > 0 &&
-                        !rests_on_unit_row);
+      defined.push_back(of_coefficients_.high[i][i] > std::max(noise, least_variances_[i]) &&
+                        solution.rss > 0 && !rests_on_unit_row);
     }
     return defined;
   }
@@ -234,6 +241,7 @@ class Sandwich {
   Index width_;
   SymmetricMatrix meat_;
   std::vector<double> magnitudes_;  ///< The meat's diagonal, had nothing been subtracted.
+  std::vector<double> least_variances_;
   OrthonormalBasis basis_;
   WideMatrix of_effects_, of_coefficients_;
   RobustCovariance result_;

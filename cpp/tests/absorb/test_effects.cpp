@@ -119,3 +119,11 @@ TEST(a_malformed_design_is_refused) {
   design.absorbed = {Panel::x};
   CHECK_THROWS(std::invalid_argument, "only a factor", fit(panel.table(), design));
 }
+
+TEST(a_factor_that_another_spans_is_not_counted_and_newey_west_needs_times) {
+  Panel panel;
+  for (int row = 0; row < Panel::rows; ++row) panel.firm_codes[row] = row / 12;
+  const Fit fit = gramian::fit(panel.table(), Panel::absorbed());
+  CHECK(fit.statistics().absorbed == Panel::workers && !effects_report(fit).count_is_bound);
+  CHECK_THROWS(DataError, "time", robust_covariance(fit, panel.table(), {Estimator::newey_west}));
+}

@@ -138,16 +138,22 @@ TEST(robust_covariances) {
   for (int estimator = GRAMIAN_HC0; estimator <= GRAMIAN_NEWEY_WEST; ++estimator) {
     for (const bool two_way : {false, true}) {
       Doubles se(p), matrix(p * p);
-      Index df = 0;
-      const gramian_robust_options options{
-          estimator, {firms.data(), two_way ? years.data() : nullptr}, 3};
-      const gramian_robust_outputs out{se.data(), matrix.data(), &df};
+      Index df = 0, clipped = -1;
+      const Doubles times(years.begin(), years.end());
+      const gramian_robust_options options{estimator,
+                                           {firms.data(), two_way ? years.data() : nullptr},
+                                           3,
+                                           two_way ? times.data() : nullptr,
+                                           two_way ? firms.data() : nullptr};
+      const gramian_robust_outputs out{se.data(), matrix.data(), &df, &clipped};
       CHECK_OK(gramian_robust_covariance(&*t.fit, &*t.data, nullptr, &options, &out, p));
       RobustOptions same{Estimator(estimator), {firms, years}, 3};
       same.clusters.resize(1 + two_way);
+      if (two_way) same.times = times;
+      if (two_way) same.units = firms;
       const RobustCovariance e = robust_covariance(t.expected, t.table, same);
       CHECK(same_bits(se, e.standard_errors) && same_bits(matrix, e.matrix));
-      CHECK(df == e.degrees_of_freedom);
+      CHECK(df == e.degrees_of_freedom && clipped == e.negative_eigenvalues);
     }
   }
 }

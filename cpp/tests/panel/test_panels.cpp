@@ -51,13 +51,17 @@ std::vector<double> row_of(const std::vector<double>& matrix, std::int64_t row) 
 }
 
 struct Results {
-  std::vector<double> coefficients, errors, constraints;
+  std::vector<double> coefficients, errors, constraints, basic;
   std::vector<FitSums> sums;
 
   explicit Results(std::int64_t fits)
-      : coefficients(fits * p), errors(fits * p), constraints(fits * p), sums(fits) {}
+      : coefficients(fits * p),
+        errors(fits * p),
+        constraints(fits * p),
+        basic(fits * p),
+        sums(fits) {}
 
-  PanelFits view() { return {coefficients, errors, constraints, sums}; }
+  PanelFits view() { return {coefficients, errors, constraints, sums, basic}; }
 
   void check(std::int64_t number, const std::vector<double>& cells) const {
     const Fit own = fit(Panel::table_of(cells), Design::of_columns(p - 1));

@@ -141,3 +141,61 @@ TEST(a_covariance_outlives_its_fit_and_serves_no_other) {
   CHECK_THROWS(std::invalid_argument, "not that of this fit",
                predict(fits[1], table, {{}, errors, &first}));
 }
+
+TEST(newey_west_follows_times_within_units) {
+  for (const Sample& sample : samples()) {
+    const Reference r(sample);
+    const Codes units = random_codes(sample.rows(), 5), periods = random_codes(sample.rows(), 90);
+    Doubles times;
+    for (const std::int32_t period : periods) times.push_back(period / 2.0);
+    for (const Index lags : {0, 3, 1000}) {
+      const Context context("lags", lags);
+      check_estimator(sample, {Estimator::newey_west, {}, lags, times, units},
+                      sandwich(r, [&](Index a, Index b, Index) {
+                        const Real gap = std::abs(times[a] - times[b]);
+                        return (units[a] == units[b]) * std::max<Real>(1 - gap / (lags + 1), 0);
+                      }));
+    }
+  }
+}
+
+TEST(an_indefinite_two_way_covariance_loses_just_its_negative_part) {
+  const Sample sample = numeric_sample(239, 11);
+  const Reference r(sample);
+  const Codes firms = random_codes(239, 3), years = random_codes(239, 4);
+  const auto way = [&](bool together, Real count) {
+    return together * count / (count - 1) * (r.observations - 1) / (r.observations - r.p());
+  };
+  const Reals sum = sandwich(r, [&](Index a, Index b, Index) {
+    const bool firm = firms[a] == firms[b], year = years[a] == years[b];
+    return way(firm, 3) + way(year, 4) - way(firm && year, 12);
+  });
+  const RobustCovariance robust =
+      robust_covariance(sample.fit(), sample.table(), {Estimator::cluster, {firms, years}});
+  CHECK(robust.negative_eigenvalues > 0);
+  // What is kept and what is taken away have no direction in common.
+  const Index p = r.p();
+  for (Index i = 0; i < p; ++i) {
+    CHECK(robust.matrix[i * p + i] > std::max<Real>(sum[i * p + i], 0));
+    for (Index j = 0; j < p; ++j) {
+      Real product = 0;
+      for (Index k = 0; k < p; ++k) {
+        product += robust.matrix[i * p + k] * (robust.matrix[k * p + j] - sum[k * p + j]);
+      }
+      CHECK_CLOSE(double(product), 0, ten_digits, robust.matrix[0] * robust.matrix[0]);
+    }
+  }
+}
+
+TEST(hc3_keeps_its_digits_beside_a_dominant_row) {
+  Sample sample = numeric_sample(3000, 1);
+  const Real x = sample.columns[0].back() = 1e8, y = sample.columns[1].back();
+  // That row's residual is so nearly 0, and its weight in the slope so nearly all, that the error
+  // is the change in the slope without it.
+  const Fit others = fit(sample.table(0, 2999), sample.design);
+  const Real left_out =
+      y - others.estimates().coefficients[0] - x * others.estimates().coefficients[1];
+  const RobustCovariance robust = robust_covariance(sample.fit(), sample.table(), {});
+  CHECK(robust.unit_leverage_rows == 0);
+  CHECK_CLOSE(robust.standard_errors[1], std::abs(left_out / x), ten_digits);
+}

@@ -15,7 +15,6 @@ from gramian.model.subject import without_effects
 
 _NULL = "the errors have a constant variance"
 _SAME_SIZE = "The residuals all have the same size."
-_NO_PREDICTOR = "It needs a predictor that varies."
 
 
 class SquaredResiduals:
@@ -41,7 +40,7 @@ class SquaredResiduals:
         terms = terms_of_effects(core)
         effects = core.effects()[(terms >= 0) & (terms < len(self._observations.blueprint.terms))]
         if len(effects) == 0:
-            return test._noting(_NO_PREDICTOR)
+            return test._noting("It needs two columns: the constant, and one that varies.")
         if self.variance < LEAST_VARIANCE:
             return test._noting(_SAME_SIZE)
         return test._chi_squared(sum_of_squares(effects) / self.variance, len(effects))
@@ -85,7 +84,7 @@ def white(fit: LinearModel, *, cross_products: bool = True) -> HypothesisTest:
     (core,) = quadratic_regression(observations, cross_products).fit(squares.values)
     df, explained = explained_from(core, 0)
     if df == 0:
-        return test._noting(_NO_PREDICTOR)
+        return test._noting("It needs a predictor that varies.")
     if core.statistics().residual_df == 0:
         return test._noting("There are too few observations for the squares and products.")
     return test._chi_squared(explained / squares.variance, df)

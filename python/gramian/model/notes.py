@@ -30,7 +30,7 @@ def fit_warnings(fit: Fitted) -> list[str]:
             "There are as many coefficients as rows, so the fit is perfect and has no residual "
             "degrees of freedom: standard errors and tests are NaN."
         )
-    if math.isnan(statistics.r2):
+    elif statistics.perfect_fit and math.isnan(statistics.r2):
         notes.append("The response is constant, so the fit is perfect and R-squared is undefined.")
     elif statistics.perfect_fit:
         notes.append(
@@ -62,10 +62,12 @@ def covariance_warnings(fit: Fitted) -> list[str]:
             cause = "the fit is perfect"
         elif robust.unit_leverage_rows:
             cause = f"they rest on {counted(robust.unit_leverage_rows, 'row')} of leverage 1"
+        elif robust.negative_eigenvalues:
+            cause = "their variances came out negative or zero, and the repair leaves nothing"
         elif robust.cluster_counts:
             cause = (
-                "the residuals that bear on them cancel within each cluster, as when the clusters "
-                "coincide with the predictors"
+                "the clusters are too few for the predictors, or coincide with them, so that the "
+                "residuals cancel in each"
             )
         else:
             cause = "the residuals that bear on them are all zero, or cancel"
@@ -75,11 +77,18 @@ def covariance_warnings(fit: Fitted) -> list[str]:
 
 
 def notes_of(fit: Fitted) -> list[str]:
-    return general_notes(fit) + fit_warnings(fit) + covariance_warnings(fit)
+    return (
+        general_notes(fit)
+        + undefined_statistics(fit)
+        + fit_warnings(fit)
+        + covariance_warnings(fit)
+    )
 
 
-def _overall_test(fit: Fitted) -> list[str]:
-    """Why F is NaN, unless the fit is perfect, which has its own note."""
+def undefined_statistics(fit: Fitted) -> list[str]:
+    """Why R-squared or F is NaN, where no warning says so."""
+    if fit.statistics.residual_df == 0 and math.isnan(fit.statistics.r2):
+        return ["The response is constant, so R-squared is undefined."]
     if fit.statistics.perfect_fit or fit.statistics.residual_df == 0:
         return []
     if fit.f_df == 0:
@@ -116,7 +125,7 @@ def general_notes(fit: Fitted) -> list[str]:
             "This model was solved from another's stored sums, which leave it only about "
             f"{max(-math.log10(error), 0):.0f} correct digits. Fit it to the rows for more."
         )
-    return notes + _overall_test(fit)
+    return notes
 
 
 def _aliases(fit: Fitted) -> list[str]:

@@ -13,7 +13,12 @@ from gramian.model.blueprint import TermPlan
 from gramian.model.covariance import Request
 from gramian.model.fit_columns import StatisticColumns
 from gramian.model.fitted import Fitted
-from gramian.model.notes import covariance_warnings, fit_warnings, general_notes
+from gramian.model.notes import (
+    covariance_warnings,
+    fit_warnings,
+    general_notes,
+    undefined_statistics,
+)
 from gramian.model.responses import ManyResponses, SharedFit
 from gramian.model.wald import overall_f
 from gramian.text import listing
@@ -55,7 +60,7 @@ class ResponseColumns:
                     se[responses] = fit.standard_errors()
                     self._robust_f[positions] = overall_f(fit)
                 own_warnings = fit_warnings(fit) + covariance_warnings(fit)
-                own_notes = general_notes(fit)
+                own_notes = general_notes(fit) + undefined_statistics(fit)
                 for position in positions:
                     warnings[position], notes[position] = own_warnings, own_notes
             if unlike := _measured_from_other_levels(shared, levels):

@@ -41,8 +41,8 @@ def why_undefined(fit: Fitted, restrictions: int, columns: Iterable[int]) -> str
         return "the covariance is singular, now that its negative eigenvalues are 0"
     if robust.cluster_counts and restrictions > robust.degrees_of_freedom:
         return (
-            f"it has {counted(restrictions, 'restriction')}, and {min(robust.cluster_counts):,} "
-            f"clusters can test at most {robust.degrees_of_freedom:,}"
+            f"the covariance of {counted(restrictions, 'restriction')} is singular, as "
+            f"{min(robust.cluster_counts):,} clusters can test only {robust.degrees_of_freedom:,}"
         )
     cause = (
         "the residuals that bear on it cancel within each cluster"

@@ -140,7 +140,8 @@ class Panel:
         return [
             *self._finding(
                 deficient,
-                f"aliased columns leave some coefficients undetermined, and so NaN: {columns}",
+                "some columns are aliased, and the coefficients that this leaves undetermined are "
+                f"NaN: {columns}",
             ),
             *self._finding(
                 saturated, "the rows are too few for standard errors and tests, which are NaN"
