@@ -2,7 +2,7 @@
 #pragma once
 
 #define GRAMIAN_VERSION_MAJOR 0
-#define GRAMIAN_VERSION_MINOR 1
+#define GRAMIAN_VERSION_MINOR 2
 #define GRAMIAN_VERSION_PATCH 0
 
 #ifdef __cplusplus

@@ -31,7 +31,7 @@ std::vector<gramian_status> passes(const gramian_fit* fit, const gramian_data* d
   gramian_influence_outputs measures{};
   rows.leverage = measures.dffits = out.data();
   const gramian_robust_options robust{};
-  const gramian_robust_outputs covariance{nullptr, wide.data(), nullptr};
+  const gramian_robust_outputs covariance{nullptr, wide.data(), nullptr, nullptr};
   return {gramian_row_statistics(fit, data, nullptr, &rows, room),
           gramian_influence(fit, data, nullptr, &measures, room),
           gramian_dfbetas(fit, data, nullptr, wide.data(), room * p),
@@ -80,7 +80,7 @@ TEST(null_arrays_and_results_are_refused) {
   const Twins t;
   gramian_data* data = &*t.data;
   const gramian_fit* fit = &*t.fit;
-  const gramian_robust_options clustered{GRAMIAN_CLUSTER, {}, 0};
+  const gramian_robust_options clustered{GRAMIAN_CLUSTER, {}, 0, nullptr, nullptr};
   const gramian_robust_outputs none{};
   CHECK_INVALID("NULL", gramian_data_create(1, nullptr));
   CHECK_INVALID("NULL", gramian_data_add_column(data, "x", nullptr, f64, 1));
@@ -141,7 +141,7 @@ TEST(unknown_enumerators_are_refused) {
     CHECK_INVALID("no role", gramian_data_set(&*t.data, bad, &one, f64, 0));
     CHECK_INVALID("no method", try_fit(t.data, {0, bad, 0, {}}));
     CHECK_INVALID("no instruction set", try_fit(t.data, {0, 0, 0, {0, bad, nullptr, nullptr}}));
-    const gramian_robust_options robust{bad, {}, 0};
+    const gramian_robust_options robust{bad, {}, 0, nullptr, nullptr};
     CHECK_INVALID("no estimator",
                   gramian_robust_covariance(&*t.fit, &*t.data, nullptr, &robust, &none, p));
   }
