@@ -44,6 +44,9 @@ class NoRowsError(DataError):
 class FormulaError(ValueError):
     """A formula or a hypothesis cannot be read. A `ValueError` that points at the place."""
 
+    place: tuple[int, int] | None = None
+    """The characters of the formula that it points at."""
+
 
 class GramianWarning(UserWarning):
     """The result stands, but may not mean what was intended: a column is aliased, for example."""
