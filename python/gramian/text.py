@@ -1,7 +1,7 @@
 """Names from the data, as they go into messages and tables."""
 
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 
 def did_you_mean(wrong: str, known: Iterable[str], show: Callable[[str], str] = str) -> str:
@@ -14,6 +14,18 @@ def did_you_mean(wrong: str, known: Iterable[str], show: Callable[[str], str] = 
     close = difflib.get_close_matches(folded(wrong), by_folded)
     nearest = [show(name) for key in close for name in by_folded[key]]
     return f" Did you mean {' or '.join(nearest)}?" if nearest else ""
+
+
+def nearest_column(
+    wrong: str, names: Iterable[str], index_names: Collection[str], show: Callable[[str], str]
+) -> str:
+    """As `did_you_mean`, for a table that may have a pandas index."""
+    if wrong in index_names:
+        return " It is in the pandas index: .reset_index() makes it a column."
+    for name in (every := list(names)):
+        if unicodedata.normalize("NFC", name) == unicodedata.normalize("NFC", wrong):
+            return f" It has that name in another Unicode form: {name!a}."
+    return did_you_mean(wrong, every, show)
 
 
 def no_column(holder: str, name: str, names: Iterable[str]) -> str:

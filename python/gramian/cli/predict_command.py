@@ -12,7 +12,6 @@ import gramian as gm
 from gramian.arrays import Floats
 from gramian.cli.arguments import UsageError
 from gramian.cli.files import check_outputs, extension_of, input_files
-from gramian.data.frame import Kind
 from gramian.extras import import_extra
 from gramian.formula import expressions as ex
 from gramian.model.array_specification import ArraySpecification
@@ -34,20 +33,34 @@ def run(arguments: Namespace) -> None:
     output = arguments.output
     to_csv = _FORMATS[extension_of(output or "")] == "csv"
     fit = gm.load(arguments.model)
-    kinds = _columns_needed(fit, arguments)
+    needed = _columns_needed(fit, arguments)
+    zoned: list[str] = []
     with input_files(arguments.data) as paths:
         check_outputs([output], [arguments.model, *paths])
         csv = arguments.csv or None
         if not is_parquet(files_in(paths)[0]):
             # A factor's levels may all look like numbers in this file, and a key may be 007.
-            text = [name for name, kind in kinds.items() if kind == "factor"]
-            text += [name for name in arguments.keep if to_csv and name not in kinds]
+            text = [name for name, column in needed.items() if column.kind == "factor"]
+            zoned = [name for name, column in needed.items() if column.zone]
+            text += [name for name in arguments.keep if to_csv and name not in needed]
             types = dict.fromkeys(text, "text") | arguments.csv.get("types", {})
             csv = {"keep_empty_rows": True} | arguments.csv | {"types": types}
-        batches = tables_of(paths, [*kinds, *arguments.keep], csv)
+        batches = tables_of(paths, [*needed, *arguments.keep], csv)
+        batches = (_in_utc(batch, zoned) for batch in batches)
         with nullcontext(sys.stdout.buffer) if output is None else written_whole(output) as file:
-            tables = _predicted(fit, batches, list(kinds), arguments, to_csv)
+            tables = _predicted(fit, batches, list(needed), arguments, to_csv)
             (write_csv if to_csv else write_parquet)(tables, file)
+
+
+def _in_utc(batch: Any, names: list[str]) -> Any:
+    """The CSV reader converts times to UTC, but does not mark them so."""
+    import pyarrow as pa
+
+    for name in names:
+        if pa.types.is_timestamp((times := batch.column(name)).type):
+            marked = times.cast(pa.timestamp(times.type.unit, "UTC"))
+            batch = batch.set_column(batch.schema.names.index(name), name, marked)
+    return batch
 
 
 def _check_usage(arguments: Namespace) -> None:
@@ -65,13 +78,15 @@ def _result_names(arguments: Namespace) -> tuple[str, ...]:
     return _INTERVAL_COLUMNS if arguments.interval else _INTERVAL_COLUMNS[:1]
 
 
-def _columns_needed(fit: gm.Fit, arguments: Namespace) -> dict[str, Kind]:
-    """Each with the kind that it had at the fit."""
+def _columns_needed(fit: gm.Fit, arguments: Namespace) -> dict[str, ex.Column]:
+    """Each as it was at the fit."""
     model = fit._fitted.specification
-    kinds: dict[str, Kind] = {}
+    needed: dict[str, ex.Column] = {}
     if isinstance(model, ArraySpecification):
         names = model.table_columns or model.predictors
-        kinds = {names[model.predictors.index(term)]: "number" for term in model.term_labels}
+        times = {time.place: time[1:] for time in model.times or ()}
+        for place in map(model.predictors.index, model.term_labels):
+            needed[names[place]] = ex.Column(names[place], *times.get(place, ("number", None)))
     elif isinstance(model, FormulaSpecification):
         terms = model.terms
         waiting: list[ex.Expression] = [v.expression for v in (*terms.predictors, *terms.offsets)]
@@ -79,13 +94,13 @@ def _columns_needed(fit: gm.Fit, arguments: Namespace) -> dict[str, Kind]:
         for expression in waiting:
             waiting += ex.operands_of(expression)
             if isinstance(expression, ex.Column):
-                kinds[expression.name] = expression.kind
+                needed[expression.name] = expression
     weights = arguments.weights or model.weighting.precision
     if arguments.interval == "prediction" and weights:
         if arguments.weights is None and not model.weighting.precision_is_column:
             raise UsageError("After a weighted fit, a prediction interval needs --weights COLUMN.")
-        kinds.setdefault(weights, "number")
-    return kinds
+        needed.setdefault(weights, ex.Column(weights, "number"))
+    return needed
 
 
 def _predicted(

@@ -1,6 +1,7 @@
 """pyarrow arrays."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,18 +9,19 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import types
 
-from gramian.arrays import Codes, Mask
+from gramian.arrays import Codes, Floats, Mask
 from gramian.data.columns import (
-    TICKS_PER_DAY,
     Column,
     FactorColumn,
-    NumberColumn,
-    as_levels,
+    blank_column,
+    float_type,
     from_arrow,
     unusable,
 )
-from gramian.data.frame import Categories
+from gramian.data.decimals import decimal_column
+from gramian.data.frame import Categories, Kind
 from gramian.data.levels import MISSING, recode, sorted_codes
+from gramian.data.times import TICKS, Clock, zone_name
 
 
 def arrow_column(values: Any, name: str, *, declared_order: bool = False) -> Column:
@@ -27,7 +29,8 @@ def arrow_column(values: Any, name: str, *, declared_order: bool = False) -> Col
     chunks = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
     dtype = chunks.type
     if types.is_floating(dtype):
-        return from_arrow(chunks.cast(pa.float32()) if dtype.bit_width < 32 else chunks)
+        readable = chunks.cast(pa.float32()) if dtype.bit_width < 32 else chunks
+        return from_arrow(readable, storage=float_type(dtype.byte_width))
     if types.is_integer(dtype):
         return from_arrow(chunks, integers=lambda: _integers(chunks))
     if types.is_boolean(dtype):
@@ -37,14 +40,16 @@ def arrow_column(values: Any, name: str, *, declared_order: bool = False) -> Col
     if types.is_dictionary(dtype) and not types.is_nested(dtype.value_type):
         # Otherwise a dictionary is only an encoding, in whatever order its values first came.
         ordered = declared_order or dtype.ordered
-        return FactorColumn(len(chunks), lambda: _categories(chunks, ordered), is_text=False)
-    if types.is_date(dtype):
-        ticks_per_day = 1 if types.is_date32(dtype) else TICKS_PER_DAY["ms"]
-        return from_arrow(chunks).in_days(ticks_per_day)
-    if types.is_timestamp(dtype) or types.is_time(dtype) or types.is_duration(dtype):
-        return from_arrow(chunks).in_days(TICKS_PER_DAY[dtype.unit])
-    if types.is_decimal(dtype) or types.is_null(dtype):
-        return NumberColumn.converted(chunks, lambda batch: batch.cast(pa.float64()))
+        held = dtype.value_type
+        storage = float_type(held.byte_width) if types.is_floating(held) else np.float64
+        encode = partial(_categories, chunks, ordered)
+        return FactorColumn(len(chunks), encode, is_text=False, storage=storage)
+    if types.is_temporal(dtype) and not types.is_interval(dtype):
+        return _time_column(chunks)
+    if types.is_decimal(dtype):
+        return decimal_column(_Decimals(chunks))
+    if types.is_null(dtype):
+        return blank_column(len(chunks))
     if types.is_run_end_encoded(dtype):
         from pyarrow import compute
 
@@ -72,6 +77,49 @@ def _integers(chunks: Any) -> tuple[Codes, Mask]:
     return chunks.fill_null(0).to_numpy(), chunks.is_null().to_numpy()
 
 
+def _time_column(chunks: Any) -> Column:
+    dtype = chunks.type
+    unit = "D" if types.is_date32(dtype) else "ms" if types.is_date64(dtype) else dtype.unit
+    kind: Kind = "date" if types.is_date(dtype) or types.is_timestamp(dtype) else "duration"
+    whole = pa.int32() if dtype.bit_width == 32 else pa.int64()
+    ticks = from_arrow(chunks, integers=lambda: _integers(chunks.cast(whole)))
+    return ticks.as_times(Clock(kind, zone_name(getattr(dtype, "tz", None))), TICKS[unit])
+
+
+class _Decimals:
+    """Implements `Decimals`."""
+
+    def __init__(self, chunks: Any) -> None:
+        self._chunks = chunks
+        self.rows, self.scale = len(chunks), chunks.type.scale
+
+    def unscaled(self, start: int, stop: int) -> tuple[NDArray[np.int64], Mask] | None:
+        part = self._chunks[start:stop]
+        size = part.type.byte_width
+        word = np.dtype(f"<i{min(size, 8)}")
+        pieces = [np.empty((0, size // word.itemsize), word)]
+        for chunk in filter(len, part.chunks):
+            cells = np.frombuffer(
+                chunk.buffers()[1], np.uint8, len(chunk) * size, chunk.offset * size
+            )
+            pieces.append(cells.view(word).reshape(len(chunk), -1))
+        words = np.concatenate(pieces)
+        missing = part.is_null().to_numpy() if part.null_count else None
+        if missing is not None:
+            words[missing] = 0
+        # In two's complement, the higher words of a small number only repeat its sign.
+        if (words[:, 1:] != words[:, :1] >> 63).any():
+            return None
+        return words[:, 0].astype(np.int64), missing
+
+    def parsed(self, start: int, stop: int) -> Floats:
+        text = self._chunks[start:stop].cast(pa.large_string())
+        return from_arrow(text.cast(pa.float64())).numbers(0, len(text))
+
+    def encoded(self) -> tuple[Codes, list[str]]:
+        return _encoded(self._chunks.cast(pa.large_string()))
+
+
 def _text_categories(text: Any) -> Categories:
     codes, distinct = _encoded(text)
     return Categories(codes, tuple(distinct), ordered=False)
@@ -88,7 +136,7 @@ def _categories(chunks: Any, ordered: bool) -> Categories:
     if not ordered:
         codes, distinct = sorted_codes(codes, np.fromiter(values, object, len(values)))
         values = distinct.tolist()
-    return Categories(codes, as_levels(values))
+    return Categories(codes, tuple(values))
 
 
 def _unified(chunks: Any) -> tuple[Codes, list[Any]]:
@@ -99,7 +147,10 @@ def _unified(chunks: Any) -> tuple[Codes, list[Any]]:
             runs.append((chunk.dictionary, []))
         runs[-1][1].append(chunk.indices)
     if len(runs) == 1 and not runs[0][0].null_count:
-        return _codes(runs[0][1]), runs[0][0].to_pylist()
+        values = runs[0][0].to_pylist()
+        # Nothing keeps a dictionary from holding a value twice.
+        if len(set(values)) == len(values):
+            return _codes(runs[0][1]), values
     targets, values = _encoded(pa.chunked_array([run[0] for run in runs], chunks.type.value_type))
     pieces = [_codes([])]
     for dictionary, indices in runs:

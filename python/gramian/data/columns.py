@@ -1,25 +1,23 @@
 """The two kinds of column that every table library's columns become."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian import _core
-from gramian.arrays import Codes, Floats, Mask
-from gramian.data.frame import Categories, Kind, Level
+from gramian.arrays import Floats, Mask
+from gramian.data.frame import Categories, Exact, FloatType, Kind
+from gramian.data.identity import identified
 from gramian.data.levels import MISSING, number_codes
+from gramian.data.times import DAY, TIME_KINDS, Clock, Nanoseconds, in_nanoseconds
 from gramian.errors import DataError
 
-SECONDS_PER_DAY = 86_400
-TICKS_PER_DAY: dict[str, int] = {
-    unit: SECONDS_PER_DAY * 1000**power
-    for power, unit in enumerate(("s", "ms", "us", "ns", "ps", "fs", "as"))
-}
-
-_Integers: TypeAlias = Callable[[], tuple[Codes, Mask]]
+Whole: TypeAlias = Callable[[], tuple[NDArray[Any], Mask]]
+"""Gives all of a column's values, exactly, and where they are missing."""
 
 
 @dataclass
@@ -35,38 +33,66 @@ class NumberColumn:
 
     kind: Kind = "number"
 
-    integers: _Integers | None = None
-    """Of an integer column: the whole of it, exactly, and where it is missing."""
+    integers: Whole | None = None
+    """Of an integer column, or the ticks of times."""
+
+    decimals: Whole | None = None
+    storage: FloatType = np.float64
+    tick: Nanoseconds = 1
+    zone: str | None = None
 
     @staticmethod
     def stored(
-        columns: _core.Columns, *, logical: bool = False, integers: _Integers | None = None
+        columns: _core.Columns,
+        *,
+        logical: bool = False,
+        integers: Whole | None = None,
+        storage: FloatType = np.float64,
     ) -> "NumberColumn":
         def numbers(start: int, stop: int) -> Floats:
             return columns.slice(start, stop).to_float64()
 
         kind: Kind = "logical" if logical else "number"
-        return NumberColumn(columns.rows, numbers, columns, kind, integers)
+        return NumberColumn(columns.rows, numbers, columns, kind, integers, None, storage)
 
-    @staticmethod
-    def converted(values: Any, to_float64: Callable[[Any], Any]) -> "NumberColumn":
-        """A polars or pyarrow column that the core cannot read, converted a batch at a time."""
+    def as_times(self, clock: Clock, tick: Nanoseconds) -> "NumberColumn":
+        """These integers as counts of `tick` nanoseconds."""
+        per_day = float(DAY / tick)
 
-        def numbers(start: int, stop: int) -> Floats:
-            return _core.Columns.from_arrow(to_float64(values[start:stop])).to_float64()
+        def days(start: int, stop: int) -> Floats:
+            return self.numbers(start, stop) / per_day
 
-        return NumberColumn(len(values), numbers)
+        kind, zone = clock
+        return NumberColumn(self.rows, days, None, kind, self.integers, tick=tick, zone=zone)
 
-    def in_days(self, ticks_per_day: float) -> "NumberColumn":
-        return NumberColumn(self.rows, lambda a, b: self.numbers(a, b) / ticks_per_day)
+    @property
+    def clock(self) -> Clock | None:
+        return Clock(self.kind, self.zone) if self.kind in TIME_KINDS else None
+
+    @cached_property
+    def exact(self) -> Exact | None:
+        whole = self.integers or self.decimals
+        return Exact(*whole(), self.tick) if whole else None
 
     @cached_property
     def categories(self) -> Categories:
         if self.kind == "logical":
             truth = np.nan_to_num(self.numbers(0, self.rows), nan=MISSING)
             return Categories(truth.astype(np.int8), (False, True))
-        values, missing = self.integers() if self.integers else (self.numbers(0, self.rows), None)
-        codes, distinct = number_codes(values, missing)
+        whole = self.integers or self.decimals
+        codes, distinct = number_codes(*whole() if whole else (self.numbers(0, self.rows),))
+        if self.tick != 1:
+            distinct = in_nanoseconds(distinct, self.tick)
+        found = Categories(codes, tuple(distinct.tolist()))
+        if self.storage is np.float64 and distinct.dtype != object:
+            return found
+        return identified(found, self.storage)
+
+    @cached_property
+    def stored_categories(self) -> Categories:
+        if self.kind == "logical" or (self.kind == "number" and self.integers):
+            return self.categories
+        codes, distinct = number_codes(self.numbers(0, self.rows))
         return Categories(codes, tuple(distinct.tolist()))
 
 
@@ -76,30 +102,51 @@ class FactorColumn:
 
     rows: int
     encode: Callable[[], Categories]
+    """Its levels are the library's own values, of any type."""
+
     is_text: bool
+    storage: FloatType = np.float64
+
     kind: Kind = "factor"
+    zone = clock = exact = None
 
     @cached_property
     def categories(self) -> Categories:
-        return self.encode()
+        return identified(self.encode(), self.storage)
+
+    @cached_property
+    def stored_categories(self) -> Categories:
+        found = self.encode()
+        levels = [
+            each if isinstance(each, str | int | float) else str(each) for each in found.levels
+        ]
+        return found._replace(levels=tuple(levels))
 
 
 Column: TypeAlias = NumberColumn | FactorColumn
 
+_NARROW_FLOATS: dict[int, FloatType] = {2: np.float16, 4: np.float32}
+
+
+def float_type(size: int) -> FloatType:
+    """The `storage` of floats of this many bytes."""
+    return _NARROW_FLOATS.get(size, np.float64)
+
 
 def from_arrow(
-    values: object, *, logical: bool = False, integers: _Integers | None = None
+    values: object,
+    *,
+    logical: bool = False,
+    integers: Whole | None = None,
+    storage: FloatType = np.float64,
 ) -> NumberColumn:
     """A polars or pyarrow column that the core reads in place; a date as its stored ticks."""
-    return NumberColumn.stored(_core.Columns.from_arrow(values), logical=logical, integers=integers)
+    columns = _core.Columns.from_arrow(values)
+    return NumberColumn.stored(columns, logical=logical, integers=integers, storage=storage)
 
 
-def as_levels(values: Sequence[Any]) -> tuple[Level, ...]:
-    """A library's category values, as the formula layer takes them."""
-
-    return tuple(
-        [value if isinstance(value, str | int | float) else str(value) for value in values]
-    )
+def blank_column(rows: int) -> NumberColumn:
+    return NumberColumn.stored(_core.Columns.from_array(np.broadcast_to(np.nan, rows)))
 
 
 def unusable(name: str, dtype: object) -> DataError:

@@ -1,12 +1,46 @@
 """All that the formula layer knows of a table."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple, Protocol, TypeAlias
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
 
-from gramian.arrays import Codes, Floats
+import numpy as np
+from numpy.typing import NDArray
 
-Kind: TypeAlias = Literal["number", "logical", "factor"]
-Level: TypeAlias = str | bool | float
+from gramian.arrays import Codes, Floats, Mask
+from gramian.errors import DataError
+
+Kind: TypeAlias = Literal["number", "logical", "factor", "date", "duration"]
+"""A datetime is a "date", and a time of day is a "duration"."""
+
+Level: TypeAlias = str | bool | float | Decimal
+"""A Decimal only where float64 has too few digits. Times are counts of nanoseconds."""
+
+FloatType: TypeAlias = type[np.floating[Any]]
+
+KIND_WORDS = {
+    "number": "numeric",
+    "logical": "logical",
+    "factor": "text or categorical",
+    "date": "a date",
+    "duration": "a duration",
+}
+
+
+def changed_kind(name: str, fitted: Kind, new: Kind) -> DataError:
+    return DataError(
+        f"The column {name} was {KIND_WORDS[fitted]} when the model was fitted, and is "
+        f"{KIND_WORDS[new]} in this table."
+    )
+
+
+class Exact(NamedTuple):
+    """A whole column of integers, decimals or times, before it is rounded to float64."""
+
+    values: NDArray[Any]
+    missing: Mask
+    tick: int | Decimal = 1
+    """Of times: the nanoseconds in one unit of `values`."""
 
 
 class Categories(NamedTuple):
@@ -31,10 +65,23 @@ class Frame(Protocol):
     @property
     def rows(self) -> int: ...
 
+    @property
+    def index_names(self) -> Sequence[str]:
+        """The levels of a pandas index, which are no columns."""
+
     def __contains__(self, name: str) -> bool: ...
 
     def kind(self, name: str) -> Kind:
-        """Text and categoricals are "factor"; dates are "number"."""
+        """Text and categoricals are "factor"."""
+
+    def zone(self, name: str) -> str | None:
+        """The time zone of a "date" column, if it has one."""
+
+    def storage(self, name: str) -> FloatType:
+        """float32 or float16 for a column of those, longdouble for decimals, and else float64."""
+
+    def exact(self, name: str) -> Exact | None:
+        """None where `numbers` loses nothing. Cached, as `categories` is."""
 
     def is_text(self, name: str) -> bool:
         """Whether a "factor" column is plain text, and not a declared categorical."""
@@ -44,6 +91,9 @@ class Frame(Protocol):
 
     def categories(self, name: str) -> Categories:
         """The whole column, of any kind. Called once per batch, so it should be cached."""
+
+    def stored_categories(self, name: str) -> Categories:
+        """As models of saved format 1 tell levels apart: see `expressions.Column.exact`."""
 
     def row_label(self, row: int) -> str:
         """How a message names the row, such as "row 3"."""

@@ -9,14 +9,9 @@ from numpy.typing import NDArray
 
 from gramian import _core
 from gramian.arrays import Codes, Floats, Mask
-from gramian.data.columns import (
-    TICKS_PER_DAY,
-    Column,
-    FactorColumn,
-    NumberColumn,
-    unusable,
-)
+from gramian.data.columns import Column, FactorColumn, NumberColumn, float_type, unusable
 from gramian.data.text_codes import by_bytes, by_identity, fixed_width_categories, text_categories
+from gramian.data.times import TICKS, Clock, zone_name
 from gramian.errors import DataError
 
 _FLOAT64 = np.dtype(np.float64)
@@ -43,7 +38,17 @@ def as_array(values: object, name: str) -> tuple[NDArray[Any], Mask]:
     if array.dtype.kind == "U" and isinstance(values, list | tuple):
         # NumPy would spell a list's numbers and NaNs as text.
         return np.array(values, dtype=object), None
+    if isinstance(values, list | tuple) and _has_rounded_integers(array, values):
+        return np.array(values, dtype=object), None
     return array, None
+
+
+def _has_rounded_integers(array: NDArray[Any], values: list[Any] | tuple[Any, ...]) -> bool:
+    """One NaN in a list of long IDs makes floats of them all."""
+    if array.dtype != _FLOAT64 or array.ndim != 1:
+        return False
+    large = np.flatnonzero(np.abs(array) >= 2**53)
+    return any(isinstance(values[row], int | np.integer) for row in large.tolist())
 
 
 def is_real(array: NDArray[Any]) -> bool:
@@ -73,9 +78,10 @@ def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
             if kind in "iu"
             else None
         )
-        return NumberColumn.stored(columns, logical=kind == "b", integers=integers)
+        storage = float_type(array.itemsize) if kind == "f" else np.float64
+        return NumberColumn.stored(columns, logical=kind == "b", integers=integers, storage=storage)
     if kind in "Mm":
-        return _time_column(array, missing)
+        return time_column(array, missing)
     if kind not in "OUST":
         raise unusable(name, f"{array.dtype} values")
     if kind in "US" and len(array) and (missing is None or not missing.all()):
@@ -90,19 +96,24 @@ def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
     return _object_column(objects, name)
 
 
-def _time_column(array: NDArray[Any], missing: Mask) -> NumberColumn:
-    def days(start: int, stop: int) -> Floats:
-        ticks = array[start:stop]
-        if np.datetime_data(ticks.dtype)[0] not in TICKS_PER_DAY:
-            ticks = ticks.astype(f"{ticks.dtype.kind}8[s]")
-        unit, count = np.datetime_data(ticks.dtype)
-        values: Floats = ticks.astype(np.int64) / (TICKS_PER_DAY[unit] / count)
-        values[np.isnat(ticks) if missing is None else np.isnat(ticks) | missing[start:stop]] = (
-            np.nan
-        )
-        return values
+def time_column(array: NDArray[Any], missing: Mask, zone: str | None = None) -> NumberColumn:
+    """Of datetime64, in UTC if it has a zone, or of timedelta64."""
+    unit, count = np.datetime_data(array.dtype)
+    if unit not in TICKS:
+        unit, count = "s", 1
+    dtype = np.dtype(f"{array.dtype.kind}8[{count}{unit}]")
 
-    return NumberColumn(len(array), days)
+    def ticks(start: int = 0, stop: int | None = None) -> tuple[Codes, Mask]:
+        times = array[start:stop].astype(dtype, copy=False)
+        absent = np.isnat(times) if missing is None else np.isnat(times) | missing[start:stop]
+        return times.view(np.int64), absent if absent.any() else None
+
+    def numbers(start: int, stop: int) -> Floats:
+        counts, absent = ticks(start, stop)
+        return counts.astype(np.float64) if absent is None else np.where(absent, np.nan, counts)
+
+    clock = Clock("date" if dtype.kind == "M" else "duration", zone)
+    return NumberColumn(len(array), numbers, integers=ticks).as_times(clock, TICKS[unit] * count)
 
 
 def _text_column(rows: int, places: Codes | None, shared: NDArray[Any]) -> FactorColumn | None:
@@ -125,12 +136,12 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
     holds = pd.api.types.infer_dtype(present)
     if holds in _MOMENT_OBJECTS:
         moments = pd.to_datetime(objects, utc=True).tz_localize(None)
-        return _time_column(moments.to_numpy(), None)
+        return time_column(moments.to_numpy(), None, _common_zone(present))
     if holds in ("timedelta", "timedelta64", "time"):
         spans = (
             objects if holds != "time" else np.where(absent, np.array(None), objects.astype(str))
         )
-        return _time_column(pd.to_timedelta(spans).to_numpy(), None)
+        return time_column(pd.to_timedelta(spans).to_numpy(), None)
     if holds in _NUMBER_OBJECTS or holds == "boolean" or all(map(_is_real_number, present)):
         values = np.full(len(objects), np.nan)
         try:
@@ -139,13 +150,27 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
             raise DataError(f"{name!r} holds a number too large for float64.") from None
         integers = (lambda: (objects, absent)) if holds == "integer" else None
         columns = _core.Columns.from_array(values)
-        return NumberColumn.stored(columns, logical=holds == "boolean", integers=integers)
+        numbers = NumberColumn.stored(columns, logical=holds == "boolean", integers=integers)
+        if holds not in ("integer", "boolean", "floating", "empty"):
+            numbers.decimals = lambda: (objects, absent)
+        elif holds == "floating" and isinstance(present[0], np.floating):
+            numbers.storage = float_type(present[0].itemsize)
+        return numbers
     for value in present:
         if not isinstance(value, str) and not _is_real_number(value):
             raise unusable(name, f"{type(value).__name__} objects")
     # Numbers among text, as a spreadsheet reader leaves them. The formula layer tells which it is.
     text = np.where(absent, np.array(None), objects.astype(str).astype(object))
     return _object_column(text, name)
+
+
+def _common_zone(moments: NDArray[Any]) -> str | None:
+    if getattr(moments[0], "tzinfo", None) is None:
+        return None
+    # A zone need not be hashable.
+    zones = {id(zone := getattr(moment, "tzinfo", None)): zone for moment in moments}
+    names = set(map(zone_name, zones.values()))
+    return names.pop() if len(names) == 1 else "UTC"
 
 
 def _is_real_number(value: object) -> bool:

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gramian.data.columns import Column, FactorColumn, as_levels, unusable
+from gramian.data.columns import Column, FactorColumn, float_type, unusable
 from gramian.data.frame import Categories
-from gramian.data.numpy_columns import array_column
+from gramian.data.numpy_columns import array_column, time_column
 from gramian.data.text_codes import text_categories
+from gramian.data.times import zone_name
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,8 +37,10 @@ def pandas_column(array: Any, name: str) -> Column:
     import pandas as pd
 
     if isinstance(dtype, pd.CategoricalDtype):
-        categories = Categories(array.codes, as_levels(dtype.categories.tolist()))
-        return FactorColumn(len(array), lambda: categories, is_text=False)
+        categories = Categories(array.codes, tuple(dtype.categories.tolist()))
+        held: Any = dtype.categories.dtype
+        storage = float_type(held.itemsize) if held.kind == "f" else np.float64
+        return FactorColumn(len(array), lambda: categories, is_text=False, storage=storage)
     if isinstance(dtype, pd.StringDtype) and dtype.storage == "python":
         return FactorColumn(len(array), lambda: text_categories(array), is_text=True)
     if isinstance(dtype, pd.ArrowDtype | pd.StringDtype):
@@ -49,7 +52,7 @@ def pandas_column(array: Any, name: str) -> Column:
         buffers: Any = array
         return array_column(buffers._data, buffers._mask, name)
     if isinstance(dtype, pd.DatetimeTZDtype):
-        return array_column(array.tz_convert(None).to_numpy(), None, name)
+        return time_column(array.tz_convert(None).to_numpy(), None, zone_name(dtype.tz))
     if isinstance(dtype, pd.PeriodDtype):
         return array_column(array.to_timestamp().to_numpy(), None, name)
     if isinstance(dtype, pd.SparseDtype):

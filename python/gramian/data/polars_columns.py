@@ -2,19 +2,22 @@
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from gramian.arrays import Codes, Mask
+from gramian.arrays import Codes, Floats, Mask
 from gramian.data.columns import (
-    TICKS_PER_DAY,
     Column,
     FactorColumn,
-    NumberColumn,
+    blank_column,
     from_arrow,
     unusable,
 )
-from gramian.data.frame import Categories
+from gramian.data.decimals import decimal_column
+from gramian.data.frame import Categories, Kind
+from gramian.data.identity import is_normal
 from gramian.data.levels import MISSING, number_codes, row_of_each, sorted_codes
 from gramian.data.numpy_columns import array_column
+from gramian.data.times import TICKS, Clock, zone_name
 
 _INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
 
@@ -22,20 +25,22 @@ _INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt
 def polars_column(series: pl.Series, name: str) -> Column:
     dtype = series.dtype
     kind = type(dtype)
-    if kind in (pl.Float64, pl.Float32, pl.Boolean):
+    if kind in (pl.Float64, pl.Boolean):
         return from_arrow(series, logical=kind is pl.Boolean)
+    if kind is pl.Float32:
+        return from_arrow(series, storage=np.float32)
     if kind in _INTEGERS:
         return from_arrow(series, integers=lambda: _integers(series))
     if kind in (pl.String, pl.Categorical, pl.Enum):
         return FactorColumn(len(series), lambda: _categories(series), is_text=kind is pl.String)
-    if isinstance(dtype, pl.Datetime | pl.Duration):
-        return from_arrow(series).in_days(TICKS_PER_DAY[dtype.time_unit])
-    if kind in (pl.Date, pl.Time):
-        return from_arrow(series).in_days(1 if kind is pl.Date else TICKS_PER_DAY["ns"])
+    if dtype.is_temporal():
+        return _time_column(series)
     if dtype.is_float():
-        return from_arrow(series.cast(pl.Float32))
-    if dtype.is_numeric() or kind is pl.Null:
-        return NumberColumn.converted(series, lambda batch: batch.cast(pl.Float64))
+        return from_arrow(series.cast(pl.Float32), storage=np.float16)
+    if dtype.is_numeric():
+        return decimal_column(_Decimals(series))
+    if kind is pl.Null:
+        return blank_column(len(series))
     if kind is pl.Object:
         return array_column(np.fromiter(series, object, len(series)), None, name)
     raise unusable(name, f"{dtype} values")
@@ -47,13 +52,44 @@ def _integers(series: pl.Series) -> tuple[Codes, Mask]:
     return series.fill_null(0).to_numpy(), series.is_null().to_numpy()
 
 
+def _time_column(series: pl.Series) -> Column:
+    dtype = series.dtype
+    unit = getattr(dtype, "time_unit", "D" if dtype == pl.Date else "ns")
+    kind: Kind = "date" if isinstance(dtype, pl.Date | pl.Datetime) else "duration"
+    ticks = from_arrow(series, integers=lambda: _integers(series.to_physical()))
+    return ticks.as_times(Clock(kind, zone_name(getattr(dtype, "time_zone", None))), TICKS[unit])
+
+
+class _Decimals:
+    """Implements `Decimals`, for integers of 128 bits too."""
+
+    def __init__(self, series: pl.Series) -> None:
+        self._series = series
+        self.rows, self.scale = len(series), getattr(series.dtype, "scale", 0)
+
+    def unscaled(self, start: int, stop: int) -> tuple[NDArray[np.int64], Mask] | None:
+        wide = self._series[start:stop].to_physical()
+        narrow = wide.cast(pl.Int64, strict=False)
+        if narrow.null_count() > wide.null_count():
+            return None
+        whole, missing = _integers(narrow)
+        return whole.astype(np.int64, copy=False), missing
+
+    def parsed(self, start: int, stop: int) -> Floats:
+        return self._series[start:stop].cast(pl.String).cast(pl.Float64).to_numpy()
+
+    def encoded(self) -> tuple[Codes, list[str]]:
+        codes, text, _ = _categories(self._series.cast(pl.String))
+        return codes, list(map(str, text))
+
+
 def _categories(series: pl.Series) -> Categories:
     dtype = series.dtype
     if isinstance(dtype, pl.Enum):
         return Categories(_codes(series), tuple(dtype.categories.to_list()))
     if dtype == pl.String:
         levels = series.unique().sort()[int(series.has_nulls()) :]
-        return Categories(_codes(series.cast(pl.Enum(levels))), tuple(levels.to_list()))
+        return _in_text_order(_codes(series.cast(pl.Enum(levels))), levels.to_list())
     # A Categorical's codes are shared by the whole process, and its order is that of text.
     codes, shared = number_codes(_codes(series))
     if series.has_nulls():
@@ -61,7 +97,12 @@ def _categories(series: pl.Series) -> Categories:
         codes, shared = codes - 1, shared[1:]
     text = series[row_of_each(codes, len(shared))].to_list()
     codes, distinct = sorted_codes(codes, np.array(text, object))
-    return Categories(codes, tuple(distinct.tolist()))
+    return _in_text_order(codes, distinct.tolist())
+
+
+def _in_text_order(codes: Codes, text: list[str]) -> Categories:
+    """Text in another Unicode form has to be sorted again once it is in the usual one."""
+    return Categories(codes, tuple(text), ordered=is_normal(text))
 
 
 def _codes(series: pl.Series) -> Codes:

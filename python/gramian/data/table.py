@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from gramian.arrays import Floats
-from gramian.data.columns import Column, FactorColumn
-from gramian.data.frame import Categories, Kind
+from gramian.data.columns import Column, FactorColumn, NumberColumn
+from gramian.data.frame import Categories, Exact, FloatType, Kind
 from gramian.data.pandas_columns import pandas_column, values_by_position
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
-from gramian.text import no_column
+from gramian.text import nearest_column
 
 # This is how pandas stores an unnamed index, which `.` must not take for a predictor.
 _UNNAMED_INDEX = "__index_level_"
@@ -41,6 +41,11 @@ class Table:
     def rows(self) -> int:
         return self._alignment.rows or 0
 
+    @property
+    def index_names(self) -> list[str]:
+        index = self._alignment.index
+        return [] if index is None else [str(name) for name in index.names if name is not None]
+
     def __contains__(self, name: str) -> bool:
         return name in self._positions
 
@@ -52,7 +57,8 @@ class Table:
         column = self._columns.get(name)
         if column is None:
             if name not in self._positions:
-                raise DataError(no_column("The table", name, self._names))
+                hint = nearest_column(name, self._names, self.index_names, repr)
+                raise DataError(f"The table has no column {name!r}.{hint}")
             if name in self._repeated:
                 raise DataError(f"The table has more than one column named {name!r}.")
             column = self._columns[name] = self._read(self._positions[name])
@@ -60,6 +66,20 @@ class Table:
 
     def kind(self, name: str) -> Kind:
         return self.column(name).kind
+
+    def zone(self, name: str) -> str | None:
+        return self.column(name).zone
+
+    def storage(self, name: str) -> FloatType:
+        column = self.column(name)
+        return (
+            np.longdouble
+            if isinstance(column, NumberColumn) and column.decimals
+            else column.storage
+        )
+
+    def exact(self, name: str) -> Exact | None:
+        return self.column(name).exact
 
     def is_text(self, name: str) -> bool:
         column = self.column(name)
@@ -70,6 +90,9 @@ class Table:
 
     def categories(self, name: str) -> Categories:
         return self.column(name).categories
+
+    def stored_categories(self, name: str) -> Categories:
+        return self.column(name).stored_categories
 
     def row_label(self, row: int) -> str:
         return f"row {row}"

@@ -4,6 +4,7 @@
     expansion                 the tree becomes variables and terms, by R's algebra
     scope, functions          each variable becomes an expression, with its constants learnt
     expressions, evaluation   an expression is plain data, and is run on any table's rows
+    literals, exactness       a constant meets a column in that column's own type
     absorbed                  the fixed effects after |
     binding                   `bind`, which joins these steps
     schema                    a binding that needed no rows is kept for the next table

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import repeat
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +10,16 @@ from numpy.typing import NDArray
 from gramian.arrays import Codes
 from gramian.data.frame import Categories, Frame, Level
 from gramian.data.levels import MISSING, pair_codes, recode
+from gramian.data.times import TIME_KINDS
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
-from gramian.formula.evaluation import Batch
+from gramian.formula.evaluation import Batch, labels_of
 from gramian.formula.labels import expression_label, level_labels
 from gramian.formula.messages import formula_error
 from gramian.formula.scope import Factor, Scope
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _CROSSING = frozenset({"^", ":"})
 _GRAMMAR = "Fixed effects are joined with +, and crossed with ^, as in y ~ x | firm + state^year."
@@ -33,8 +38,18 @@ class Grouping:
         codes, levels, _ = _categories(frame, self.label, self.expression)
         if levels is self.levels:
             return codes
-        places = dict(zip(level_labels(self.levels), range(len(self.levels)), strict=True))
-        return recode(codes, list(map(places.get, level_labels(levels), repeat(len(places)))))
+        fitted, found = (labels_of(self.expression, each) for each in (self.levels, levels))
+        places = dict(zip(fitted, range(len(fitted)), strict=True))
+        return recode(codes, list(map(places.get, found, repeat(len(fitted)))))
+
+    def index(self) -> "pd.Index[Any]":
+        """The levels, as results show them."""
+        import pandas as pd
+
+        clock = ex.clock_of(self.expression)
+        if clock and self.levels and not isinstance(self.levels[0], str):
+            return clock.as_pandas(self.levels).rename(self.label)
+        return pd.Index(self.levels, name=self.label)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +99,7 @@ def bind_effects(scope: Scope, node: syntax.Node) -> tuple[AbsorbedFactor, ...]:
     """A factor that is listed twice counts once."""
     factors: dict[frozenset[str], AbsorbedFactor] = {}
     for term in _operands(node, frozenset("+")):
+        _refuse_slopes(scope, term)
         groupings = {g.label: g for g in map(_grouping, repeat(scope), _operands(term, _CROSSING))}
         if frozenset(groupings) not in factors:
             factors[frozenset(groupings)] = _crossed(tuple(groupings.values()), scope.frame)
@@ -98,17 +114,60 @@ def _operands(node: syntax.Node, symbols: frozenset[str]) -> list[syntax.Node]:
     return [node]
 
 
-def _grouping(scope: Scope, node: syntax.Node) -> Grouping:
-    if not isinstance(node, syntax.Name | syntax.Call):
-        raise scope.error(node, _GRAMMAR)
-    label = expression_label(node)
+def _refuse_slopes(scope: Scope, node: syntax.Node) -> None:
+    """Before the bar, `g:x` is a slope for each level. Here it would be a cell for each value."""
+    while isinstance(node, syntax.Parentheses):
+        node = node.inner
+    if not (isinstance(node, syntax.Chain) and node.operators[0].symbol in _CROSSING):
+        return
+    for operand in node.operands:
+        _refuse_slopes(scope, operand)
+    if node.operators[0].symbol != ":":
+        return
+    leaves = [leaf for each in node.operands for leaf in _operands(each, frozenset())]
+    numbers = [leaf for leaf in leaves if _is_number(scope, leaf)]
+    if len(numbers) == len(leaves):
+        # Codes such as state:year have no factor for a slope to vary by.
+        numbers = [leaf for leaf in numbers if _has_fractions(scope, leaf)]
+    for number in numbers:
+        label = expression_label(number)
+        message = (
+            f"{label} is numeric, so : asks for its slope in each level, and slopes are not "
+            "absorbed. Move the term before the |. For an effect of each combination of "
+            f"values, cross with ^ or write factor({label})."
+        )
+        raise scope.error(number, message)
+
+
+def _is_number(scope: Scope, node: syntax.Node) -> bool:
+    if not isinstance(node, syntax.Name | syntax.Call) or _factor_of(node):
+        return False
+    value = scope.single(node)
+    return not (isinstance(value, Factor) or ex.is_logical(value))
+
+
+def _has_fractions(scope: Scope, node: syntax.Node) -> bool:
+    values = scope.whole_table(node).numbers_or_infinities(scope.numeric(node))
+    return bool((np.floor(values) < values).any())
+
+
+def _factor_of(node: syntax.Node) -> syntax.Node | None:
+    """What a plain `factor()` is called on."""
     match node:
         case syntax.Call(
             function=syntax.Name(name="factor" | "as.factor" | "C"),
             arguments=[syntax.Argument(keyword=None) as only],
         ):
-            # These would refuse so many levels, and everything here is a factor anyway.
-            node = only.value
+            return only.value
+    return None
+
+
+def _grouping(scope: Scope, node: syntax.Node) -> Grouping:
+    if not isinstance(node, syntax.Name | syntax.Call):
+        raise scope.error(node, _GRAMMAR)
+    label = expression_label(node)
+    # factor() would refuse so many levels, and everything here is a factor anyway.
+    node = _factor_of(node) or node
     expression = scope.categorical(node)
     if not ex.columns_of(expression):
         raise scope.error(node, "A fixed effect needs a column of the table.")
@@ -130,6 +189,11 @@ def _are_whole(levels: tuple[Level, ...]) -> bool:
 def _categories(frame: Frame, label: str, expression: ex.Categorical) -> Categories:
     table = Batch(frame, 0, frame.rows, label)
     if isinstance(expression, ex.Column):
+        name = expression.name
+        # A key may be text in one table and a number in another, but a time is never either.
+        is_time = expression.kind in TIME_KINDS or frame.kind(name) in TIME_KINDS
+        if is_time and table.is_blank(expression):
+            return Categories(np.full(frame.rows, MISSING, np.int8), ())
         return table.categories(expression)
     return Categories(*table.factor(expression))
 

@@ -15,7 +15,7 @@ from gramian.formula.functions.arguments import Arguments
 from gramian.formula.functions.registry import FUNCTIONS
 from gramian.formula.labels import expression_label
 from gramian.formula.parser import parse
-from gramian.formula.scope import Expanded, Factor, Scope
+from gramian.formula.scope import Expanded, Factor, Frequencies, Scope
 from gramian.formula.terms import ModelTerms, Part, Term
 from gramian.formula.text_checks import warn_of_lookalike_levels
 from gramian.formula.variables import FactorVariable, NumericVariable, Variable
@@ -25,7 +25,12 @@ _CACHED_FORMULAS = 128
 
 
 def bind(
-    formula: str, frame: Frame, *, exclude: Collection[str] = (), scope: Scope | None = None
+    formula: str,
+    frame: Frame,
+    *,
+    exclude: Collection[str] = (),
+    frequencies: Frequencies = None,
+    scope: Scope | None = None,
 ) -> ModelTerms:
     """Read `formula` against `frame`, and learn from it every level and constant it needs.
 
@@ -33,7 +38,7 @@ def bind(
     """
     _require_text(formula)
     expansion = _expansion(formula, _dot_columns(formula, frame, exclude))
-    scope = scope or Scope(formula, frame, FUNCTIONS)
+    scope = scope or Scope(formula, frame, FUNCTIONS, frequencies)
     nodes, labels = expansion.variables, expansion.labels
     # Learning from extreme values may overflow. What was learnt is checked, there or in use.
     with np.errstate(all="ignore"):

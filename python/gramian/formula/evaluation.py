@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gramian.arrays import Codes, Flags, Floats
-from gramian.data.frame import Categories, Frame
+from gramian.data.frame import Categories, Exact, Frame, Level, changed_kind
 from gramian.data.levels import (
     MISSING,
     Labelled,
@@ -14,14 +14,14 @@ from gramian.data.levels import (
     number_codes,
     recode,
 )
+from gramian.data.times import DAY, TIME_KINDS, Clock, require_same_clock
 from gramian.errors import DataError, warn
 from gramian.formula import expressions as ex
+from gramian.formula.exactness import elapsed_days, positions, snapped, untied
 from gramian.formula.intervals import interval_codes
-from gramian.formula.labels import level_label, level_labels, name_label
+from gramian.formula.labels import level_label, level_labels, name_label, rounded_label
 from gramian.formula.operations import BINARY, UNARY
-from gramian.text import did_you_mean, listing
-
-KIND_WORDS = {"number": "numeric", "logical": "logical", "factor": "text or categorical"}
+from gramian.text import listing, nearest_column
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,8 @@ class Batch:
     start: int
     stop: int
     label: str
+    unseen: Flags | None = None
+    """If given, a row with a level that was not fitted is marked here, and counts as missing."""
 
     @property
     def size(self) -> int:
@@ -68,7 +70,10 @@ class Batch:
         codes = codes_among(factor, levels)
         if codes is factor.codes or set(levels).issuperset(factor.labels):
             return codes
-        if (unseen := (codes < 0) & (factor.codes >= 0)).any():
+        unseen = (codes < 0) & (factor.codes >= 0)
+        if self.unseen is not None:
+            self.unseen[unseen] = True
+        elif unseen.any():
             row = int(unseen.argmax())
             raise DataError(
                 f"The factor {self.label} has the level {factor.labels[factor.codes[row]]!r} in "
@@ -80,7 +85,8 @@ class Batch:
     def categories(self, expression: ex.Column | ex.Distinct) -> Categories:
         """The distinct values, before the cost of labelling them."""
         if isinstance(expression, ex.Column):
-            whole = self.frame.categories(expression.name)
+            read = self.frame.categories if expression.exact else self.frame.stored_categories
+            whole = read(expression.name)
             if self.size == len(whole.codes):
                 return whole
             return whole._replace(codes=whole.codes[self.start : self.stop])
@@ -89,10 +95,16 @@ class Batch:
         if ex.is_logical(expression.operand):
             return Categories(np.where(finite, values, MISSING).astype(np.int8), (False, True))
         codes, distinct = number_codes(values, None if finite.all() else ~finite)
+        if ex.is_date(expression):
+            # A float64 of days resolves little more than microseconds.
+            microseconds = np.rint(distinct * (DAY // 1000)).tolist()
+            return Categories(codes, tuple([1000 * int(count) for count in microseconds]))
         return Categories(codes, tuple(distinct.tolist()))
 
     def constant(self, expression: ex.Numeric) -> float:
         """The value, which need not be finite, of an expression that reads no column."""
+        if isinstance(expression, ex.Constant):
+            return expression.value
         with np.errstate(all="ignore"):
             return float(self._numbers(expression)[0])
 
@@ -112,7 +124,7 @@ class Batch:
     def _numbers(self, expression: ex.Numeric) -> Floats:
         match expression:
             case ex.Column():
-                if self._is_blank(expression):
+                if self.is_blank(expression):
                     return np.full(self.size, np.nan)
                 return self.frame.numbers(expression.name, self.start, self.stop)
             case ex.Constant():
@@ -124,6 +136,19 @@ class Batch:
                 for name, right in zip(expression.operations, expression.operands[1:], strict=True):
                     values = BINARY[name](values, self._numbers(right))
                 return values
+            case ex.Snapped():
+                values = self._numbers(expression.operand)
+                storage = self.frame.storage(ex.columns_of(expression)[0])
+                if storage is np.longdouble and isinstance(expression.operand, ex.Column):
+                    return untied(values, expression.literals, self._exact(expression.operand))
+                return snapped(values, expression.literals, storage)
+            case ex.Position(operand=column):
+                values = self._numbers(column)
+                exact, storage = self._exact(column), self.frame.storage(column.name)
+                return positions(values, exact, expression.literals, storage)
+            case ex.Elapsed():
+                end, start = self._exact(expression.left), self._exact(expression.right)
+                return elapsed_days(end, start) if end and start else np.full(self.size, np.nan)
             case ex.NumberChoice():
                 test = self._numbers(expression.test)
                 yes, no = self._numbers(expression.yes), self._numbers(expression.no)
@@ -144,6 +169,13 @@ class Batch:
                     self._factor(expression.left), self._factor(expression.right)
                 )
                 return np.where((ours < 0) | (theirs < 0), np.nan, ours == theirs)
+
+    def _exact(self, column: ex.Column) -> Exact | None:
+        if self.is_blank(column) or not (whole := self.frame.exact(column.name)):
+            return None
+        rows = slice(self.start, self.stop)
+        missing = None if whole.missing is None else whole.missing[rows]
+        return Exact(whole.values[rows], missing, whole.tick)
 
     def _factor(self, expression: ex.Categorical) -> Labelled:
         match expression:
@@ -175,7 +207,7 @@ class Batch:
 
     def _labelled(self, expression: ex.Column | ex.Distinct) -> Labelled:
         codes, levels, _ = self.categories(expression)
-        return Labelled(codes, level_labels(levels))
+        return Labelled(codes, labels_of(expression, levels))
 
     def _cut(self, cut: ex.Cut) -> Labelled:
         values = self._numbers(cut.operand)
@@ -185,27 +217,30 @@ class Batch:
         return Labelled(codes, cut.labels)
 
     def _column_levels(self, column: ex.Column) -> Labelled:
-        return self._no_levels() if self._is_blank(column) else self._labelled(column)
+        return self._no_levels() if self.is_blank(column) else self._labelled(column)
 
     def _no_levels(self) -> Labelled:
         return Labelled(np.full(self.size, MISSING, np.int8), ())
 
-    def _is_blank(self, column: ex.Column) -> bool:
+    def is_blank(self, column: ex.Column) -> bool:
         """Whether the column is of another kind only because it has no values; else it must fit."""
         name = column.name
         if name not in self.frame:
             raise DataError(
                 f"The model needs the column {name_label(name)}, which the table lacks."
-                + did_you_mean(name, self.frame.names, name_label)
+                + nearest_column(name, self.frame.names, self.frame.index_names, name_label)
             )
         kind = self.frame.kind(name)
         if kind == column.kind:
+            if kind == "date" and (zone := self.frame.zone(name)) != column.zone:
+                if self._empty_cells(name).all():
+                    return True
+                require_same_clock(name_label(name), column.zone, zone)
+            return False
+        if not column.exact and column.kind == "number" and kind in TIME_KINDS:
             return False
         if not self._empty_cells(name).all():
-            raise DataError(
-                f"The column {name_label(name)} was {KIND_WORDS[column.kind]} when the model was "
-                f"fitted, and is {KIND_WORDS[kind]} in this table."
-            )
+            raise changed_kind(name_label(name), column.kind, kind)
         return True
 
     def _empty_cells(self, name: str) -> Flags:
@@ -242,9 +277,21 @@ class Batch:
         return left_out
 
 
+def labels_of(expression: ex.Categorical, levels: tuple[Level, ...]) -> tuple[str, ...]:
+    """The names of these distinct values of `expression`."""
+    if clock := ex.clock_of(expression):
+        return level_labels(levels, clock.label)
+    is_stored = isinstance(expression, ex.Column) and expression.exact
+    return level_labels(levels, level_label if is_stored else rounded_label)
+
+
 def _cell(frame: Frame, name: str, row: int) -> str:
     if frame.kind(name) == "factor":
         codes, levels, _ = frame.categories(name)
         return repr(levels[codes[row]]) if codes[row] >= 0 else "missing"
     value = float(frame.numbers(name, row, row + 1)[0])
-    return "missing" if np.isnan(value) else level_label(value)
+    if np.isnan(value):
+        return "missing"
+    if frame.kind(name) == "date" and (exact := frame.exact(name)):
+        return Clock("date", frame.zone(name)).label(int(exact.values[row]) * exact.tick)
+    return rounded_label(value)

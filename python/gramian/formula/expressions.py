@@ -5,9 +5,11 @@ value. A factor expression gives a level's label. `evaluation` runs them.
 """
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TypeAlias
 
 from gramian.data.frame import Kind
+from gramian.data.times import TIME_KINDS, Clock
 from gramian.formula.intervals import Intervals
 from gramian.formula.operations import LOGICAL_OPERATIONS
 
@@ -18,6 +20,12 @@ class Column:
 
     name: str
     kind: Kind
+    zone: str | None = None
+    """The time zone in which its levels are named."""
+
+    exact: bool = True
+    """False in a model of saved format 1. There a date is a number like any other, a number's level
+    is its float64 to 15 digits, and each Unicode form of a text is a level of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +46,35 @@ class Fold:
 
     operations: tuple[str, ...]
     operands: tuple["Numeric", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Snapped:
+    """The operand, moved by a rounding so that it equals just those literals that spell it.
+
+    A float32 0.35 becomes the literal 0.35, and a decimal 0.35000000000000000001 stays above it.
+    This is settled for each table, since new rows may store the column in another type.
+    """
+
+    operand: "Numeric"
+    literals: tuple[float, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Position:
+    """Where each value lies among ascending literals that float64 is too coarse for, such as long
+    IDs or times in nanoseconds: 2i + 1 at literal i, and an even number in between."""
+
+    operand: Column
+    literals: tuple[Decimal, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Elapsed:
+    """`left - right` for two columns of times, in days. It is rounded only after subtracting."""
+
+    left: Column
+    right: Column
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,7 +153,17 @@ class Presence:
 
 
 Numeric: TypeAlias = (
-    Column | Constant | Unary | Fold | NumberChoice | AmongNumbers | AmongLevels | SameLevel
+    Column
+    | Constant
+    | Unary
+    | Fold
+    | NumberChoice
+    | AmongNumbers
+    | AmongLevels
+    | SameLevel
+    | Snapped
+    | Position
+    | Elapsed
 )
 Categorical: TypeAlias = Column | Text | Distinct | Cut | Relabel | LevelChoice | Presence
 Expression: TypeAlias = Numeric | Categorical
@@ -134,7 +181,44 @@ def is_logical(expression: Numeric) -> bool:
             return expression.operations[-1] in LOGICAL_OPERATIONS
         case NumberChoice():
             return is_logical(expression.yes) and is_logical(expression.no)
+        case Snapped() | Position() | Elapsed():
+            return False
     return True
+
+
+def as_date(days: float) -> Numeric:
+    return Unary("as.Date", Constant(days))
+
+
+def clock_of(expression: Expression) -> Clock | None:
+    """Of a column of times, or of what computes a date from dates. Anything else has none."""
+    match expression:
+        case Column():
+            kind = expression.kind
+            return Clock(kind, expression.zone) if kind in TIME_KINDS else None
+        case Unary(operation="as.Date"):
+            return Clock("date")
+        case Distinct():
+            return _date_clock(expression.operand)
+        case NumberChoice():
+            return _date_clock(expression.yes, expression.no)
+        case Fold(operations=operations, operands=operands):
+            if set(operations) <= {"pmin", "pmax"}:
+                return _date_clock(*operands)
+            if set(operations) <= {"+", "-"}:
+                # A date less a date is a number of days.
+                signs = [s for s, x in zip(("+", *operations), operands, strict=True) if is_date(x)]
+                return _date_clock(*operands) if signs.count("+") - signs.count("-") == 1 else None
+    return None
+
+
+def is_date(expression: Expression) -> bool:
+    return _date_clock(expression) is not None
+
+
+def _date_clock(*operands: Expression) -> Clock | None:
+    clocks = [clock for clock in map(clock_of, operands) if clock and clock.kind == "date"]
+    return max(clocks, key=lambda clock: clock.zone is not None, default=None)
 
 
 def operands_of(expression: Expression) -> tuple[Expression, ...]:
@@ -145,7 +229,7 @@ def operands_of(expression: Expression) -> tuple[Expression, ...]:
             return expression.operands
         case NumberChoice() | LevelChoice():
             return (expression.test, expression.yes, expression.no)
-        case SameLevel():
+        case SameLevel() | Elapsed():
             return (expression.left, expression.right)
     return (expression.operand,)
 
@@ -154,5 +238,11 @@ def columns_of(expression: Expression) -> tuple[str, ...]:
     """The columns that evaluating `expression` reads, in order of first mention."""
     if isinstance(expression, Column):
         return (expression.name,)
-    names = (name for operand in operands_of(expression) for name in columns_of(operand))
+    if isinstance(expression, Constant):
+        return ()
+    if isinstance(expression, (Unary, Snapped, Distinct)):
+        return columns_of(expression.operand)
+    names: list[str] = []
+    for operand in operands_of(expression):
+        names += columns_of(operand)
     return tuple(dict.fromkeys(names))

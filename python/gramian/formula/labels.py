@@ -2,7 +2,9 @@
 
 import math
 import unicodedata
-from typing import cast
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, cast
 
 from gramian.data.frame import Level
 from gramian.formula import syntax
@@ -17,6 +19,8 @@ _ESCAPES = str.maketrans({"\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"})
 
 # Up to here float64 holds every whole number, so each deserves a label of its own.
 _LARGEST_EXACT_INTEGER = 2.0**53
+# From here, 15 digits no longer tell apart the microseconds of a time that is held as seconds.
+_LARGEST_ROUNDED_KEY = 1e9
 
 
 def expression_label(node: syntax.Node) -> str:
@@ -60,21 +64,32 @@ def number_label(value: float) -> str:
     return min(fixed, f"{mantissa}e{exponent}", key=len)
 
 
-def level_label(level: Level) -> str:
+def rounded_label(level: Level) -> str:
     """A level's name, which as in R is also its identity: 0.1 + 0.2 and 0.3 are one level."""
     if isinstance(level, str):
         return level
     if isinstance(level, bool):
         return "TRUE" if level else "FALSE"
+    if isinstance(level, Decimal):
+        return f"{level:f}".rstrip("0")
     if isinstance(level, int) or (abs(level) <= _LARGEST_EXACT_INTEGER and level == int(level)):
         return str(int(level))
     return number_label(level)
 
 
-def level_labels(levels: tuple[Level, ...]) -> tuple[str, ...]:
+def level_label(level: Level) -> str:
+    """The name of a stored value. A large float may be an ID or a time, so it keeps every digit."""
+    if isinstance(level, float) and _LARGEST_ROUNDED_KEY <= abs(level) < math.inf:
+        return str(int(level)) if level.is_integer() and abs(level) < 2**64 else repr(level)
+    return rounded_label(level)
+
+
+def level_labels(
+    levels: tuple[Level, ...], label: Callable[[Any], str] = level_label
+) -> tuple[str, ...]:
     if set(map(type, levels)) == {str}:
         return cast("tuple[str, ...]", levels)
-    return tuple(map(level_label, levels))
+    return tuple(map(label, levels))
 
 
 def _argument_label(argument: syntax.Argument) -> str:

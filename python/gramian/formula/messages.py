@@ -20,4 +20,6 @@ def pointing_at(formula: str, place: Span, message: str) -> str:
 
 
 def formula_error(formula: str, place: Span, message: str) -> FormulaError:
-    return FormulaError(pointing_at(formula, place, message))
+    error = FormulaError(pointing_at(formula, place, message))
+    error.place = place.start, place.stop
+    return error

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from gramian.arrays import Flags, Floats
+from gramian.formula import special
 
 _Unary: TypeAlias = Callable[[Floats], Floats]
 _Binary: TypeAlias = Callable[[Floats, Floats], Floats]
@@ -46,10 +47,30 @@ MATH_FUNCTIONS: dict[str, _Unary] = {
     "sin": np.sin,
     "sqrt": np.sqrt,
     "tan": np.tan,
+    "trunc": np.trunc,
+    "acos": np.arccos,
+    "asin": np.arcsin,
+    "atan": np.arctan,
+    "cosh": np.cosh,
+    "sinh": np.sinh,
+    "tanh": np.tanh,
+    "acosh": np.arccosh,
+    "asinh": np.arcsinh,
+    "atanh": np.arctanh,
+    "gamma": special.from_scipy("gamma"),
+    "lgamma": special.from_scipy("gammaln"),
+    "digamma": special.from_scipy("digamma"),
+    "trigamma": special.trigamma,
 }
 
 UNARY: dict[str, _Unary] = {
     **MATH_FUNCTIONS,
+    "cbrt": np.cbrt,
+    "pnorm": special.from_scipy("ndtr"),
+    "qnorm": special.from_scipy("ndtri"),
+    "plogis": special.from_scipy("expit"),
+    "qlogis": special.from_scipy("logit"),
+    "as.Date": lambda days: days,
     "+": lambda values: values,
     "-": np.negative,
     "!": lambda values: 1.0 - _truth(values),
@@ -77,6 +98,13 @@ BINARY: dict[str, _Binary] = {
     "|": _or,
     "pmin": np.minimum,
     "pmax": np.maximum,
+    "atan2": np.arctan2,
+    "hypot": np.hypot,
+    "round": special.round_to,
+    "signif": special.significant,
+    "beta": special.from_scipy("beta"),
+    "lbeta": special.from_scipy("betaln"),
+    "choose": special.choose,
 }
 
 LOGICAL_OPERATIONS = frozenset({*COMPARISONS, "&", "|", "!"})

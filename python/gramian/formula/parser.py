@@ -1,7 +1,9 @@
 """Read a formula's tokens into a syntax tree, with R's precedence."""
 
 import math
+from decimal import Decimal
 
+from gramian.data.identity import FLOAT64_DIGITS
 from gramian.errors import FormulaError
 from gramian.formula import syntax
 from gramian.formula.labels import number_label
@@ -25,6 +27,9 @@ _INFIX = {
 }
 _PREFIX = {"!": _NOT, "+": _SIGN, "-": _SIGN}
 _FLATTENED = frozenset({_OR, _AND, _SUM, _PRODUCT, _COLON})
+
+# The widest decimal type, Arrow's, has 76 digits.
+_LEAST_KEY, _GREATEST_KEY = 1e-76, 1e76
 
 _KEYWORD_VALUES = {"TRUE": 1.0, "FALSE": 0.0, "NA": math.nan, "Inf": math.inf}
 _MISPLACED_HINTS = {
@@ -177,4 +182,10 @@ def _number(token: Token) -> syntax.Number:
     value = float.fromhex(digits) if digits[:2] in ("0x", "0X") else float(digits)
     is_integer = digits != token.text and value.is_integer()
     spelling = str(int(value)) if is_integer else number_label(value)
-    return syntax.Number(token.start, token.stop, value, spelling)
+    exact = None
+    if (len(digits) > FLOAT64_DIGITS or value >= 2**53) and _LEAST_KEY < value < _GREATEST_KEY:
+        exact = Decimal(int(digits, 16) if digits[:2] in ("0x", "0X") else digits)
+        if exact != Decimal(spelling) and value >= 10**FLOAT64_DIGITS:
+            # R's 15 digits would make one term of the comparisons with two keys.
+            spelling = digits
+    return syntax.Number(token.start, token.stop, value, spelling, exact=exact)

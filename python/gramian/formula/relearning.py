@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gramian.arrays import Flags, Floats
+from gramian.arrays import Flags
 from gramian.data.frame import Frame
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
@@ -10,14 +10,17 @@ from gramian.formula.binding import rebound
 from gramian.formula.functions import statistics
 from gramian.formula.functions.registry import FUNCTIONS
 from gramian.formula.parser import parse
-from gramian.formula.scope import Scope
+from gramian.formula.samples import Sample
+from gramian.formula.scope import Frequencies, Scope
 from gramian.formula.terms import ModelTerms
 from gramian.formula.variables import NumericVariable, Variable
 
 _SUMMARIES = frozenset(statistics.FUNCTIONS) - {"scale"}
 
 
-def data_dependent(model: ModelTerms, frame: Frame) -> list[Variable]:
+def data_dependent(
+    model: ModelTerms, frame: Frame, frequencies: Frequencies = None
+) -> list[Variable]:
     """The variables for which other rows would give other constants, and so another fit.
 
     Constants that only shift and scale a column, or orthogonalise its powers, change no fitted
@@ -31,7 +34,7 @@ def data_dependent(model: ModelTerms, frame: Frame) -> list[Variable]:
         if isinstance(variable.expression, ex.Column) and not has_basis:
             return False
         text, node = _syntax_of(variable)
-        probe, label = _Probe(text, frame, FUNCTIONS), variable.label
+        probe, label = _Probe(text, frame, FUNCTIONS, frequencies), variable.label
         if variable in (model.response, *model.offsets):
             return any(map(probe.learns, _arguments(node, "offset") or [node]))
         is_absorbed = all(term - {label} in margins for term in terms if label in term)
@@ -43,22 +46,26 @@ def data_dependent(model: ModelTerms, frame: Frame) -> list[Variable]:
     return [variable for variable in used.values() if matters(variable)]
 
 
-def relearnt(model: ModelTerms, variable: Variable, frame: Frame, rows: Flags) -> Variable:
+def relearnt(
+    model: ModelTerms,
+    variable: Variable,
+    frame: Frame,
+    rows: Flags,
+    frequencies: Frequencies = None,
+) -> Variable:
     """`variable` with the constants of these rows. It keeps the whole table's levels."""
     text, node = _syntax_of(variable)
-    return rebound(model, variable, _TrainingScope(text, frame, rows), node)
+    return rebound(model, variable, _TrainingScope(text, frame, rows, frequencies), node)
 
 
 class _TrainingScope(Scope):
-    def __init__(self, text: str, frame: Frame, rows: Flags) -> None:
-        super().__init__(text, frame, FUNCTIONS)
+    def __init__(self, text: str, frame: Frame, rows: Flags, frequencies: Frequencies) -> None:
+        super().__init__(text, frame, FUNCTIONS, frequencies)
         self._rows = rows
 
-    def values_to_learn_from(self, expression: ex.Numeric, call: syntax.Call) -> Floats:
-        batch = self.whole_table(call)
-        values = batch.numbers_or_infinities(expression)
-        batch.refuse(np.isinf(values) & self._rows, expression)
-        return values[self._rows]
+    def rows_to_learn_from(self) -> Flags:
+        observed = self.observed_rows()
+        return self._rows if observed is None else self._rows & observed
 
 
 class _Learning(Exception):
@@ -68,7 +75,7 @@ class _Learning(Exception):
 class _Probe(Scope):
     """Stops at the first attempt to learn."""
 
-    def values_to_learn_from(self, expression: ex.Numeric, call: syntax.Call) -> Floats:
+    def sample_of(self, expression: ex.Numeric, call: syntax.Call) -> Sample:
         raise _Learning
 
     def learns(self, node: syntax.Node) -> bool:

@@ -34,37 +34,41 @@ class Sample(Protocol):
 
 
 class HeldSample:
-    def __init__(self, values: Floats) -> None:
-        self._values = values
+    """Each value stands for `counts` rows, which are never repeated in memory."""
+
+    def __init__(self, values: Floats, counts: Floats | None = None) -> None:
+        self._values, self._counts = values, counts
 
     def quantiles(self, shares: Sequence[float], within: Bounds | None = None) -> list[float]:
-        values = values_within(self._values, within)
-        return Ranked(values, None).quantiles(shares).tolist() if values.size else []
+        values, counts = values_within(self._values, self._counts, within)
+        return Ranked(values, counts).quantiles(shares).tolist() if values.size else []
 
     def extremes(self) -> Bounds:
         return float(self._values.min()), float(self._values.max())
 
     def mean(self) -> float:
         """With a second pass, which gives a constant column its exact value and so no spread."""
-        rough = np.mean(self._values)
-        return float(rough + np.mean(self._values - rough))
+        rough = np.average(self._values, weights=self._counts)
+        return float(rough + np.average(self._values - rough, weights=self._counts))
 
     def spread_about(self, center: float) -> float:
-        if self._values.size < 2:
-            return math.nan
-        return math.sqrt(np.sum(np.square(self._values - center)) / (self._values.size - 1))
+        squares, rows = np.square(self._values - center), float(self._values.size)
+        if self._counts is not None:
+            squares, rows = squares * self._counts, float(self._counts.sum())
+        return math.sqrt(np.sum(squares) / (rows - 1)) if rows > 1 else math.nan
 
     def orthogonal(self, degree: int) -> OrthogonalPolynomial | None:
         if few_distinct(self._values, degree) is not None:
             return None
-        return learn_orthogonal(self._values, degree)
+        return learn_orthogonal(self._values, degree, self._counts)
 
 
-def values_within(values: Floats, bounds: Bounds | None) -> Floats:
-    if bounds is None:
-        return values
-    within = (values >= bounds[0]) & (values <= bounds[1])
-    return values if within.all() else values[within]
+def values_within(
+    values: Floats, counts: Floats | None, bounds: Bounds | None
+) -> tuple[Floats, Floats | None]:
+    if bounds is None or (within := (values >= bounds[0]) & (values <= bounds[1])).all():
+        return values, counts
+    return values[within], None if counts is None else counts[within]
 
 
 def few_distinct(values: Floats, most: int) -> Floats | None:

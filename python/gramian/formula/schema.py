@@ -24,6 +24,9 @@ class Schema(NamedTuple):
     kinds: tuple[Kind | None, ...]
     """For each name; None where it is no column."""
 
+    zones: tuple[str | None, ...] = ()
+    """For each name, if any is a date."""
+
 
 def schema_of(formula: str, frame: Frame, exclude: Collection[str]) -> Schema | None:
     """None if a column cannot be read, which `bind` will report in its turn."""
@@ -32,7 +35,10 @@ def schema_of(formula: str, frame: Frame, exclude: Collection[str]) -> Schema | 
         kinds = tuple([frame.kind(name) if name in frame else None for name in names])
     except DataError:
         return None
-    return Schema(formula, names, dot_columns, kinds)
+    if "date" not in kinds:
+        return Schema(formula, names, dot_columns, kinds)
+    zones = tuple([frame.zone(name) if name in frame else None for name in names])
+    return Schema(formula, names, dot_columns, kinds, zones)
 
 
 @lru_cache(CACHED_SCHEMAS)
@@ -57,10 +63,13 @@ class _RowsNeededError(Exception):
 class _WithoutRows:
     """Implements `Frame`. Only what `.` stands for is listed."""
 
+    index_names = ()
+
     def __init__(self, schema: Schema) -> None:
         self.names = schema.dot_columns
         pairs = zip(schema.names, schema.kinds, strict=True)
         self._kinds = {name: kind for name, kind in pairs if kind is not None}
+        self._zones = dict(zip(schema.names, schema.zones, strict=False))
 
     def __contains__(self, name: str) -> bool:
         return name in self._kinds
@@ -68,10 +77,13 @@ class _WithoutRows:
     def kind(self, name: str) -> Kind:
         return self._kinds[name]
 
+    def zone(self, name: str) -> str | None:
+        return self._zones.get(name)
+
     def _refuse(self, *_: object, **__: object) -> NoReturn:
         raise _RowsNeededError
 
-    is_text = numbers = categories = row_label = _refuse
+    is_text = numbers = storage = exact = categories = stored_categories = row_label = _refuse
 
     @property
     def rows(self) -> int:

@@ -1,27 +1,38 @@
 """Give a variable's syntax its meaning in a table: resolve names, check types, learn constants."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from gramian import _core
-from gramian.arrays import Floats
-from gramian.data.frame import Categories, Frame
-from gramian.data.levels import LOGICAL_LEVELS, level_counts, present_levels
+from gramian.arrays import Flags, Floats
+from gramian.data.frame import Categories, Frame, Level
+from gramian.data.identity import as_level, normal_text
+from gramian.data.levels import LOGICAL_LEVELS, Labelled, level_counts, present_levels
 from gramian.errors import DataError, FormulaError
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
-from gramian.formula.evaluation import Batch
-from gramian.formula.labels import expression_label, level_label, level_labels, name_label
+from gramian.formula.evaluation import Batch, labels_of
+from gramian.formula.hints import nearest_function
+from gramian.formula.labels import expression_label, name_label
+from gramian.formula.literals import (
+    LiteralError,
+    comparable,
+    level_named,
+    on_scale_of,
+    written_in_full,
+)
 from gramian.formula.messages import formula_error, pointing_at
-from gramian.formula.operations import BINARY
+from gramian.formula.operations import BINARY, COMPARISONS
 from gramian.formula.samples import HeldSample, Sample
 from gramian.formula.text_checks import refuse_numbers_as_text
 from gramian.formula.variables import Basis, Contrast
-from gramian.text import did_you_mean
+from gramian.text import nearest_column
 
 # A cap on degrees, knots, intervals and ranges, so that a slip of the finger cannot fill memory.
 MAX_COUNT = 1_000
@@ -65,10 +76,14 @@ class Vector:
     """Constants, such as `c(1, 2)`. NaN is the missing value, among strings too."""
 
     values: tuple[float | str, ...]
+    are_dates: bool = False
+    """Whether the numbers were learnt from dates, and so count days as they do."""
 
 
 Value: TypeAlias = ex.Numeric | Factor | Expanded | Vector
 Function: TypeAlias = Callable[["Scope", syntax.Call], Value]
+Frequencies: TypeAlias = Callable[[], Floats] | None
+"""Reads how many times each row was observed. Most formulas never ask."""
 
 
 class Scope:
@@ -77,12 +92,19 @@ class Scope:
     # A batch has neither, and what was noted of all of a source's batches has only the levels.
     has_all_rows = has_all_levels = True
 
-    def __init__(self, text: str, frame: Frame, functions: Mapping[str, Function]) -> None:
+    def __init__(
+        self,
+        text: str,
+        frame: Frame,
+        functions: Mapping[str, Function],
+        frequencies: Frequencies = None,
+    ) -> None:
         self.text = text
         self.frame = frame
         self.columns: dict[str, None] = {}
         """The columns named so far, in order."""
         self._functions = functions
+        self._frequencies = frequencies
         self._values: dict[int, Value] = {}
 
     def error(self, place: syntax.Span, message: str) -> FormulaError:
@@ -107,7 +129,9 @@ class Scope:
             if len(value.values) != 1:
                 raise self.error(node, "A list of values cannot stand for a column.")
             only = value.values[0]
-            return Factor(ex.Text(only), (only,)) if isinstance(only, str) else ex.Constant(only)
+            if isinstance(only, str):
+                return Factor(ex.Text(only), (only,))
+            return ex.as_date(only) if value.are_dates else ex.Constant(only)
         return value
 
     def numeric(self, node: syntax.Node) -> ex.Numeric:
@@ -118,6 +142,21 @@ class Scope:
             refuse_numbers_as_text(self.frame, value.expression.name, may_be_factor=False)
         message = f"A number is needed here, and {expression_label(node)} is text or a factor."
         raise self.error(node, message)
+
+    def operands(self, nodes: Sequence[syntax.Node]) -> tuple[ex.Numeric, ...]:
+        """Numbers that are to be combined. Beside a time, constant text is a time too."""
+        values = list(map(self.single, nodes))
+        if not any(isinstance(value, Factor) for value in values):
+            return tuple(map(self.numeric, nodes))
+        times = [x for x in values if not isinstance(x, Factor) and ex.clock_of(x)]
+
+        def operand(node: syntax.Node, value: Value) -> ex.Numeric:
+            if not (times and isinstance(value, Factor) and _is_constant(value)):
+                return self.numeric(node)
+            (days,) = self.numbers_like(times[0], node)
+            return ex.as_date(days) if ex.is_date(times[0]) else ex.Constant(days)
+
+        return tuple(map(operand, nodes, values))
 
     def categorical(self, node: syntax.Node) -> ex.Categorical:
         """What gives the level of `node` in each row. Each distinct value of a number is one."""
@@ -156,12 +195,47 @@ class Scope:
             raise self.error(node, "Numbers are needed here, with none missing.")
         return list(map(float, constants))
 
-    def labels(self, node: syntax.Node) -> tuple[str | None, ...]:
-        """Constants as the levels they would name, with None for the missing value."""
-        return tuple(
-            None if isinstance(item, float) and math.isnan(item) else level_label(item)
-            for item in self.constants(node)
-        )
+    def numbers_like(self, operand: ex.Numeric, node: syntax.Node) -> list[float]:
+        """Constants in the units of `operand`, none missing: days, if it is a time."""
+        if not ex.clock_of(operand):
+            return self.numbers(node)
+        with self._reading(node):
+            numbers = on_scale_of(operand, self.constants(node), is_learnt=self._is_learnt(node))
+        if any(map(math.isnan, numbers)):
+            raise self.error(node, "Times are needed here, with none missing.")
+        return numbers
+
+    def against(self, operand: ex.Numeric, node: syntax.Node) -> tuple[ex.Numeric, list[float]]:
+        """`operand` and the constants of `node`, restated so that float64 compares them rightly."""
+        if isinstance(node, syntax.Number) and node.exact is None and not ex.clock_of(operand):
+            # The usual case, x > 5, is a tenth of a small fit by the general route.
+            return comparable(operand, [node.value], is_learnt=False)
+        with self._reading(node):
+            return comparable(operand, self._literals(node), is_learnt=self._is_learnt(node))
+
+    def labels(self, node: syntax.Node, of: ex.Categorical | None = None) -> tuple[str | None, ...]:
+        """Constants as the levels that they name, with None for the missing value."""
+        with self._reading(node):
+            return tuple([level_named(literal, of) for literal in self._literals(node)])
+
+    def _literals(self, node: syntax.Node) -> list[Level]:
+        """`constants`, with every digit that was written."""
+        constants = self.constants(node)
+        written = written_in_full(node)
+        if written is None or len(written) != len(constants):
+            return list(constants)
+        return [c if w is None else as_level(w) for c, w in zip(constants, written, strict=True)]
+
+    def _is_learnt(self, node: syntax.Node) -> bool:
+        parts = (part for part, _ in syntax.walk(node))
+        return any(isinstance(part, syntax.Name) and part.name in self.frame for part in parts)
+
+    @contextmanager
+    def _reading(self, node: syntax.Node) -> Iterator[None]:
+        try:
+            yield
+        except LiteralError as error:
+            raise self.error(node, str(error)) from None
 
     def whole_table(self, node: syntax.Node) -> Batch:
         return Batch(self.frame, 0, self.frame.rows, expression_label(node))
@@ -173,15 +247,36 @@ class Scope:
         return self.sample_of(expression, call)
 
     def sample_of(self, expression: ex.Numeric, call: syntax.Call) -> Sample:
-        values = self.present_values(expression, call)
+        values, counts = self.present_values(expression, call)
         if not values.size:
             raise self.nothing_to_learn(call)
-        return HeldSample(values)
+        return HeldSample(values, counts)
 
-    def present_values(self, expression: ex.Numeric, call: syntax.Call) -> Floats:
-        values = self.values_to_learn_from(expression, call)
-        missing = np.isnan(values)
-        return values[~missing] if missing.any() else values
+    def present_values(
+        self, expression: ex.Numeric, call: syntax.Call
+    ) -> tuple[Floats, Floats | None]:
+        """The values to learn from, and how many times each was observed, if that may vary."""
+        batch, rows = self.whole_table(call), self.rows_to_learn_from()
+        values = batch.numbers_or_infinities(expression)
+        undefined, present = np.isinf(values), ~np.isnan(values)
+        if rows is not None:
+            undefined, present = undefined & rows, present & rows
+        batch.refuse(undefined, expression)
+        if present.all():
+            return values, self._counts
+        return values[present], None if self._counts is None else self._counts[present]
+
+    def rows_to_learn_from(self) -> Flags | None:
+        return self.observed_rows()
+
+    def observed_rows(self) -> Flags | None:
+        """None for all. The core refuses a frequency that is no count, and names its row."""
+        counts = self._counts
+        return None if counts is None else (counts >= 1) & (counts < math.inf)
+
+    @cached_property
+    def _counts(self) -> Floats | None:
+        return None if self._frequencies is None else self._frequencies()
 
     def nothing_to_learn(self, call: syntax.Call) -> DataError:
         return self.data_error(call, f"{expression_label(call)} has no values to learn from.")
@@ -192,15 +287,21 @@ class Scope:
     def present_levels(self, expression: ex.Categorical, call: syntax.Call) -> Collection[str]:
         return present_levels(self.whole_table(call).factor(expression))
 
-    def require_all_levels(self, call: syntax.Call) -> None:
-        """For a call that goes by the positions of levels. A whole table has them all."""
+    def observed_levels(
+        self, expression: ex.Categorical, call: syntax.Call
+    ) -> Collection[str] | None:
+        """For a call that goes by the positions of levels: those with a frequency above 0.
+
+        None if there are no frequencies.
+        """
+        if (rows := self.observed_rows()) is None:
+            return None
+        codes, labels = self.whole_table(call).factor(expression)
+        return present_levels(Labelled(codes[rows], labels))
 
     def check_text(self, name: str) -> None:
         """Of a column that is about to become a factor unasked."""
         refuse_numbers_as_text(self.frame, name, may_be_factor=True)
-
-    def values_to_learn_from(self, expression: ex.Numeric, call: syntax.Call) -> Floats:
-        return self.whole_table(call).numbers(expression)
 
     def _resolve(self, node: syntax.Node) -> Value:
         match node:
@@ -209,7 +310,8 @@ class Scope:
             case syntax.Number():
                 return ex.Constant(node.value, node.logical)
             case syntax.String():
-                return Factor(ex.Text(node.value), (node.value,))
+                text = normal_text(node.value)
+                return Factor(ex.Text(text), (text,))
             case syntax.Parentheses():
                 return self.value(node.inner)
             case syntax.Prefix():
@@ -225,10 +327,11 @@ class Scope:
         if name not in self.frame:
             if name in _NAMED_CONSTANTS:
                 return _NAMED_CONSTANTS[name]
-            nearest = did_you_mean(name, self.frame.names, name_label)
+            nearest = nearest_column(name, self.frame.names, self.frame.index_names, name_label)
             raise self.error(node, f"The table has no column {name_label(name)}.{nearest}")
         self.columns[name] = None
-        column = ex.Column(name, self.frame.kind(name))
+        kind = self.frame.kind(name)
+        column = ex.Column(name, kind, self.frame.zone(name) if kind == "date" else None)
         if column.kind == "factor":
             return Factor(column, (), requested=False)
         return column
@@ -244,7 +347,7 @@ class Scope:
                     f"{most:,}. If it identifies rows, leave it out; otherwise pool rare levels."
                 )
                 raise self.data_error(node, message)
-        labels = level_labels(levels)
+        labels = labels_of(expression, levels)
         return tuple(dict.fromkeys(labels if ordered else sorted(labels)))
 
     def _call(self, call: syntax.Call) -> Value:
@@ -252,7 +355,7 @@ class Scope:
         if name in _MISPLACED_CALLS:
             raise self.error(call.function, _MISPLACED_CALLS[name])
         if name not in self._functions:
-            nearest = did_you_mean(name, self._functions) or (
+            nearest = nearest_function(name, self._functions) or (
                 " A formula runs no Python: compute the column first, and put it in the table."
             )
             raise self.error(call.function, f"Formulas have no function {name}().{nearest}")
@@ -265,31 +368,60 @@ class Scope:
         if symbols[0] == "%in%":
             return self._membership(*chain.operands)
         values = list(map(self.value, chain.operands))
-        if symbols[0] in ("==", "!=") and any(isinstance(value, Factor) for value in values):
-            same = ex.SameLevel(*map(self._comparable, chain.operands))
-            return same if symbols[0] == "==" else ex.Unary("!", same)
-        if any(isinstance(value, Vector) and len(value.values) != 1 for value in values):
+        if any(
+            isinstance(value, Vector) and len(value.values) != 1 for value in values
+        ) and not any(isinstance(value, Factor) for value in values):
             return self._vector_arithmetic(chain)
-        return ex.Fold(symbols, tuple(map(self.numeric, chain.operands)))
+        if symbols[0] in COMPARISONS:
+            return self._comparison(symbols[0], *chain.operands)
+        first, second, *others = operands = self.operands(chain.operands)
+        if symbols[0] == "-" and (elapsed := _elapsed(first, second)):
+            return ex.Fold(symbols[1:], (elapsed, *others)) if others else elapsed
+        return ex.Fold(symbols, operands)
 
-    def _comparable(self, node: syntax.Node) -> ex.Categorical:
+    def _comparison(self, symbol: str, *nodes: syntax.Node) -> ex.Numeric:
+        values = list(map(self.single, nodes))
+        for side in (0, 1):
+            operand, other = values[side], values[1 - side]
+            if isinstance(operand, Factor) or _is_constant(operand) or not _is_constant(other):
+                continue
+            if not isinstance(other, Factor) or ex.clock_of(operand):
+                operand, (bound,) = self.against(operand, nodes[1 - side])
+                pair = (operand, ex.Constant(bound))
+                return ex.Fold((symbol,), pair[::-1] if side else pair)
+        if symbol in ("==", "!=") and any(isinstance(value, Factor) for value in values):
+            same = ex.SameLevel(self._comparable(*nodes), self._comparable(*nodes[::-1]))
+            return same if symbol == "==" else ex.Unary("!", same)
+        left, right = self.operands(nodes)
+        if ex.is_date(left) != ex.is_date(right):
+            message = (
+                f"Only one of {' and '.join(map(expression_label, nodes))} is a date. "
+                "as.numeric() makes a date its days since 1970."
+            )
+            raise self.error(syntax.Span(nodes[0].start, nodes[1].stop), message)
+        elapsed = _elapsed(left, right)
+        return ex.Fold((symbol,), (elapsed, ex.Constant(0.0)) if elapsed else (left, right))
+
+    def _comparable(self, node: syntax.Node, other: syntax.Node) -> ex.Categorical:
         """One side of a comparison with a factor, which goes by the levels' labels."""
         value = self.single(node)
-        if isinstance(value, Factor):
-            return value.expression
-        if not _is_constant(value):
+        if _is_constant(value):
+            factor = self.single(other)
+            of = factor.expression if isinstance(factor, Factor) else None
+            return ex.Text(self.labels(node, of)[0])
+        if not isinstance(value, Factor):
             message = f"{expression_label(node)} is not text, so it cannot be compared with text."
             raise self.error(node, message)
-        return ex.Text(self.labels(node)[0])
+        return value.expression
 
     def _membership(self, left: syntax.Node, right: syntax.Node) -> ex.Numeric:
         operand = self.single(left)
         if isinstance(operand, Factor):
-            return ex.AmongLevels(operand.expression, self.labels(right))
-        values = self.constants(right)
-        if any(isinstance(value, str) for value in values):
+            return ex.AmongLevels(operand.expression, self.labels(right, operand.expression))
+        if not ex.clock_of(operand) and any(isinstance(c, str) for c in self.constants(right)):
             raise self.error(right, f"{expression_label(left)} is not text, and these values are.")
-        return ex.AmongNumbers(operand, tuple(map(float, values)))
+        operand, values = self.against(operand, right)
+        return ex.AmongNumbers(operand, tuple(values))
 
     def _range(self, chain: syntax.Chain) -> Vector:
         if not all(_is_constant(self.value(node)) for node in chain.operands):
@@ -309,6 +441,12 @@ class Scope:
         for operator, operand in zip(chain.operators, others, strict=True):
             values = BINARY[operator.symbol](values, operand)
         return Vector(tuple(values.tolist()))
+
+
+def _elapsed(left: ex.Numeric, right: ex.Numeric) -> ex.Elapsed | None:
+    if isinstance(left, ex.Column) and isinstance(right, ex.Column) and left.kind == right.kind:
+        return ex.Elapsed(left, right) if ex.clock_of(left) else None
+    return None
 
 
 def _is_constant(value: Value) -> bool:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from scipy.interpolate import BSpline
 
 CUBIC = 3
+# As in R, a knot leaves the boundary by this share of the way to the next knot.
+_SHOVE = 1 / 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,18 @@ class Spline:
 def knot_shares(count: int) -> list[float]:
     """The probabilities of `count` quantiles that share out the values evenly."""
     return [float(share) for share in np.linspace(0, 1, count + 2)[1:-1]]
+
+
+def off_boundary(inner: list[float], boundary: tuple[float, float]) -> list[float]:
+    """Quantiles of tied values may fall on a boundary knot, where they would add no freedom.
+
+    They stay only if there is no other knot to move towards.
+    """
+    for end, nearest in zip(boundary, (min, max), strict=True):
+        if others := [knot for knot in inner if knot != end]:
+            moved = end + (nearest(others) - end) * _SHOVE
+            inner = [moved if knot == end else knot for knot in inner]
+    return inner
 
 
 def b_spline(

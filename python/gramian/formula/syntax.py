@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TypeAlias
 
 
@@ -30,6 +31,8 @@ class Number(Span):
     value: float
     spelling: str
     logical: bool = False
+    exact: Decimal | None = None
+    """What was written, if `value` could stand for a neighbouring integer or decimal too."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,6 +23,16 @@ class Part:
             return f"{variable.label}{index + 1}"
         return variable.label + variable.levels[index]
 
+    def bracketed_name(self, index: int) -> str:
+        """For where R's name is ambiguous, as `c2` is beside a factor `c`."""
+        label = self.variable.label
+        suffix = self.name(index)[len(label) :]
+        return (
+            f"{label}[{suffix}]"
+            if suffix or not isinstance(self.variable, NumericVariable)
+            else label
+        )
+
 
 @dataclass(frozen=True, slots=True)
 class Term:

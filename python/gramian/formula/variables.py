@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from gramian.arrays import Codes, Floats
+from gramian.arrays import Codes, Flags, Floats
 from gramian.data.frame import Frame
 from gramian.errors import warn
 from gramian.formula import expressions as ex
@@ -116,9 +116,12 @@ class FactorVariable:
         """The table's columns that `codes` reads."""
         return ex.columns_of(self.expression)
 
-    def codes(self, frame: Frame) -> Codes:
-        """Each row's index in `levels`, negative where missing. Do not write them."""
-        table = Batch(frame, 0, frame.rows, self.label)
+    def codes(self, frame: Frame, unseen: Flags | None = None) -> Codes:
+        """Each row's index in `levels`, negative where missing. Do not write them.
+
+        Any other level is an error, unless there is `unseen` to mark its rows in.
+        """
+        table = Batch(frame, 0, frame.rows, self.label, unseen)
         return table.known_codes(table.factor(self.expression), self.levels)
 
     def keeping(self, levels: Iterable[int]) -> "FactorVariable":

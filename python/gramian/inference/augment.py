@@ -79,8 +79,13 @@ def _variables(specification: FormulaSpecification, observations: Observations) 
             evaluated = variable.evaluate(table, 0, table.rows)
             for suffix, values in zip(variable.suffixes, evaluated, strict=True):
                 columns[label + suffix] = values[observations.used]
+            if variable.column and (column := table.column(variable.column)).clock:
+                places, times, _ = column.categories
+                columns[label] = column.clock.as_pandas(times).take(places[observations.used]).array
     for grouping in (each for factor in specification.terms.effects for each in factor.groupings):
         if grouping.label not in columns:
             codes = grouping.codes(table)[observations.used].astype(np.int32)
-            columns[grouping.label] = pd.Categorical.from_codes(codes, pd.Index(grouping.levels))
+            columns[grouping.label] = pd.Categorical.from_codes(
+                codes, grouping.index().rename(None)
+            )
     return columns

@@ -3,13 +3,18 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
 
 from gramian import _core
 from gramian.arguments import names_from
+from gramian.data.columns import NumberColumn
+from gramian.data.frame import Kind, changed_kind
 from gramian.data.numpy_columns import array_column, as_array, is_real, stored_columns
 from gramian.data.rows import Feed, Rows, feed_of
 from gramian.data.table import Table, as_table
+from gramian.data.times import TIME_KINDS, require_same_clock
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
 from gramian.model.blueprint import Blueprint, numeric_part
@@ -22,6 +27,15 @@ _USE_A_FORMULA = " gm.lm takes a formula, and makes factors of such columns."
 _MOST_NAMES_IN_TEXT = 8
 
 _Item = TypeVar("_Item")
+
+
+class TimePredictor(NamedTuple):
+    place: int
+    kind: Kind
+    zone: str | None
+
+
+_Times: TypeAlias = tuple[TimePredictor, ...]
 
 
 class ArraySpecification(NamedTuple):
@@ -38,6 +52,9 @@ class ArraySpecification(NamedTuple):
     absorbed: tuple[str, ...] = ()
     selected: tuple[int, ...] | None = None
     """The predictors that are terms, if not all of them."""
+
+    times: _Times | None = ()
+    """The predictors that are dates or durations. A model of saved format 1 does not say."""
 
     @property
     def text(self) -> str:
@@ -82,15 +99,20 @@ class ArraySpecification(NamedTuple):
         if table is None and is_instance(new, "pandas", "Series") and self._is_row(new):
             table = as_table(new.to_frame().T, "X")
         if table is None:
-            feeds, alignment = _array_feeds(new, len(self.term_labels), self.selected is not None)
+            apart = self.selected is not None
+            feeds, times, alignment = _array_feeds(new, len(self.term_labels), apart)
         else:
-            feeds = _table_feeds(table, self._columns_in(table))
+            feeds, times = _table_feeds(table, self._columns_in(table))
             if not feeds and table.names:
                 # A dict has no number of rows until one of its columns is read.
                 table.column(table.names[0])
             alignment = table.alignment()
         rows = alignment.rows or 0
-        feeds = self._in_place_of_predictors(feeds, rows)
+        given, feeds = feeds, self._in_place_of_predictors(feeds, rows)
+        if self.times is not None and (times or self.times):
+            if given is not feeds and self.selected is not None:
+                times = tuple([time._replace(place=self.selected[time.place]) for time in times])
+            self._require_fitted_kinds(times, Rows(feeds, rows))
         response = feed_of(side_numbers(y, "y", table, alignment)) if scored else None
         feeds.append(response or _core.Columns.absent(rows, 1))
         feeds.append(_core.Columns.absent(rows, len(self.weighting.names)))
@@ -100,6 +122,25 @@ class ArraySpecification(NamedTuple):
         if self.selected is None:
             return tuple(by_predictor)
         return tuple([by_predictor[j] for j in self.selected])
+
+    def _require_fitted_kinds(self, times: Sequence[TimePredictor], rows: Rows) -> None:
+        fitted, found = (
+            {time.place: time[1:] for time in each} for each in (self.times or (), times)
+        )
+        for place in self._of_terms(range(len(self.predictors))):
+            (was, old_zone), (kind, zone) = (
+                each.get(place, ("number", None)) for each in (fitted, found)
+            )
+            # A column with no values may be of any type.
+            is_apart = len(rows.feeds) == len(self.predictors)
+            if (was, old_zone) == (kind, zone) or (
+                is_apart and np.isnan(rows.numbers(place)).all()
+            ):
+                continue
+            name = repr(self.predictors[place])
+            if was != kind:
+                raise changed_kind(name, was, kind)
+            require_same_clock(name, old_zone, zone)
 
     def _is_row(self, series: Any) -> bool:
         """Whether this is one row of a frame, whose index names the columns."""
@@ -136,13 +177,14 @@ def specify_arrays(
     table = as_table(X, "X")
     table_columns = None
     if table is None:
-        feeds, alignment = _array_feeds(X)
+        feeds, times, alignment = _array_feeds(X)
         own_names = [getattr(X, "name", None) or "x1"] if _is_series(X) else None
     else:
         taken = {*extras.column_names, y if isinstance(y, str) else None}
         columns = tuple(name for name in table.names if name not in taken)
         _core.check_width(len(columns))
-        feeds, alignment = _table_feeds(table, columns), table.alignment()
+        feeds, times = _table_feeds(table, columns)
+        alignment = table.alignment()
         table_columns = None if _is_numbered(columns) else columns
         own_names = None if table_columns is None else list(table_columns)
     width = sum([feed.count for feed in feeds])
@@ -155,6 +197,7 @@ def specify_arrays(
         str(response),
         intercept,
         weighting,
+        times=times,
     )
     rows = Rows(feeds + weight_feeds, alignment.rows or 0, alignment.index)
     return specification, Data(rows, table), request
@@ -171,11 +214,20 @@ def _is_numbered(names: Sequence[str]) -> bool:
     return all(name == str(position) for position, name in enumerate(names))
 
 
-def _table_feeds(table: Table, names: Sequence[str]) -> list[Feed]:
-    return [feed_of(require_numbers(table.column(name), name, _USE_A_FORMULA)) for name in names]
+def _table_feeds(table: Table, names: Sequence[str]) -> tuple[list[Feed], _Times]:
+    return _feeds([require_numbers(table.column(name), name, _USE_A_FORMULA) for name in names])
 
 
-def _array_feeds(X: Any, row_width: int = 1, apart: bool = False) -> tuple[list[Feed], Alignment]:
+def _feeds(columns: Sequence[NumberColumn]) -> tuple[list[Feed], _Times]:
+    times = [
+        TimePredictor(j, c.kind, c.zone) for j, c in enumerate(columns) if c.kind in TIME_KINDS
+    ]
+    return list(map(feed_of, columns)), tuple(times)
+
+
+def _array_feeds(
+    X: Any, row_width: int = 1, apart: bool = False
+) -> tuple[list[Feed], _Times, Alignment]:
     """A vector is one column, or one row if rows are known to be wider.
 
     With `apart`, each column has a feed to itself.
@@ -184,7 +236,7 @@ def _array_feeds(X: Any, row_width: int = 1, apart: bool = False) -> tuple[list[
     if _is_series(X) and row_width == 1:
         column = require_numbers(as_column(X, "X"), "X", _USE_A_FORMULA)
         alignment.add("X", column.rows, X)
-        return [feed_of(column)], alignment
+        return *_feeds([column]), alignment
     array, missing = as_array(X, "X")
     if array.ndim == 1:
         shape = (1, len(array)) if row_width > 1 else (len(array), 1)
@@ -195,12 +247,12 @@ def _array_feeds(X: Any, row_width: int = 1, apart: bool = False) -> tuple[list[
     _core.check_width(array.shape[1])
     alignment.add("X", len(array))
     if is_real(array) and not apart:
-        return [stored_columns(array, missing)], alignment
+        return [stored_columns(array, missing)], (), alignment
     columns = [
         array_column(array[:, j], None if missing is None else missing[:, j], "X")
         for j in range(array.shape[1])
     ]
-    return [feed_of(require_numbers(c, "X", _USE_A_FORMULA)) for c in columns], alignment
+    return *_feeds([require_numbers(c, "X", _USE_A_FORMULA) for c in columns]), alignment
 
 
 def _predictor_names(names: Sequence[str] | None, width: int, intercept: bool) -> tuple[str, ...]:

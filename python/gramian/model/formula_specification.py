@@ -1,6 +1,7 @@
 """A model given by a formula, for `lm`."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from typing import Any
@@ -8,20 +9,26 @@ from typing import Any
 import numpy as np
 
 from gramian import _core
+from gramian.arrays import Flags
 from gramian.data.columns import NumberColumn
-from gramian.data.levels import level_counts
+from gramian.data.levels import level_counts, recode
 from gramian.data.rows import Computed, Feed, Rows
 from gramian.data.table import Table, require_table
+from gramian.errors import FormulaError, warn
 from gramian.formula.binding import bind
+from gramian.formula.hints import with_backquote_hint
 from gramian.formula.schema import CACHED_SCHEMAS, Schema, schema_of, terms_of
+from gramian.formula.scope import Frequencies
 from gramian.formula.submodels import keeping_terms
 from gramian.formula.terms import ModelTerms, Part
 from gramian.formula.tokens import right_side
 from gramian.formula.variables import FactorVariable, NumericVariable, Variable
 from gramian.model.blueprint import Blueprint
 from gramian.model.covariance import Request
+from gramian.model.side_columns import side_numbers
 from gramian.model.specification import INTERCEPT, Data
 from gramian.model.weights import Extras, Weighting
+from gramian.text import counted, listing
 
 # The core sums over every level that it is told of. In a term of more cells than this, it pays to
 # look first for the levels that have no rows.
@@ -128,12 +135,23 @@ class FormulaSpecification:
             [Part(self.variables[part.variable.label], part.full_dummies) for part in term.parts]
             for term in self.terms.terms
         ]
-        return tuple(
-            [
-                ":".join(map(Part.name, terms[term], choices)) if term >= 0 else INTERCEPT
-                for term, choices in columns
-            ]
-        )
+        names = [
+            ":".join(map(Part.name, terms[term], choices)) if term >= 0 else INTERCEPT
+            for term, choices in columns
+        ]
+        if len(set(names)) == len(names):
+            return tuple(names)
+        uses = Counter(names)
+        taken = {name for name in names if uses[name] == 1}
+        for place, (term, choices) in enumerate(columns):
+            if uses[names[place]] > 1:
+                name = ":".join(map(Part.bracketed_name, terms[term], choices))
+                # Levels may hold brackets themselves.
+                while name in taken:
+                    name += "'"
+                taken.add(name)
+                names[place] = name
+        return tuple(names)
 
     def new_data(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> Data:
         if y is not None:
@@ -149,13 +167,19 @@ class FormulaSpecification:
 
         effects = effect_feeds(self.terms, table)
         feeds: list[Feed] = []
+        unseen: dict[str, Flags] = {}
         for label, variable in self.variables.items():
             if label not in needed:
                 feeds.append(_core.Columns.absent(table.rows, len(self._inputs[label])))
             elif isinstance(variable, FactorVariable):
-                feeds.append(_fitted_codes(variable, fit.levels(self._inputs[label][0]), table))
+                if scored:
+                    unseen[label] = np.zeros(table.rows, np.bool_)
+                levels = fit.levels(self._inputs[label][0])
+                feeds.append(_fitted_codes(variable, levels, table, unseen.get(label)))
             else:
                 feeds.append(feed_for(variable, table))
+        if scored:
+            _warn_of_unseen(unseen)
         feeds += effects
         feeds.append(_core.Columns.absent(table.rows, len(self.weighting.names)))
         return Data(Rows(feeds, table.rows, table.alignment().index), table)
@@ -166,9 +190,14 @@ def specify_formula(
 ) -> tuple[FormulaSpecification, Data, Request | None]:
     table = require_table(data, "data")
     exclude = extras.column_names
-    schema = schema_of(formula, table, exclude)
-    known = schema and terms_of(schema)
-    terms = known or bind(formula, table, exclude=exclude)
+    try:
+        schema = schema_of(formula, table, exclude)
+        known = schema and terms_of(schema)
+        terms = known or bind(
+            formula, table, exclude=exclude, frequencies=frequencies_in(table, extras.frequency)
+        )
+    except FormulaError as error:
+        raise with_backquote_hint(error, formula, table.names) from None
     alignment = table.alignment()
     weighting, weight_feeds, request = extras.read(table, alignment)
     specification, rows = _with_rows(
@@ -176,6 +205,15 @@ def specify_formula(
     )
     rows.index = alignment.index
     return specification, Data(rows, table), request
+
+
+def frequencies_in(table: Table, given: Any) -> Frequencies:
+    """`given` is the argument `freq_weights`."""
+    if given is None:
+        return None
+    return lambda: side_numbers(given, "freq_weights", table, table.alignment()).numbers(
+        0, table.rows
+    )
 
 
 def specify_terms(
@@ -240,8 +278,20 @@ def feed_for(variable: Variable, table: Table) -> Feed:
     return Computed(len(variable.suffixes), evaluate, check)
 
 
-def _fitted_codes(factor: FactorVariable, fitted_levels: list[int], table: Table) -> Feed:
-    if len(fitted_levels) < len(factor.levels):
-        # This raises for a level whose rows were all dropped from the fit.
-        factor.keeping(fitted_levels).codes(table)
-    return feed_for(factor, table)
+def _fitted_codes(
+    factor: FactorVariable, fitted_levels: list[int], table: Table, unseen: Flags | None
+) -> Feed:
+    if len(fitted_levels) == len(factor.levels):
+        return _core.Columns.from_array(factor.codes(table, unseen))
+    # A level whose rows were all dropped from the fit is unseen too.
+    codes = factor.keeping(fitted_levels).codes(table, unseen)
+    return _core.Columns.from_array(recode(codes, fitted_levels))
+
+
+def _warn_of_unseen(by_factor: dict[str, Flags]) -> None:
+    if found := {label: rows for label, rows in by_factor.items() if rows.any()}:
+        rows = int(np.count_nonzero(np.logical_or.reduce(list(found.values()))))
+        warn(
+            f"Not predictable, and so left out of the score: {counted(rows, 'row')}. Each has a "
+            f"level of {listing(found)} that the model was not fitted on."
+        )

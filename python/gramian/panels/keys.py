@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian.arrays import GroupCodes
 from gramian.data.columns import Column, FactorColumn
-from gramian.data.levels import level_counts, number_codes, pair_codes, recode, sorted_codes
+from gramian.data.frame import changed_kind
+from gramian.data.levels import (
+    level_counts,
+    number_codes,
+    pair_codes,
+    recode,
+    row_of_each,
+    sorted_codes,
+)
 from gramian.data.table import Table, require_table
-from gramian.data.vectors import Alignment, is_instance
+from gramian.data.times import TIME_KINDS, in_nanoseconds, require_same_clock
+from gramian.data.vectors import Alignment, as_column, is_instance
 from gramian.errors import DataError
 from gramian.model.side_columns import side_column
 
@@ -74,6 +85,32 @@ def group_rows(by: Any, data: Any, label: str = "data") -> Partition:
     return Partition(codes.astype(np.int32), index, by_key, keys, table)
 
 
+def places_among(fitted: pd.Index[Any], new: pd.Index[Any]) -> NDArray[np.intp]:
+    """Where each new key is among the fitted ones, or -1. Keys match by value, in any type."""
+    import pandas as pd
+
+    if not isinstance(fitted, pd.MultiIndex):
+        return _places(fitted, new)
+    assert isinstance(new, pd.MultiIndex)
+    pairs = zip(fitted.levels, new.levels, new.codes, strict=True)
+    codes = [_places(known, level)[own] for known, level, own in pairs]
+    return pd.MultiIndex.from_arrays(fitted.codes).get_indexer(pd.MultiIndex.from_arrays(codes))
+
+
+def _places(fitted: pd.Index[Any], new: pd.Index[Any]) -> NDArray[np.intp]:
+    if new.empty or (fitted.dtype == new.dtype and fitted.dtype != object):
+        return fitted.get_indexer(new)
+    known, found = (as_column(keys, str(keys.name)) for keys in (fitted, new))
+    kinds = {known.kind, found.kind}
+    if len(kinds) > 1 and kinds & set(TIME_KINDS):
+        raise changed_kind(repr(fitted.name), known.kind, found.kind)
+    require_same_clock(repr(fitted.name), known.zone, found.zone)
+    codes, levels, _ = known.categories
+    places = {levels[code]: place for place, code in enumerate(codes.tolist())}
+    codes, levels, _ = found.categories
+    return np.array([places.get(level, -1) for level in levels], np.intp)[codes]
+
+
 def _encode(column: Column, data: Any, key: Any) -> tuple[Any, Any]:
     """Codes into the values that occur: in their declared order, or else sorted."""
     if isinstance(column, FactorColumn) or column.kind == "logical":
@@ -86,24 +123,37 @@ def _encode(column: Column, data: Any, key: Any) -> tuple[Any, Any]:
             codes = recode(codes, occurs.cumsum() - 1)
         return codes, distinct[occurs].tolist()
     if column.integers is not None:
-        return number_codes(*column.integers())
+        codes, distinct = number_codes(*column.integers())
+        if column.clock is None:
+            return codes, distinct
+        shown: Any = column.clock.as_pandas(in_nanoseconds(distinct, column.tick))
+    elif column.decimals is None and column.storage is np.float64:
+        return number_codes(column.numbers(0, column.rows))
+    else:
+        codes, levels, _ = column.categories
+        if column.decimals is None:
+            return codes, np.array(levels, np.float64)
+        shown = np.array(levels, object)
     values = key
     if isinstance(key, str):
         labels = data.keys() if hasattr(data, "keys") else [key]
         values = data[next(label for label in labels if str(label) == key)]
-    if column.in_place is None or str(getattr(values, "dtype", "")) == "object":
-        return _encode_as_stored(values)
-    return number_codes(column.numbers(0, column.rows))
+    take = _row_reader(values)
+    return codes, take(row_of_each(codes, len(shown))) if take else shown
 
 
-def _encode_as_stored(values: Any) -> tuple[Any, Any]:
-    """As numbers, dates and decimals would lose their type, and their last digits."""
+def _row_reader(values: Any) -> Callable[[NDArray[np.intp]], Any] | None:
+    """Reads times or decimals in their own type; None where that would lose digits or a zone."""
     import pandas as pd
 
     if is_instance(values, "pandas", "Series", "Index"):
-        return pd.factorize(values, sort=True)
-    codes, distinct = pd.factorize(pd.Series(np.asanyarray(values)), sort=True)
-    # polars and Arrow give NumPy their times in UTC.
-    stored = getattr(values, "dtype", getattr(values, "type", None))
-    zone = getattr(stored, "time_zone", None) or getattr(stored, "tz", None)
-    return codes, pd.DatetimeIndex(distinct, tz="UTC").tz_convert(zone) if zone else distinct
+        return lambda rows: pd.Index(values.take(rows))
+    dtype = getattr(values, "dtype", getattr(values, "type", None))
+    is_decimal = "decimal" in str(dtype).lower()
+    if is_decimal and is_instance(values, "polars", "Series"):
+        return lambda rows: values[rows].to_list()
+    if is_decimal and is_instance(values, "pyarrow", "Array", "ChunkedArray"):
+        return lambda rows: values.take(rows).to_pylist()
+    if isinstance(values, list | tuple) or getattr(dtype, "kind", None) == "O":
+        return lambda rows: [values[row] for row in rows.tolist()]
+    return None

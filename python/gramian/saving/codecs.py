@@ -1,8 +1,10 @@
 """The parts that the schema is made of. Each writes a value as JSON, and checks it on reading."""
 
 import math
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -67,6 +69,19 @@ class Real:
         return _NOT_FINITE[stored]
 
 
+class Digits:
+    """A Decimal, as text: JSON readers round a number to float64."""
+
+    def write(self, value: Decimal) -> str:
+        return f"{value:f}"
+
+    def read(self, stored: Any) -> Decimal:
+        is_decimal = isinstance(stored, str) and re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", stored)
+        require(is_decimal, f"{stored!r:.40} is no decimal")
+        return Decimal(stored)
+
+
+DECIMAL = Digits()
 TEXT = Plain(str, "text")
 FLAG = Plain(bool, "true or false")
 COUNT = Plain(int, "a count", range(2**63 - 1))
@@ -92,12 +107,16 @@ class Level:
     """Text, a logical or a number. One that is not finite is in a list, to tell it from text."""
 
     def write(self, value: Any) -> Any:
+        if isinstance(value, Decimal):
+            return {"decimal": DECIMAL.write(value)}
         is_odd = isinstance(value, float) and not math.isfinite(value)
         return [REAL.write(value)] if is_odd else value
 
     def read(self, stored: Any) -> Any:
         if isinstance(stored, list) and len(stored) == 1:
             return REAL.read(stored[0])
+        if isinstance(stored, dict) and stored.keys() == {"decimal"}:
+            return DECIMAL.read(stored["decimal"])
         if not isinstance(stored, str | int | float):
             raise SchemaError(f"{stored!r:.40} is not a level")
         return stored
@@ -158,6 +177,12 @@ class Record:
         self.kind = kind
         self.members = {key: Member(*member) for key, member in members.items()}
         self._is_sound: Callable[[Any], object] = lambda _: True
+        self.in_version_1: dict[str, Any] = {}
+
+    def since_version_2(self, **stored: Any) -> "Record":
+        """Name the members that version 1 lacks, each with what its absence stands for."""
+        self.in_version_1 = stored
+        return self
 
     def where(self, is_sound: Callable[[Any], object]) -> "Record":
         """Add what must hold between the members."""
@@ -170,6 +195,8 @@ class Record:
 
     def read(self, stored: Any) -> Any:
         require(isinstance(stored, dict), "an object is needed")
+        if stored.keys().isdisjoint(self.in_version_1):
+            stored = self.in_version_1 | stored
         odd = sorted(stored.keys() ^ self.members.keys())
         require(not odd, f"these members are missing or unknown: {odd}")
         value = self.kind(

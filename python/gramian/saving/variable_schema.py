@@ -1,8 +1,9 @@
-"""Version 1 of the format: expressions, bases and variables. See docs/saved-models.md.
+"""The format of expressions, bases and variables. See docs/saved-models.md.
 
 Each keyword is a name in the file, and never changes. The classes and attributes beside them may.
 """
 
+from gramian.data.times import TIME_KINDS
 from gramian.formula import expressions as ex
 from gramian.formula.absorbed import AbsorbedFactor, Grouping
 from gramian.formula.intervals import Intervals
@@ -11,6 +12,7 @@ from gramian.formula.splines import Spline
 from gramian.formula.variables import FactorVariable, NumericVariable
 from gramian.saving.codecs import (
     COUNT,
+    DECIMAL,
     FLAG,
     REAL,
     TEXT,
@@ -26,10 +28,15 @@ from gramian.saving.codecs import (
 UNARY_OPERATIONS = (
     *("abs", "ceiling", "cos", "exp", "expm1", "floor", "log", "log10", "log1p", "log2", "round"),
     *("sign", "sin", "sqrt", "tan", "+", "-", "!"),
+    # Since version 2.
+    *("trunc", "acos", "asin", "atan", "cosh", "sinh", "tanh", "acosh", "asinh", "atanh", "cbrt"),
+    *("gamma", "lgamma", "digamma", "trigamma", "pnorm", "qnorm", "plogis", "qlogis", "as.Date"),
 )
 BINARY_OPERATIONS = (
     *("<", "<=", ">", ">=", "==", "!=", "+", "-", "*", "/", "^", "%%", "%/%", "&", "|"),
     *("pmin", "pmax"),
+    # Since version 2.
+    *("atan2", "hypot", "round", "signif", "beta", "lbeta", "choose"),
 )
 
 TEXTS = ListOf(TEXT)
@@ -42,8 +49,15 @@ NUMERIC, CATEGORICAL, _EITHER = OneOf(), OneOf(), OneOf()
 _COLUMN = Record(
     ex.Column,
     name=("name", TEXT),
-    holds=("kind", Plain(str, "a kind of column", ("number", "logical", "factor"))),
-)
+    holds=("kind", Plain(str, "a kind of column", ("number", "logical", "factor", *TIME_KINDS))),
+    time_zone=("zone", Nullable(TEXT)),
+    exact=("exact", FLAG),
+).since_version_2(time_zone=None, exact=False)
+
+
+def _are_times(elapsed: ex.Elapsed) -> bool:
+    return elapsed.left.kind == elapsed.right.kind and elapsed.left.kind in TIME_KINDS
+
 
 NUMERIC.records.update(
     column=_COLUMN,
@@ -66,6 +80,13 @@ NUMERIC.records.update(
         ex.AmongLevels, of=("operand", CATEGORICAL), levels=("labels", ListOf(Nullable(TEXT)))
     ),
     same_level=Record(ex.SameLevel, left=("left", CATEGORICAL), right=("right", CATEGORICAL)),
+    snapped=Record(ex.Snapped, of=("operand", NUMERIC), literals=("literals", _REALS)).where(
+        lambda snapped: len(ex.columns_of(snapped)) == 1
+    ),
+    position=Record(
+        ex.Position, of=("operand", _COLUMN), literals=("literals", ListOf(DECIMAL))
+    ).where(lambda position: list(position.literals) == sorted(set(position.literals))),
+    elapsed=Record(ex.Elapsed, to=("left", _COLUMN), since=("right", _COLUMN)).where(_are_times),
 )
 
 _INTERVALS = Record(

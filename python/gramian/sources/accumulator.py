@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import Any, Self
 
 from gramian.data.table import require_table
-from gramian.errors import DataError
+from gramian.errors import DataError, FormulaError
 from gramian.fit import Fit
 from gramian.formula.binding import columns_read_by
+from gramian.formula.hints import with_backquote_hint
 from gramian.model.options import MethodName, MissingName, Options
 from gramian.model.weights import Extras
 from gramian.sources.fitting import fit_without_rows
@@ -61,7 +62,10 @@ class Accumulator:
         """
         table = require_table(batch, "batch")
         plan = self._plan if self._survey else replace(self._plan, names=table.names)
-        return self._add(plan, plan.survey(table, self.rows))
+        try:
+            return self._add(plan, plan.survey(table, self.rows))
+        except FormulaError as error:
+            raise with_backquote_hint(error, plan.formula, plan.names) from None
 
     def merge(self, other: "Accumulator") -> Self:
         """Add the rows of another accumulator.

@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from gramian import _core
-from gramian.data.columns import Column, FactorColumn, NumberColumn
+from gramian.data.columns import Column, FactorColumn, NumberColumn, blank_column
 from gramian.data.rows import Feed, feed_of, zeros
 from gramian.data.table import Table, require_table
 from gramian.data.vectors import require_numbers
@@ -33,8 +33,7 @@ class BatchTable(Table):
         self.first_row = first_row
         self.blanks = {name for name, column in read.items() if _is_blank(column)}
         for name in self.blanks:
-            nothing = np.broadcast_to(np.nan, table.rows)
-            read[name] = NumberColumn.stored(_core.Columns.from_array(nothing))
+            read[name] = blank_column(table.rows)
         super().__init__(names, lambda position: read[names[position]], table.alignment())
 
     def row_label(self, row: int) -> str:
@@ -47,6 +46,7 @@ class BatchTable(Table):
                 None if name in self.blanks else self.kind(name),
                 self.is_text(name),
                 _core.fingerprint(self._stand_in(name)) if hashed else (0, self.rows),
+                self.zone(name),
             )
             for name in columns
         }

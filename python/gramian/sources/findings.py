@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
@@ -10,10 +11,9 @@ import numpy as np
 
 from gramian import _core
 from gramian.arrays import Floats
-from gramian.data.frame import Categories, Kind, Level
+from gramian.data.frame import KIND_WORDS, Categories, Kind, Level
 from gramian.data.levels import level_counts
 from gramian.errors import DataError
-from gramian.formula.evaluation import KIND_WORDS
 from gramian.formula.samples import HeldSample
 
 Topic: TypeAlias = tuple[str, str]
@@ -34,6 +34,7 @@ class ColumnRecord(NamedTuple):
 
     is_text: bool
     fingerprint: tuple[int, int]
+    zone: str | None = None
 
     def merged(self, later: "ColumnRecord") -> "ColumnRecord":
         if self.kind and later.kind and self.kind != later.kind:
@@ -41,9 +42,16 @@ class ColumnRecord(NamedTuple):
                 f"The column {self.name!r} is {KIND_WORDS[self.kind]} in earlier rows, and "
                 f"{KIND_WORDS[later.kind]} in later ones. Give it one type throughout."
             )
+        zones = [record.zone or "UTC" for record in (self, later)]
+        if self.kind and later.kind and zones[0] != zones[1]:
+            raise DataError(
+                f"The column {self.name!r} is in the time zone {zones[0]} in earlier rows, and in "
+                f"{zones[1]} in later ones. Give it one zone throughout."
+            )
         fingerprint = _core.join_fingerprints(self.fingerprint, later.fingerprint)
         is_text = self.is_text or later.is_text
-        return ColumnRecord(self.name, self.kind or later.kind, is_text, fingerprint)
+        kind, zone = self.kind or later.kind, self.zone or later.zone
+        return ColumnRecord(self.name, kind, is_text, fingerprint, zone)
 
 
 class Census(NamedTuple):
@@ -67,7 +75,14 @@ class Census(NamedTuple):
 
     def levels(self) -> tuple[Level, ...]:
         """Sorted, as far as the declared orders allow; and wholly so if they conflict."""
-        ranked = sorted(self.counts, key=lambda level: (isinstance(level, str), level))
+        # Beside a long decimal, 0.1 ranks as the decimal that it spells.
+        is_mixed = Decimal in map(type, self.counts)
+
+        def value(level: Level) -> tuple[bool, Level]:
+            is_spelled = is_mixed and isinstance(level, float)
+            return isinstance(level, str), Decimal(repr(level)) if is_spelled else level
+
+        ranked = sorted(self.counts, key=value)
         ranks = {level: rank for rank, level in enumerate(ranked)}
         followers: dict[int, list[int]] = {}
         for before, after in self.declared:
@@ -95,17 +110,21 @@ class Values(NamedTuple):
     """All of a column, until its quantiles at `shares` have been taken."""
 
     shares: Sequence[float]
-    pieces: tuple[Floats, ...]
+    pieces: tuple[tuple[Floats, Floats | None], ...]
+    """Each batch's values, and their frequencies if there are any."""
 
     def merged(self, later: "Values") -> "Values":
         return Values(self.shares, self.pieces + later.pieces)
+
+    def quantiles(self) -> list[float]:
+        values = np.concatenate([values for values, _ in self.pieces])
+        counts = [counts for _, counts in self.pieces if counts is not None]
+        return HeldSample(values, np.concatenate(counts) if counts else None).quantiles(self.shares)
 
 
 def lessons_of(findings: Findings) -> Findings:
     """What later passes need of a whole pass's findings, which is never a column."""
     return {
-        topic: HeldSample(np.concatenate(found.pieces)).quantiles(found.shares)
-        if isinstance(found, Values)
-        else found
+        topic: found.quantiles() if isinstance(found, Values) else found
         for topic, found in findings.items()
     }

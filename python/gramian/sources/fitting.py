@@ -4,15 +4,16 @@ from dataclasses import replace
 
 from gramian import _core
 from gramian.data.responses import Responses
-from gramian.errors import AccuracyError, DataError, NoRowsError
+from gramian.errors import AccuracyError, DataError, FormulaError, NoRowsError
 from gramian.formula.absorbed import bind_effects
 from gramian.formula.binding import effects_of
 from gramian.formula.functions.registry import FUNCTIONS
+from gramian.formula.hints import with_backquote_hint
 from gramian.formula.scope import Scope
 from gramian.model.covariance import Request, request_for
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import finished, fit_model
-from gramian.model.formula_specification import FormulaSpecification
+from gramian.model.formula_specification import FormulaSpecification, frequencies_in
 from gramian.model.options import Options
 from gramian.model.specification import Data
 from gramian.model.weights import Extras
@@ -29,6 +30,13 @@ _ONE_SHOT = "a stream can be read only once; fit a file or a list of tables inst
 
 def fit_source(formula: str, source: Source, extras: Extras, options: Options) -> Fitted | _Many:
     """For `cbind`, what its responses are to be fitted from, now that the levels are known."""
+    try:
+        return _fit_source(formula, source, extras, options)
+    except FormulaError as error:
+        raise with_backquote_hint(error, formula, source.names) from None
+
+
+def _fit_source(formula: str, source: Source, extras: Extras, options: Options) -> Fitted | _Many:
     check_model(formula, extras, can_read_again=source.can_read_again)
     plan = Plan(formula, source.names, extras, options, source.can_read_again, source.needs_hashing)
     if not source.can_read_again:
@@ -41,7 +49,8 @@ def fit_source(formula: str, source: Source, extras: Extras, options: Options) -
     passes = Passes(source, plan, survey)
     table = passes.whole_table()
     if absorbed := effects_of(formula):
-        effects = bind_effects(Scope(formula, table, FUNCTIONS), absorbed)
+        scope = Scope(formula, table, FUNCTIONS, frequencies_in(table, extras.frequency))
+        effects = bind_effects(scope, absorbed)
         terms, variables = specification.terms, list(specification.variables.values())
         specification = FormulaSpecification(
             replace(terms, effects=effects), variables, plan.weighting

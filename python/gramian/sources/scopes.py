@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gramian.arrays import Floats
-from gramian.data.frame import Categories, Frame, Kind
+from gramian.data.frame import Categories, Exact, FloatType, Frame, Kind
 from gramian.errors import FormulaError
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
@@ -16,7 +16,7 @@ from gramian.formula.labels import expression_label, name_label
 from gramian.formula.parser import parse
 from gramian.formula.polynomials import OrthogonalPolynomial
 from gramian.formula.samples import Bounds, Sample, values_within
-from gramian.formula.scope import Factor, Scope, Value
+from gramian.formula.scope import Factor, Frequencies, Scope, Value
 from gramian.formula.text_checks import refuse_numbers_as_text
 from gramian.sources.findings import Census, ColumnRecord, Findings, Labels, Topic, Values
 from gramian.sources.sketch import Sketch
@@ -24,6 +24,9 @@ from gramian.sources.sketch import Sketch
 # Whether text is mostly numbers is for all the rows to say, unless one batch has so many distinct
 # values that summing over them as levels would take gigabytes.
 _MOST_UNCHECKED_LEVELS = 1000
+
+
+_OTHER_KINDS: tuple[Kind, ...] = ("factor", "date", "duration")
 
 
 class Unlearnt(Exception):
@@ -38,12 +41,19 @@ class BatchScope(Scope):
 
     has_all_rows = has_all_levels = False
 
-    def __init__(self, text: str, frame: Frame, blanks: Collection[str], lessons: Findings) -> None:
-        super().__init__(text, frame, FUNCTIONS)
+    def __init__(
+        self,
+        text: str,
+        frame: Frame,
+        blanks: Collection[str],
+        lessons: Findings,
+        frequencies: Frequencies = None,
+    ) -> None:
+        super().__init__(text, frame, FUNCTIONS, frequencies)
         self.findings: dict[Topic, Any] = {}
         self._lessons = lessons
         self._blanks = blanks
-        self._blanks_are_text = False
+        self._blank_kind: Kind | None = None
 
     def study_every_call(self) -> None:
         """So that one pass serves all the calls that do not wait on another."""
@@ -65,8 +75,12 @@ class BatchScope(Scope):
     def sample_of(self, expression: ex.Numeric, call: syntax.Call) -> Sample:
         return _LearntSample(self, expression, call)
 
-    def require_all_levels(self, call: syntax.Call) -> None:
-        self.lesson("all levels", call, Labels)
+    def observed_levels(
+        self, expression: ex.Categorical, call: syntax.Call
+    ) -> Collection[str] | None:
+        own = super().observed_levels
+        found: Labels = self.lesson("observed", call, lambda: Labels(own(expression, call) or ()))
+        return found or None
 
     def categories(self, expression: ex.Column | ex.Distinct, node: syntax.Node) -> Categories:
         topic = "levels", expression_label(node)
@@ -93,25 +107,26 @@ class BatchScope(Scope):
             super().check_text(name)
 
     def _resolve(self, node: syntax.Node) -> Value:
-        """A blank column counts as numbers, unless only text makes sense in its place."""
+        """A blank column counts as numbers, unless only another kind makes sense in its place."""
         if not self._blanks:
             return super()._resolve(node)
-        if self._blanks_are_text and isinstance(node, syntax.Name) and node.name in self._blanks:
-            return Factor(ex.Column(node.name, "factor"), (), requested=False)
+        if self._blank_kind and isinstance(node, syntax.Name) and node.name in self._blanks:
+            column = ex.Column(node.name, self._blank_kind)
+            return Factor(column, (), requested=False) if column.kind == "factor" else column
         try:
             return super()._resolve(node)
         except FormulaError:
-            if self._blanks_are_text:
+            if self._blank_kind:
                 raise
-            for part, _ in syntax.walk(node):
-                if isinstance(part, syntax.Name):
+            for kind in _OTHER_KINDS:
+                self._blank_kind = kind
+                for part, _ in syntax.walk(node):
                     self._values.pop(id(part), None)
-            self._blanks_are_text = True
-            try:
-                with suppress(FormulaError):
-                    return super()._resolve(node)
-            finally:
-                self._blanks_are_text = False
+                try:
+                    with suppress(FormulaError):
+                        return super()._resolve(node)
+                finally:
+                    self._blank_kind = None
             raise
 
 
@@ -137,6 +152,7 @@ class RecordedFrame:
     """A `Frame` of what is known of a source's columns. A factor has a row for each level."""
 
     rows = 0
+    index_names = ()
 
     def __init__(
         self, names: tuple[str, ...], records: Mapping[str, ColumnRecord], findings: Findings
@@ -151,6 +167,15 @@ class RecordedFrame:
     def kind(self, name: str) -> Kind:
         return self.records[name].kind or "number"
 
+    def zone(self, name: str) -> str | None:
+        return self.records[name].zone
+
+    def storage(self, name: str) -> FloatType:
+        return np.float64
+
+    def exact(self, name: str) -> Exact | None:
+        return None
+
     def is_text(self, name: str) -> bool:
         return self.records[name].is_text
 
@@ -160,6 +185,8 @@ class RecordedFrame:
     def categories(self, name: str) -> Categories:
         census = self.findings.get(("levels", name_label(name)))
         return Categories(np.empty(0, np.intp), ()) if census is None else _categories_of(census)
+
+    stored_categories = categories
 
     def row_label(self, row: int) -> str:
         return "one row"
@@ -177,7 +204,8 @@ class _LearntSample:
     def quantiles(self, shares: Sequence[float], within: Bounds | None = None) -> list[float]:
         def study() -> Values:
             # A copy, since the batch's memory may be used again.
-            return Values(shares, (values_within(self._own(), within).copy(),))
+            values, counts = values_within(*self._own(), within)
+            return Values(shares, ((values.copy(), None if counts is None else counts.copy()),))
 
         found: list[float] = self._scope.lesson("quantiles", self._call, study)
         if within is None:
@@ -198,13 +226,15 @@ class _LearntSample:
         return self._sketch(degree + 1).orthogonal()
 
     def _sketch(self, size: int) -> Sketch:
-        found: Sketch = self._scope.lesson(
-            "sketch", self._call, lambda: Sketch.of(self._own(), size)
-        )
+        def study() -> Sketch:
+            values, counts = self._own()
+            return Sketch.of(values, size, counts)
+
+        found: Sketch = self._scope.lesson("sketch", self._call, study)
         self._require(found.count)
         return found
 
-    def _own(self) -> Floats:
+    def _own(self) -> tuple[Floats, Floats | None]:
         return self._scope.present_values(self._expression, self._call)
 
     def _require(self, count: int) -> None:

@@ -31,11 +31,13 @@ class Sketch:
     """The points themselves, while the values are no more than `size` different ones."""
 
     @staticmethod
-    def of(values: Floats, size: int) -> "Sketch":
+    def of(values: Floats, size: int, counts: Floats | None = None) -> "Sketch":
+        """Each value stands for `counts` rows."""
         sketch = Sketch(size, 0, math.inf, -math.inf, np.empty(0), np.empty(0))
         for start in range(0, len(values), _BLOCK_ROWS):
-            block = values[start : start + _BLOCK_ROWS]
-            sketch = sketch.merged(_of_values(block, np.ones(len(block)), size))
+            block = slice(start, start + _BLOCK_ROWS)
+            weights = np.ones(len(values[block])) if counts is None else counts[block].copy()
+            sketch = sketch.merged(_of_values(values[block], weights, size))
         return sketch
 
     def merged(self, later: "Sketch") -> "Sketch":

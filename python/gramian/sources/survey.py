@@ -18,7 +18,7 @@ from gramian.formula.terms import ModelTerms
 from gramian.formula.variables import FactorVariable
 from gramian.model.blueprint import Blueprint
 from gramian.model.covariance import columns_named_by
-from gramian.model.formula_specification import FormulaSpecification, specify_terms
+from gramian.model.formula_specification import FormulaSpecification, frequencies_in, specify_terms
 from gramian.model.options import Options
 from gramian.model.weights import Extras, Weighting
 from gramian.sources.batch import BatchTable
@@ -104,7 +104,8 @@ class Plan:
     def survey(self, native: object, first_row: int) -> Survey:
         columns = self.columns
         table = BatchTable(native, self.names, columns, first_row)
-        scope = BatchScope(self.formula, table, table.blanks, self.lessons)
+        frequencies = frequencies_in(table, self.extras.frequency)
+        scope = BatchScope(self.formula, table, table.blanks, self.lessons, frequencies)
         outcome: Reduction | syntax.Call
         with collecting_warnings() as warnings:
             try:

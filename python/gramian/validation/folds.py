@@ -118,7 +118,10 @@ def _labelled(fit: Fitted, given: Any, argument: str, used: Mask) -> tuple[Folds
     places = np.full(len(levels), -1)
     places[present] = np.arange(len(present))
     renumbered = recode(codes, places.tolist()).astype(np.int32, copy=False)
-    return Folds(renumbered, [levels[code] for code in present]), sizes[present]
+    labels: list[Any] = [levels[code] for code in present]
+    if column.clock and argument == "folds":
+        labels = list(map(column.clock.label, labels))
+    return Folds(renumbered, labels), sizes[present]
 
 
 def _given(fit: Fitted, labels: Any, used: Mask) -> Folds:

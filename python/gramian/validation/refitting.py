@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from gramian.arrays import Flags, Floats
 from gramian.data.rows import Computed, Feed, Rows, zeros
 from gramian.errors import DataError, collecting_warnings
 from gramian.formula.relearning import data_dependent, relearnt
+from gramian.formula.scope import Frequencies
 from gramian.formula.variables import Variable
 from gramian.model.fitted import Fitted
 from gramian.model.fitting import fit_auxiliary
@@ -37,7 +39,14 @@ def learnt_variables(fit: Fitted) -> list[Variable]:
     if not isinstance(specification, FormulaSpecification) or table is None:
         return []
     with without_repeated_warnings():
-        return data_dependent(specification.terms, table)
+        return data_dependent(specification.terms, table, _frequencies(fit))
+
+
+def _frequencies(fit: Fitted) -> Frequencies:
+    """They are the last input."""
+    if fit.specification.weighting.frequency is None:
+        return None
+    return cache(partial(fit.data.rows.numbers, -1))
 
 
 def out_of_fold(
@@ -89,8 +98,9 @@ def _relearn(
     assert isinstance(specification, FormulaSpecification)
     assert table is not None
     variables, feeds = dict(specification.variables), list(rows.feeds)
+    frequencies = _frequencies(fit)
     for old in learnt:
-        new = variables[old.label] = relearnt(specification.terms, old, table, ~held)
+        new = variables[old.label] = relearnt(specification.terms, old, table, ~held, frequencies)
         feeds[list(variables).index(old.label)] = _sparing(feed_for(new, table), held)
     model = FormulaSpecification(
         specification.terms, list(variables.values()), specification.weighting

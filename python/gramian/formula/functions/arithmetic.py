@@ -1,12 +1,12 @@
-"""The functions that work row by row, and learn nothing."""
+"""The functions that choose, list and convert values, row by row. They learn nothing."""
 
 import math
 from functools import partial
 
+from gramian.data.times import Clock
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.functions.arguments import Arguments, unnamed_arguments
-from gramian.formula.operations import MATH_FUNCTIONS
 from gramian.formula.scope import Factor, Function, Scope, Value, Vector
 
 
@@ -14,24 +14,8 @@ def _as_is(scope: Scope, call: syntax.Call) -> Value:
     return scope.value(Arguments(scope, call, ["x"])["x"])
 
 
-def _unary(operation: str, scope: Scope, call: syntax.Call) -> Value:
-    return ex.Unary(operation, scope.numeric(Arguments(scope, call, ["x"])["x"]))
-
-
-def _log(scope: Scope, call: syntax.Call) -> Value:
-    arguments = Arguments(scope, call, ["x", "base"])
-    natural = ex.Unary("log", scope.numeric(arguments["x"]))
-    if "base" not in arguments:
-        return natural
-    base = scope.numeric(arguments["base"])
-    if isinstance(base, ex.Constant) and base.value in (2, 10):
-        # These are exact at the powers of their base, which floor(log(x, 10)) relies on.
-        return ex.Unary(f"log{base.value:.0f}", natural.operand)
-    return ex.Fold(("/",), (natural, ex.Unary("log", base)))
-
-
 def _fold(operation: str, scope: Scope, call: syntax.Call) -> Value:
-    operands = tuple(map(scope.numeric, unnamed_arguments(scope, call, least=2)))
+    operands = scope.operands(unnamed_arguments(scope, call, least=2))
     return ex.Fold((operation,) * (len(operands) - 1), operands)
 
 
@@ -67,15 +51,27 @@ def _concatenate(scope: Scope, call: syntax.Call) -> Value:
     return Vector(tuple(value for node in nodes for value in scope.constants(node)))
 
 
+def _as_date(scope: Scope, call: syntax.Call) -> Value:
+    """Text is read as a date beside one anyway, and in that date's time zone."""
+    node = Arguments(scope, call, ["x"])["x"]
+    value = scope.value(node)
+    is_constant = isinstance(value, Vector) or (
+        isinstance(value, Factor) and isinstance(value.expression, ex.Text)
+    )
+    if not is_constant or any(Clock("date").read(str(c)) is None for c in scope.constants(node)):
+        message = (
+            f'{call.function.name}() takes ISO text, such as "2024-01-31". Convert a column to '
+            "dates in its table."
+        )
+        raise scope.error(node, message)
+    return value
+
+
 FUNCTIONS: dict[str, Function] = {
-    **{name: partial(_unary, name) for name in MATH_FUNCTIONS},
-    **{f"np.{name}": partial(_unary, name) for name in MATH_FUNCTIONS if name != "ceiling"},
-    "np.ceil": partial(_unary, "ceiling"),
-    "log": _log,
     "I": _as_is,
     "c": _concatenate,
-    "is.na": _is_missing,
-    "as.numeric": partial(_unary, "+"),
+    **dict.fromkeys(("is.na", "np.isnan"), _is_missing),
+    **dict.fromkeys(("as.Date", "as.POSIXct"), _as_date),
     **dict.fromkeys(("ifelse", "np.where"), _if_else),
     **dict.fromkeys(("pmin", "np.minimum"), partial(_fold, "pmin")),
     **dict.fromkeys(("pmax", "np.maximum"), partial(_fold, "pmax")),

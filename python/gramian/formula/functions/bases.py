@@ -6,13 +6,14 @@ from functools import cache, partial
 
 from gramian.errors import warn
 from gramian.formula import syntax
-from gramian.formula.expressions import Numeric
+from gramian.formula.calendar import day_label
+from gramian.formula.expressions import Numeric, clock_of
 from gramian.formula.functions.arguments import Arguments
 from gramian.formula.labels import expression_label, level_label
 from gramian.formula.polynomials import RawPolynomial
 from gramian.formula.samples import Sample
 from gramian.formula.scope import MAX_COUNT, Expanded, Function, Scope, Value
-from gramian.formula.splines import CUBIC, b_spline, knot_shares, natural_spline
+from gramian.formula.splines import CUBIC, b_spline, knot_shares, natural_spline, off_boundary
 
 # The work per row grows as the degree's square, and more knots do better than a higher degree.
 _MAX_SPLINE_DEGREE = 20
@@ -61,13 +62,13 @@ def _knots(
     """The inner and the boundary knots. Each inner knot adds a column to `fewest_columns`."""
     # A spline whose knots are all given learns nothing.
     sample = cache(partial(scope.sample, operand, call))
-    low, high = boundary = _boundary(scope, call, arguments, sample)
+    low, high = boundary = _boundary(scope, call, arguments, operand, sample)
     if "knots" in arguments:
-        inner = scope.numbers(arguments["knots"])
+        inner = scope.numbers_like(operand, arguments["knots"])
         if len(inner) > MAX_COUNT:
             raise scope.error(arguments["knots"], f"A spline has at most {MAX_COUNT:,} knots.")
         if not all(low <= knot <= high for knot in inner):
-            ends = f"{level_label(low)} and {level_label(high)}"
+            ends = " and ".join(_shown(end, operand) for end in boundary)
             message = f"The knots must lie between the boundary knots, {ends}."
             raise scope.data_error(arguments["knots"], message)
         return inner, boundary
@@ -79,15 +80,32 @@ def _knots(
     inner = sample().quantiles(knot_shares(count), boundary)
     if not inner:
         raise scope.data_error(call, "No value lies between the boundary knots.")
-    return inner, boundary
+    moved = off_boundary(inner, boundary)
+    # bs() is still defined then, and its empty columns are reported as aliased.
+    if call.function.name == "ns" and (low in moved or high in moved):
+        message = (
+            f"{expression_label(call)}: so many values are {_shown(moved[0], operand)} that every "
+            "knot falls on that boundary knot. Give the knots, or a larger df."
+        )
+        raise scope.data_error(call, message)
+    return moved, boundary
+
+
+def _shown(knot: float, operand: Numeric) -> str:
+    clock = clock_of(operand)
+    return day_label(knot, clock) if clock else level_label(knot)
 
 
 def _boundary(
-    scope: Scope, call: syntax.Call, arguments: Arguments, sample: Callable[[], Sample]
+    scope: Scope,
+    call: syntax.Call,
+    arguments: Arguments,
+    operand: Numeric,
+    sample: Callable[[], Sample],
 ) -> tuple[float, float]:
     if "Boundary.knots" in arguments:
         node = arguments["Boundary.knots"]
-        ends = sorted(scope.numbers(node))
+        ends = sorted(scope.numbers_like(operand, node))
         if len(ends) != 2 or not 0 < ends[1] - ends[0] < math.inf:
             raise scope.error(node, "Boundary.knots must be two different, finite numbers.")
         return ends[0], ends[1]

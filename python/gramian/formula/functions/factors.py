@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from gramian.data.times import Clock
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
+from gramian.formula.calendar import PERIODS, day_label, period_starts
 from gramian.formula.functions.arguments import Arguments
 from gramian.formula.intervals import Intervals, equal_breaks, interval_labels
 from gramian.formula.labels import expression_label
-from gramian.formula.scope import Factor, Function, Scope, Value
+from gramian.formula.scope import MAX_COUNT, Factor, Function, Scope, Value
 from gramian.formula.variables import Contrast
 from gramian.text import did_you_mean, listing
 
@@ -28,7 +30,7 @@ def _factor(scope: Scope, call: syntax.Call) -> Value:
     value = scope.single(node)
     expression = scope.categorical(node)
     if "levels" in arguments:
-        levels = _given_labels(scope, arguments["levels"])
+        levels = _given_labels(scope, arguments["levels"], expression)
         if len(set(levels)) < len(levels):
             raise scope.error(arguments["levels"], "A level is listed twice.")
     else:
@@ -39,9 +41,10 @@ def _factor(scope: Scope, call: syntax.Call) -> Value:
             levels = tuple(level for level in levels if level in present)
     if "levels" not in arguments and "labels" not in arguments:
         return Factor(expression, levels)
-    if "levels" not in arguments:
-        scope.require_all_levels(call)
-    labels = _new_labels(scope, arguments, levels)
+    counted = levels if "levels" in arguments else _counted_levels(scope, expression, levels, call)
+    # The other levels have no rows in the fit, so what they are called does not matter.
+    others = tuple([level for level in levels if level not in counted]) if counted != levels else ()
+    levels, labels = counted + others, _new_labels(scope, arguments, counted) + others
     relabelled = ex.Relabel(expression, levels, labels, drops_others="levels" in arguments)
     return Factor(relabelled, tuple(dict.fromkeys(labels)))
 
@@ -59,15 +62,36 @@ def _relevel(scope: Scope, call: syntax.Call) -> Value:
     factor = scope.factor(node)
     if all(type(constant) is float for constant in scope.constants(reference)):
         position = arguments.number("ref")
-        scope.require_all_levels(call)
-        if not (position.is_integer() and 1 <= position <= len(factor.levels)):
+        counted = _counted_levels(scope, factor.expression, factor.levels, call)
+        levels = factor.levels if _has_fixed_levels(scope, value) else counted
+        if not (position.is_integer() and 1 <= position <= len(levels)):
             message = (
-                f"A number as ref is a position, from 1 to {len(factor.levels)}. To name a level, "
+                f"A number as ref is a position, from 1 to {len(levels)}. To name a level, "
                 "put it in quotes."
             )
             raise scope.error(reference, message)
-        return _with_first(factor, factor.levels[int(position) - 1])
+        return _with_first(factor, levels[int(position) - 1])
     return _with_first(factor, _named_level(scope, factor, reference))
+
+
+def _counted_levels(
+    scope: Scope, expression: ex.Categorical, levels: tuple[str, ...], call: syntax.Call
+) -> tuple[str, ...]:
+    """Those that the repeated rows would have, under frequency weights."""
+    observed = scope.observed_levels(expression, call)
+    return levels if observed is None else tuple([each for each in levels if each in observed])
+
+
+def _has_fixed_levels(scope: Scope, value: ex.Numeric | Factor) -> bool:
+    """Whether a level has its position even if it has no rows."""
+    if not isinstance(value, Factor) or isinstance(value.expression, ex.Cut | ex.Relabel):
+        return True
+    column = value.expression
+    return (
+        not value.requested
+        and isinstance(column, ex.Column)
+        and not scope.frame.is_text(column.name)
+    )
 
 
 def _contrasts(scope: Scope, call: syntax.Call) -> Value:
@@ -93,20 +117,48 @@ def _cut(scope: Scope, call: syntax.Call) -> Value:
     parameters = ["x", "breaks", "labels", "include.lowest", "right", "dig.lab"]
     arguments = Arguments(scope, call, parameters)
     operand = scope.numeric(arguments["x"])
-    breaks = tuple(sorted(scope.numbers(arguments["breaks"])))
-    if len(breaks) == 1:
-        extremes = scope.sample(operand, call).extremes()
-        breaks = equal_breaks(*extremes, arguments.count("breaks", least=2))
-    if len(set(breaks)) < len(breaks):
-        raise scope.data_error(arguments["breaks"], "The breaks are not all different.")
+    clock = ex.clock_of(operand) if ex.is_date(operand) else None
+    node = arguments["breaks"]
+    if len(given := scope.constants(node)) > 1:
+        breaks = tuple(sorted(scope.numbers_like(operand, node)))
+        operand, bounds = scope.against(operand, node)
+    else:
+        if clock and isinstance(given[0], str):
+            breaks = _calendar_breaks(scope, call, node, operand, clock)
+        else:
+            scope.numbers(node)
+            extremes = scope.sample(operand, call).extremes()
+            breaks = equal_breaks(*extremes, arguments.count("breaks", least=2))
+        bounds = list(breaks)
+    if len(set(bounds)) < len(bounds):
+        raise scope.data_error(node, "The breaks are not all different.")
+    # As in R, an interval of dates holds its first day, and is named by it.
     intervals = Intervals(
         breaks,
-        closed_right=arguments.flag("right", default=True),
+        closed_right=arguments.flag("right", default=not clock),
         closed_ends=arguments.flag("include.lowest", default=False),
     )
-    automatic = interval_labels(intervals, arguments.count("dig.lab", default=3))
+    if clock:
+        automatic = tuple([day_label(start, clock) for start in breaks[:-1]])
+    else:
+        automatic = interval_labels(intervals, arguments.count("dig.lab", default=3))
     labels = _new_labels(scope, arguments, automatic)
-    return Factor(ex.Cut(operand, intervals, labels), tuple(dict.fromkeys(labels)))
+    cut = ex.Cut(operand, replace(intervals, breaks=tuple(sorted(bounds))), labels)
+    return Factor(cut, tuple(dict.fromkeys(labels)))
+
+
+def _calendar_breaks(
+    scope: Scope, call: syntax.Call, node: syntax.Node, operand: ex.Numeric, clock: Clock
+) -> tuple[float, ...]:
+    period = str(scope.constants(node)[0]).removesuffix("s")
+    if period not in PERIODS:
+        periods = listing(map(repr, PERIODS))
+        raise scope.error(node, f"breaks is a list of dates, a number, or one of {periods}.")
+    first, last = scope.sample(operand, call).extremes()
+    if (starts := period_starts(first, last, period, clock, MAX_COUNT)) is None:
+        message = f"These dates do not fit {MAX_COUNT:,} {period}s in the years 1 to 9999."
+        raise scope.data_error(node, message)
+    return starts
 
 
 def _with_first(factor: Factor, first: str) -> Factor:
@@ -115,7 +167,7 @@ def _with_first(factor: Factor, first: str) -> Factor:
 
 
 def _named_level(scope: Scope, factor: Factor, node: syntax.Node) -> str:
-    level, *others = _given_labels(scope, node)
+    level, *others = _given_labels(scope, node, factor.expression)
     if others:
         raise scope.error(node, "There is only one reference level.")
     if level not in factor.levels and scope.has_all_levels:
@@ -126,8 +178,10 @@ def _named_level(scope: Scope, factor: Factor, node: syntax.Node) -> str:
     return level
 
 
-def _given_labels(scope: Scope, node: syntax.Node) -> tuple[str, ...]:
-    labels = scope.labels(node)
+def _given_labels(
+    scope: Scope, node: syntax.Node, of: ex.Categorical | None = None
+) -> tuple[str, ...]:
+    labels = scope.labels(node, of)
     if None in labels:
         raise scope.error(node, "The missing value cannot be a level.")
     return tuple(map(str, labels))

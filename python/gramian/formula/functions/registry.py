@@ -1,10 +1,11 @@
 """Every function that a formula may call, by name. Nothing else can be called."""
 
-from gramian.formula.functions import arithmetic, bases, factors, statistics
+from gramian.formula.functions import arithmetic, bases, factors, mathematics, statistics
 from gramian.formula.scope import Function
 
 FUNCTIONS: dict[str, Function] = {
     **arithmetic.FUNCTIONS,
+    **mathematics.FUNCTIONS,
     **statistics.FUNCTIONS,
     **bases.FUNCTIONS,
     **factors.FUNCTIONS,

@@ -16,13 +16,18 @@ _QUARTILES = [0.0, 0.25, 0.5, 0.75, 1.0]
 
 
 def _statistic(
-    compute: Callable[[Sample], SupportsFloat], scope: Scope, call: syntax.Call
+    compute: Callable[[Sample], SupportsFloat],
+    scope: Scope,
+    call: syntax.Call,
+    *,
+    is_location: bool = True,
 ) -> Value:
     arguments = Arguments(scope, call, ["x"], ["na.rm"])
     result = float(compute(_sample(scope, call, arguments)))
     if not math.isfinite(result):
         raise scope.data_error(call, f"{expression_label(call)} is undefined for these values.")
-    return ex.Constant(result)
+    is_date = is_location and ex.is_date(scope.numeric(arguments["x"]))
+    return ex.as_date(result) if is_date else ex.Constant(result)
 
 
 def _quantile(scope: Scope, call: syntax.Call) -> Value:
@@ -30,7 +35,8 @@ def _quantile(scope: Scope, call: syntax.Call) -> Value:
     shares = scope.numbers(arguments["probs"]) if "probs" in arguments else _QUARTILES
     if not all(0 <= share <= 1 for share in shares):
         raise scope.error(arguments["probs"], "probs must lie between 0 and 1.")
-    return Vector(tuple(_sample(scope, call, arguments).quantiles(shares)))
+    values = tuple(_sample(scope, call, arguments).quantiles(shares))
+    return Vector(values, are_dates=ex.is_date(scope.numeric(arguments["x"])))
 
 
 def _sample(scope: Scope, call: syntax.Call, arguments: Arguments) -> Sample:
@@ -66,7 +72,7 @@ FUNCTIONS: dict[str, Function] = {
     **dict.fromkeys(("median", "np.median"), partial(_statistic, lambda s: s.quantiles([0.5])[0])),
     **dict.fromkeys(("min", "np.min"), partial(_statistic, lambda s: s.extremes()[0])),
     **dict.fromkeys(("max", "np.max"), partial(_statistic, lambda s: s.extremes()[1])),
-    "sd": partial(_statistic, lambda s: s.spread_about(s.mean())),
+    "sd": partial(_statistic, lambda s: s.spread_about(s.mean()), is_location=False),
     "quantile": _quantile,
     "scale": _scale,
 }

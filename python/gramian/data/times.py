@@ -1,0 +1,192 @@
+"""Dates and durations as exact counts of nanoseconds, and their ISO 8601 text.
+
+A date counts from 1970-01-01 in UTC, and a time of day from midnight.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from decimal import Decimal
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gramian.data.frame import Kind
+from gramian.errors import DataError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Nanoseconds: TypeAlias = int | Decimal
+"""A Decimal only for NumPy's finer units."""
+
+SECOND = 10**9
+DAY = 86_400 * SECOND
+TICKS: dict[str, Nanoseconds] = {
+    "D": DAY,
+    "s": SECOND,
+    "ms": 10**6,
+    "us": 10**3,
+    "ns": 1,
+    "ps": Decimal("1e-3"),
+    "fs": Decimal("1e-6"),
+    "as": Decimal("1e-9"),
+}
+TIME_KINDS = ("date", "duration")
+
+_EPOCH = datetime(1970, 1, 1)
+# Python's years run from 1 to 9999. Beyond these seconds, a zone keeps the offset it has there.
+_ZONED_SECONDS = (-62 * 10**9, 253 * 10**9)
+_CLOCK = r"(\d{1,2}):(\d\d)(?::(\d\d(?:\.\d+)?))?"
+_ISO_DATE = re.compile(rf"(\d{{4}}-\d\d-\d\d)(?:[ T]{_CLOCK} ?(Z|[-+]\d\d(?::?\d\d)?)?)?")
+_DURATION = re.compile(rf"(-)?(?=\d)(?:(\d+) days? ?)?(?:{_CLOCK})?")
+_OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)?")
+
+
+class Clock(NamedTuple):
+    """What a column of times counts, and the zone in which its dates are read and written."""
+
+    kind: Kind
+    zone: str | None = None
+
+    def label(self, count: Nanoseconds | float) -> str:
+        """No two instants share one, and it does not depend on the unit they were stored in."""
+        nanoseconds = Decimal(repr(count)) if isinstance(count, float) else count
+        if self.kind == "duration":
+            days, rest = _split(max(nanoseconds, -nanoseconds), DAY)
+            parts = [f"{days} day{'s' * (days > 1)}"] if days else []
+            parts += [_clock_text(rest)] if rest or not days else []
+            return "-" * (nanoseconds < 0) + " ".join(parts)
+        suffix = ""
+        if self.zone is not None:
+            seconds = min(max(int(nanoseconds // SECOND), _ZONED_SECONDS[0]), _ZONED_SECONDS[1])
+            local = datetime.fromtimestamp(seconds, _zone(self.zone))
+            offset = local.utcoffset() or timedelta()
+            nanoseconds += _span(offset)
+            # When clocks go back, an hour comes twice.
+            suffix = _offset_text(offset) if local.fold else ""
+        days, rest = _split(nanoseconds, DAY)
+        day = str(np.datetime64(days, "D"))
+        return f"{day} {_clock_text(rest)}{suffix}" if rest or suffix else day
+
+    def read(self, text: str) -> Nanoseconds | None:
+        """None if `text` spells no such time."""
+        if self.kind == "duration":
+            if not (match := _DURATION.fullmatch(text)):
+                return None
+            sign, days, *clock = match.groups()
+            return (-1 if sign else 1) * (int(days or 0) * DAY + _clock_value(*clock))
+        if not (match := _ISO_DATE.fullmatch(text)):
+            return None
+        day, hours, minutes, seconds, offset = match.groups()
+        whole, fraction = _split(_clock_value("0", "0", seconds), SECOND)
+        try:
+            of_day = time(int(hours or 0), int(minutes or 0), whole)
+            local = datetime.combine(date.fromisoformat(day), of_day)
+            zone = _zone(offset or self.zone or "Z")
+        except ValueError:
+            return None
+        return _span(local - _EPOCH) - _span(zone.utcoffset(local) or timedelta()) + fraction
+
+    def as_pandas(self, values: Sequence[Any] | NDArray[Any]) -> "pd.Index[Any]":
+        """Nanoseconds as pandas' times, or as their labels if it has no unit for them."""
+        import pandas as pd
+
+        is_array = isinstance(values, np.ndarray)
+        counts = np.asarray(values, None if is_array else object)
+        for unit in ("us", "ns"):
+            ticks = counts // TICKS[unit]
+            if not (counts % TICKS[unit]).any() and abs(ticks).max(initial=0) < 2**63:
+                if self.kind == "duration":
+                    return pd.TimedeltaIndex(ticks.astype(np.int64).view(f"m8[{unit}]"))
+                dates = pd.DatetimeIndex(ticks.astype(np.int64).view(f"M8[{unit}]"))
+                return dates.tz_localize(UTC).tz_convert(self.zone) if self.zone else dates
+        return pd.Index(list(map(self.label, counts.tolist())))
+
+
+def in_nanoseconds(ticks: NDArray[Any], tick: Nanoseconds) -> NDArray[Any]:
+    """Of sorted ticks. They become Python's numbers only if 64 bits cannot hold them."""
+    largest = max(-int(ticks[0]), int(ticks[-1]), 1) if ticks.size else 1
+    fits = isinstance(tick, int) and largest * tick < 2**63
+    scaled: NDArray[Any] = ticks.astype(np.int64 if fits else object) * tick
+    return scaled
+
+
+def label_of(value: date | time | timedelta) -> str:
+    """Of one of Python's or pandas' times."""
+    if isinstance(value, timedelta):
+        return Clock("duration").label(_span(value))
+    if isinstance(value, time):
+        return Clock("duration").label(_span(datetime.combine(_EPOCH, value, None) - _EPOCH))
+    if not isinstance(value, datetime):
+        return value.isoformat()
+    since = value - (_EPOCH if value.tzinfo is None else _EPOCH.replace(tzinfo=UTC))
+    return Clock("date", zone_name(value.tzinfo)).label(_span(since))
+
+
+def zone_name(zone: tzinfo | str | None) -> str | None:
+    """The zone's name in the IANA database, or its fixed offset."""
+    if zone is None:
+        return None
+    name = zone if isinstance(zone, str) else getattr(zone, "key", getattr(zone, "zone", None))
+    if name is None and isinstance(zone, tzinfo):
+        offset = zone.utcoffset(None)
+        # dateutil shows a zone's name only as the path of its file.
+        path = re.search(r"tzfile\('(?:.*zoneinfo/)?([^/].*)'\)", repr(zone))
+        name = _offset_text(offset) if offset is not None else path and path[1]
+    return "UTC" if name in (None, "+00:00", "Z", "Etc/UTC") else name
+
+
+def require_same_clock(name: str, fitted: str | None, new: str | None) -> None:
+    """Times without a zone count as UTC, so beside another zone they would be hours out."""
+    if (fitted is None) != (new is None) and (fitted or new) != "UTC":
+        had, has = (f"the time zone {zone}" if zone else "no time zone" for zone in (fitted, new))
+        raise DataError(
+            f"The column {name} had {had} when the model was fitted, and has {has} in this table. "
+            + ("Give it its zone." if fitted else "Convert it to the fitted times, with no zone.")
+        )
+
+
+@lru_cache(32)
+def _zone(name: str) -> tzinfo:
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+    if name in ("Z", "UTC"):
+        return UTC
+    if match := _OFFSET.fullmatch(name):
+        offset = timedelta(hours=int(match[2]), minutes=int(match[3] or 0))
+        return timezone(-offset if match[1] == "-" else offset)
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError):
+        raise DataError(f"The time zone {name!r} is unknown. Install or upgrade tzdata.") from None
+
+
+def _split(value: Nanoseconds, unit: int) -> tuple[int, Nanoseconds]:
+    """As `divmod` of integers. That of a Decimal rounds towards zero."""
+    whole = int(value // unit)
+    whole -= whole * unit > value
+    return whole, value - whole * unit
+
+
+def _span(span: timedelta) -> int:
+    microseconds = (span.days * 86_400 + span.seconds) * 10**6 + span.microseconds
+    return microseconds * 1000 + int(getattr(span, "nanoseconds", 0))
+
+
+def _clock_text(nanoseconds: Nanoseconds) -> str:
+    seconds, rest = _split(nanoseconds, SECOND)
+    fraction = f"{Decimal(rest).scaleb(-9):f}".rstrip("0")[1:] if rest else ""
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{fraction}"
+
+
+def _clock_value(hours: str | None, minutes: str | None, seconds: str | None) -> Nanoseconds:
+    value = (int(hours or 0) * 3600 + int(minutes or 0) * 60 + Decimal(seconds or 0)) * SECOND
+    return int(value) if value == int(value) else value
+
+
+def _offset_text(offset: timedelta) -> str:
+    minutes = abs(offset) // timedelta(minutes=1)
+    return f"{'-' if offset < timedelta() else '+'}{minutes // 60:02}:{minutes % 60:02}"
