@@ -48,7 +48,7 @@ def _index(factor: AbsorbedFactor) -> "pd.Index[Any]":
     import pandas as pd
 
     arrays = [
-        pd.Index(grouping.levels, name=grouping.label).take(members)
+        grouping.index().take(members)
         for grouping, members in zip(factor.groupings, factor.members(), strict=True)
     ]
     return arrays[0] if len(arrays) == 1 else pd.MultiIndex.from_arrays(arrays)

@@ -17,7 +17,7 @@ from gramian.model.fitted import Fitted
 from gramian.model.options import MissingName, Options
 from gramian.model.wald import sums_of_squared_z
 from gramian.model.weights import Extras
-from gramian.panels.keys import Partition, group_rows
+from gramian.panels.keys import Partition, group_rows, places_among
 from gramian.panels.panel import Panel, Results, fit_pooled
 from gramian.text import counted
 
@@ -118,7 +118,7 @@ class GroupFits(Panel):
             )
         partition = group_rows(self._key_columns, new, "new")
         rows = self._new_rows(new)
-        places = self.index.get_indexer(partition.labels)
+        places = places_among(self.index, partition.labels)
         fit_of_row = recode(partition.codes, places).astype(np.int32)
         if unseen := int(np.count_nonzero((fit_of_row < 0) & (partition.codes >= 0))):
             warn(f"In a group that was not fitted, and so NaN: {counted(unseen, 'row')}.")

@@ -6,7 +6,8 @@ Each keyword is a name in the file, and never changes. The classes and attribute
 from typing import NamedTuple
 
 from gramian.arrays import Floats
-from gramian.model.array_specification import ArraySpecification
+from gramian.data.times import TIME_KINDS
+from gramian.model.array_specification import ArraySpecification, TimePredictor
 from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.specification import Specification
@@ -20,6 +21,7 @@ from gramian.saving.codecs import (
     NamedArrays,
     Nullable,
     OneOf,
+    Plain,
     Reals,
     Record,
 )
@@ -77,6 +79,14 @@ _PART = Record(PartOutline, variable=("variable", COUNT), all_levels=("full_dumm
 _TERM = Record(TermOutline, label=("label", TEXT), parts=("parts", ListOf(_PART)))
 
 
+_TIME_PREDICTOR = Record(
+    TimePredictor,
+    predictor=("place", COUNT),
+    holds=("kind", Plain(str, "a kind of time", TIME_KINDS)),
+    time_zone=("zone", Nullable(TEXT)),
+)
+
+
 def _is_array_model(model: ArraySpecification) -> bool:
     width = len(model.predictors)
     return (
@@ -107,7 +117,10 @@ _DESIGN = OneOf(
         response=("response", TEXT),
         intercept=("intercept", FLAG),
         weights=("weighting", _WEIGHTS),
-    ).where(_is_array_model),
+        times=("times", Nullable(ListOf(_TIME_PREDICTOR))),
+    )
+    .since_version_2(times=None)
+    .where(_is_array_model),
 )
 
 # The core writes these, and checks their sizes and indexes as it reads them.
