@@ -97,3 +97,13 @@ def test_errors(gramian, fit, words, status, message):
     Path("new.csv").write_text("x,g\n1,x\n")
     os.link("new.csv", "link.csv")
     gramian(*words).fails(status, message)
+
+
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+@pytest.mark.parametrize("formula", ["y ~ t", "y ~ factor(t)", "y ~ I(t > '2024-01-02') | firm"])
+def test_dates_are_read_back_as_the_fit_had_them(gramian, stores, formula, zone):
+    stores["t"] = pd.date_range("2024-01-01", periods=4, tz=zone).repeat(30)
+    fit = gm.lm(formula, stores)
+    fit.save("m.json")
+    stores.to_csv("new.csv", index=False)
+    np.testing.assert_allclose(frame_of(gramian(*PREDICT)).fit, fit.fitted)
