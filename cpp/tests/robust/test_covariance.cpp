@@ -33,6 +33,26 @@ Reals sandwich(const Reference& r, const std::function<Real(Index a, Index b, In
   return sum;
 }
 
+/// (V + |V|) / 2, where |V| is V times its sign, which the Newton-Schulz iteration finds.
+Reals without_negative_part(Reals matrix, Index p) {
+  const auto times = [&](const Reals& a, const Reals& b) {
+    Reals product(p * p);
+    for (Index k = 0; k < p * p * p; ++k) product[k / p] += a[k / p / p * p + k % p] * b[k % p * p + k / p % p];
+    return product;
+  };
+  Real norm = 0;
+  for (const Real entry : matrix) norm += std::abs(entry);
+  Reals sign = matrix;
+  for (Real& entry : sign) entry /= norm;
+  for (int step = 0; step < 100; ++step) {
+    const Reals cube = times(sign, times(sign, sign));
+    for (Index k = 0; k < p * p; ++k) sign[k] = (3 * sign[k] - cube[k]) / 2;
+  }
+  const Reals magnitude = times(sign, matrix);
+  for (Index k = 0; k < p * p; ++k) matrix[k] = (matrix[k] + magnitude[k]) / 2;
+  return matrix;
+}
+
 void check_estimator(const Sample& sample, const RobustOptions& options, const Reals& expected) {
   const Context context(sample.rows(), "rows, estimator", int(options.estimator));
   on_each_isa([&] {
@@ -83,13 +103,13 @@ TEST(clustered_covariances_follow_their_formulas) {
     check_estimator(
         sample, {Estimator::cluster, {firms}},
         sandwich(r, [&](Index a, Index b, Index) { return way(firms[a] == firms[b], 13); }));
-    // Two ways can give a negative variance, which is likelier with many columns.
     if (r.p() != 8) continue;
-    check_estimator(sample, {Estimator::cluster, {firms, years}},
-                    sandwich(r, [&](Index a, Index b, Index) {
-                      const bool firm = firms[a] == firms[b], year = years[a] == years[b];
-                      return way(firm, 13) + way(year, 7) - way(firm && year, 91);
-                    }));
+    const RobustOptions two_ways{Estimator::cluster, {firms, years}};
+    const Reals sum = sandwich(r, [&](Index a, Index b, Index) {
+      const bool firm = firms[a] == firms[b], year = years[a] == years[b];
+      return way(firm, 13) + way(year, 7) - way(firm && year, 91);
+    });
+    check_estimator(sample, two_ways, without_negative_part(sum, r.p()));
   }
 }
 
@@ -173,18 +193,7 @@ TEST(an_indefinite_two_way_covariance_loses_just_its_negative_part) {
   const RobustCovariance robust =
       robust_covariance(sample.fit(), sample.table(), {Estimator::cluster, {firms, years}});
   CHECK(robust.negative_eigenvalues > 0);
-  // What is kept and what is taken away have no direction in common.
-  const Index p = r.p();
-  for (Index i = 0; i < p; ++i) {
-    CHECK(robust.matrix[i * p + i] > std::max<Real>(sum[i * p + i], 0));
-    for (Index j = 0; j < p; ++j) {
-      Real product = 0;
-      for (Index k = 0; k < p; ++k) {
-        product += robust.matrix[i * p + k] * (robust.matrix[k * p + j] - sum[k * p + j]);
-      }
-      CHECK_CLOSE(double(product), 0, ten_digits, robust.matrix[0] * robust.matrix[0]);
-    }
-  }
+  check_covariance(robust.matrix, without_negative_part(sum, r.p()));
 }
 
 TEST(hc3_keeps_its_digits_beside_a_dominant_row) {

@@ -24,6 +24,8 @@ void check_sizes(const State& good, const std::function<void(const State&)>& res
     CHECK_THROWS(DataError, "damaged", restore(bad));
     bad[entry.first].resize(entry.second.size() - 1);
     CHECK_THROWS(DataError, "damaged", restore(bad));
+    // Version 1 of the format lacks these.
+    if (entry.first == "lags" || entry.first == "negative_eigenvalues") continue;
     bad.erase(entry.first);
     CHECK_THROWS(DataError, "damaged", restore(bad));
   }
