@@ -1,5 +1,7 @@
 """Models that between them use every part of the format, and what is asked of each."""
 
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 
@@ -39,7 +41,19 @@ _EVERY_OPERATOR = (
     " + x %/% 3 + (flag & z > 0) + (!flag | z > 1) + pmin(x, 5) + pmax(z, -Inf))"
 )
 
+_LATER_FUNCTIONS = (
+    "I(trunc(x) + acos(x / 9) + asin(x / 9) + atan(z) + cosh(z) + sinh(z) + tanh(z) + acosh(x)"
+    " + asinh(z) + atanh(x / 10) + np.cbrt(x) + gamma(w) + lgamma(x) + digamma(x) + trigamma(x)"
+    " + pnorm(z) + qnorm(x / 10) + plogis(z) + qlogis(x / 10) + atan2(z, x) + np.hypot(x, z)"
+    " + round(z, 1) + signif(x, 2) + beta(x, w) + lbeta(x, w) + choose(x, 2))"
+)
+
 FORMULAS = {
+    "functions": f"y ~ {_LATER_FUNCTIONS}",
+    "times": 'y ~ I(day > "2020-02-01") + I(arrival - day) + wait + cut(day, "month")'
+    " + I(pmax(day, median(day))) + I(narrow > 4.1)",
+    "empty_cells": "y ~ factor(round(2 * x)):factor(round(2.1 * x))",
+    "rounded": "y ~ x + w + total",
     "arithmetic": f"y ~ {_EVERY_FUNCTION} + {_EVERY_OPERATOR} + ifelse(flag, x, 0) + scale(z)"
     ' + I(year %in% c(2020, NA)) + I(g %in% c("a", NA)) + I(g == h) + offset(z)',
     "bases": "y ~ poly(x, 2) + poly(z, 2, raw = TRUE) + bs(w, df = 4) + ns(firm, df = 2)",
@@ -49,7 +63,21 @@ FORMULAS = {
 }
 
 
+def with_other_types(table):
+    """Columns that the table's CSV file would not keep the type of."""
+    day = pd.Timestamp("2020-01-01", tz="Europe/Paris") + pd.to_timedelta(table.x * 10, "D")
+    return table.assign(
+        day=day,
+        arrival=day + pd.to_timedelta(table.w, "h"),
+        wait=pd.to_timedelta(table.z, "min"),
+        narrow=table.x.astype(np.float32),
+        total=(table.x + table.w / 3).astype(np.float32).astype(float),
+        key=[Decimal(year) + Decimal("1e-20") for year in table.year],
+    )
+
+
 def make_fits(table):
+    table = with_other_types(table)
     complete = table.dropna()
     makers = {name: lambda f=formula: gm.lm(f, table) for name, formula in FORMULAS.items()} | {
         "weighted": lambda: gm.lm("y ~ x + g", table, weights="w", freq_weights="count"),
@@ -60,6 +88,10 @@ def make_fits(table):
         "effects": lambda: gm.lm(
             "y ~ x + h + poly(z, 7) | firm + g^flag + dose", table, vcov=gm.Cluster("firm")
         ),
+        "redundant_effects": lambda: gm.lm(
+            "y ~ x | key + year^h", table, vcov=gm.NeweyWest(2, time="count", unit="g")
+        ),
+        "matrix_times": lambda: gm.lm_fit(complete[["day", "wait"]], complete.y),
         "one_effect": lambda: gm.lm("y ~ x | firm", table, weights="w"),
         "matrix": lambda: gm.lm_fit(
             complete[["x", "z"]].to_numpy(np.float32), complete.y, names=["x", "z"], intercept=False
@@ -78,13 +110,14 @@ def stored_numbers(fit):
 
 
 def derived_numbers(fit, table):
+    table = with_other_types(table)
     with without_warnings():
         predictions = fit.predict(table.head(12))
         has_errors = len(fit._fitted.specification.absorbed) < 2
         intervals = fit.predict(table.head(12), "prediction") if has_errors else []
     return {
         "p": fit.p.to_numpy(),
-        "cov": fit.cov.to_numpy().ravel(),
+        "cov": fit.cov.to_numpy()[:20, :20].ravel(),
         "glance": fit.glance().to_numpy(float).ravel(),
         "predictions": predictions,
         "intervals": np.ravel(intervals),

@@ -43,8 +43,8 @@ def test_a_truncated_file(path, kept, words):
 
 
 def test_a_newer_version_says_to_upgrade(path):
-    path.write_text('{"format": "gramian-model", "version": 2, "anything": []}')
-    with pytest.raises(gm.DataError, match=r"newer gramian, in version 2.*--upgrade"):
+    path.write_text('{"format": "gramian-model", "version": 99, "anything": []}')
+    with pytest.raises(gm.DataError, match=r"newer gramian, in version 99.*--upgrade"):
         gm.load(path)
 
 

@@ -44,6 +44,9 @@ struct LaneRules {
   /// For each model column and the response, the share of its norm that storage may have moved.
   const double* roundings;
 
+  /// For each model column, the two parts of RankRule::most_rounding.
+  const double* most_roundings;
+
   /// For each model column, whether the fit of all the rows has a coefficient for it.
   const char* in_pooled_fit;
 

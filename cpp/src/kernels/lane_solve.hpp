@@ -117,7 +117,18 @@ class LaneSolver {
   }
 
   Vec revised_rounding(Index j, Remainder left, Flags in_doubt) {
-    const Vec per_row = 1 / root(summary_.weight().high), norms = root(left.squares);
+    const Vec root_weight = root(summary_.weight().high);
+    Vec most = left.rounding;
+    for (Index k = first_; k <= j; ++k) {
+      const Vec own = larger(rules_.most_roundings[2 * k] * facts_[k].norm,
+                             rules_.most_roundings[2 * k + 1] * root_weight * per(facts_[k].unit));
+      most += k < j ? magnitude(at(k, j).high) * own : own;
+    }
+    // A timestamp is in doubt in every window, but seldom within reach of any rounding.
+    in_doubt &= ~exceeds(left.squares, most);
+    if (!any(in_doubt)) return left.rounding;
+
+    const Vec per_row = 1 / root_weight, norms = root(left.squares);
     // The pivot's row is free until the sweep.
     for (Index k = 0; k <= j; ++k) {
       const Vec coefficient = k < j ? magnitude(at(k, j).high) : broadcast(1);

@@ -23,8 +23,8 @@ constexpr int float32_digits = 7;
 // Beyond this power of ten, scaling a value to 15 digits could overflow.
 constexpr int most_order = 280;
 
-// By then a longer value would have been seen, if one in 50 were.
-constexpr double enough_values = 256;
+// The sample is one value in 64, within these bounds, which keeps it a small part of any pass.
+constexpr Index rows_per_value = 64, fewest_values = 64, most_values = 256;
 
 // Columns that are mostly zeros are searched in this many rows, or an eighth of all if more.
 constexpr Index searched_rows = 8192;
@@ -158,6 +158,8 @@ void sample_digits(const Kernels& kernels, const RowRange& range, const Design& 
     const int input = layout.products[j][0];
     if (is_predictor[input]) wanted.push_back(j);
   }
+  const auto enough_values =
+      static_cast<double>(std::clamp(range.rows() / rows_per_value, fewest_values, most_values));
   const auto look_at = [&](const Block& block) {
     std::erase_if(wanted, [&](Index j) {
       Digits& own = seen[layout.products[j][0]];

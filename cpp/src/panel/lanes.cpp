@@ -29,6 +29,10 @@ Pooled::Pooled(Team& team, const Factor& whole, const Source& fitted_rows)
       rule(*whole.moments, whole.map, digits),
       is_kept(whole.predictors()) {
   for (Index j = 0; j <= whole.predictors(); ++j) storage_shares.push_back(rule.storage_share(j));
+  for (Index j = 0; j < whole.predictors(); ++j) {
+    const auto [relative, absolute] = rule.most_rounding(j);
+    most_roundings.insert(most_roundings.end(), {relative, absolute});
+  }
   for (const Index k : whole.triangle.kept) is_kept[k] = true;
 }
 
@@ -41,6 +45,7 @@ Lanes::Lanes(Team& team, const Pooled& pooled, const PanelFits& out, double sum_
       rules_{.variables = shape_.variables,
              .intercept = pooled_.intercept(),
              .roundings = pooled.storage_shares.data(),
+             .most_roundings = pooled.most_roundings.data(),
              .in_pooled_fit = pooled.is_kept.data(),
              .sum_error = sum_error,
              .nearly_aliased_share = r_tolerance * r_tolerance,

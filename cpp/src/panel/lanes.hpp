@@ -22,7 +22,7 @@ struct Pooled {
   const Factor& factor;
   std::vector<Digits> digits;
   RankRule rule;
-  std::vector<double> storage_shares;
+  std::vector<double> storage_shares, most_roundings;
   std::vector<char> is_kept;
 };
 

@@ -58,7 +58,7 @@ bool Evaluator::is_alone_in_a_cell(const Block& block, Index row, double weight)
   return false;
 }
 
-void Evaluator::note_dominant_rows(const Block& block) const {
+void Evaluator::note_dominant_rows(const Block& block) {
   const Factor& factor = model_->factor;
   const Solution& solution = model_->solution;
   if (solution.residual_df == 0) return;
@@ -70,10 +70,17 @@ void Evaluator::note_dominant_rows(const Block& block) const {
   const auto holds_rss = [&](Index i) {
     return weights[i] * scale * packed_residual(i) * packed_residual(i) > most_rss * remainder(i);
   };
-  std::int64_t any = 0;
-  for (Index i = 0; i < block.rows; ++i) any |= (remainder(i) < least_remainder) | holds_rss(i);
+  // Such a row would bring one of these sums over its bound, which hardly any block does.
+  const Index padded = block.packed.rows;
+  double* errors = work_[scratch];
+  kernels_.multiply_add(errors, work_[high], -1, response_, 0, padded);
+  kernels_.multiply(errors, errors, errors, padded);
+  const double least = 1 - kernels_.dot(work_[hat], block.keep, padded);
+  if (least >= least_remainder &&
+      scale * kernels_.dot(errors, weights, padded) <= most_rss * least / 2)
+    return;
 
-  for (Index i = 0; any && i < block.rows; ++i) {
+  for (Index i = 0; i < block.rows; ++i) {
     if (block.keep[i] == 0) continue;
     const double weight = weights[i] * scale;
     const std::int32_t level = block.levels.empty() ? 0 : block.levels[0][i];

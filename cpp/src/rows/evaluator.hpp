@@ -64,10 +64,10 @@ class Evaluator {
   double unit() const { return unit_; }
 
  private:
-  enum Slot { high, low, variance, hat, rest, departure, zeros, slots };
+  enum Slot { high, low, variance, hat, rest, departure, scratch, zeros, slots };
 
   void find_leverages(const Block& block);
-  void note_dominant_rows(const Block& block) const;
+  void note_dominant_rows(const Block& block);
   bool is_alone_in_a_cell(const Block& block, Index row, double weight) const;
 
   const Kernels& kernels_;

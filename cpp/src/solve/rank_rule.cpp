@@ -53,6 +53,20 @@ double RankRule::storage_share(Index j) const {
   return share;
 }
 
+bool RankRule::is_plain(Index j) const {
+  return inputs_of(j).size() == 1 && map_.lead(j) < moments_.layout->dense;
+}
+
+Rounding RankRule::most_rounding(Index j) const {
+  Rounding most;
+  if (roundings_.empty()) return most;
+  for (const int input : inputs_of(j)) {
+    most.relative += roundings_[input].relative;
+    if (is_plain(j)) most.absolute = roundings_[input].absolute;
+  }
+  return most;
+}
+
 double RankRule::revised(double stored, double left, std::span<const Contribution> relation) const {
   const double norm = relation.back().size;
   const auto is_involved = [&](const Contribution& part) {
@@ -79,14 +93,11 @@ double RankRule::revised(double stored, double left, std::span<const Contributio
   double explained = stored;
   for (const Contribution& part : relation) {
     if (!is_involved(part)) continue;
-    const std::span<const int> inputs = inputs_of(part.column);
-    // A fixed number of places bounds the error of a plain column, but not that of a product.
-    const bool is_plain = inputs.size() == 1 && map_.lead(part.column) < moments_.layout->dense;
-    for (const int& input : inputs) {
+    for (const int& input : inputs_of(part.column)) {
       double share = narrowing(input);
       if (values_count) {
         const auto [relative, absolute] = roundings_[input];
-        share = std::max({share, relative, is_plain ? absolute / part.typical : 0});
+        share = std::max({share, relative, is_plain(part.column) ? absolute / part.typical : 0});
       }
       if (std::ranges::any_of(sources_of(input), is_shared)) share = 0;
       explained += part.size * (share - narrowing(input));

@@ -35,6 +35,9 @@ class RankRule {
   /// Whether any input is coarser than float64. If none is, `revised` changes nothing.
   bool has_coarse_inputs() const { return has_coarse_inputs_; }
 
+  /// The most that the values can add to column j's rounding, whatever the relation.
+  Rounding most_rounding(Index j) const;
+
   /// Whether a column with this much `left` of its `norm` needs the second opinion.
   static bool is_doubtful(double left, double norm, double stored) {
     return left <= stored || left < doubtful_share * norm;
@@ -49,6 +52,9 @@ class RankRule {
 
   /// The stored columns that an input's values come from.
   std::span<const int> sources_of(const int& input) const;
+
+  /// A fixed number of places bounds the error of a plain column, but not that of a product.
+  bool is_plain(Index j) const;
 
   /// What an input's type adds to float64's share.
   double narrowing(int input) const;

@@ -37,7 +37,8 @@ Reals sandwich(const Reference& r, const std::function<Real(Index a, Index b, In
 Reals without_negative_part(Reals matrix, Index p) {
   const auto times = [&](const Reals& a, const Reals& b) {
     Reals product(p * p);
-    for (Index k = 0; k < p * p * p; ++k) product[k / p] += a[k / p / p * p + k % p] * b[k % p * p + k / p % p];
+    for (Index k = 0; k < p * p * p; ++k)
+      product[k / p] += a[k / p / p * p + k % p] * b[k % p * p + k / p % p];
     return product;
   };
   Real norm = 0;

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ _MEASUREMENT = re.compile(
     rf"\s*(?:[<>~≈≤≥*]=?|ca?\.)?\s?[-+\u2212]?(?:{_CURRENCY}\s?)?"
     rf"(?P<number>{_GROUPED_NUMBER}|{_PLAIN_NUMBER})\s*(?P<unit>{_UNIT})\s*"
 ).fullmatch
+_HAS_DIGIT = re.compile(r"\d").search
 _IS_LETTERED = re.compile(r"\d+[A-Z]+").fullmatch
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -70,13 +72,16 @@ def refuse_numbers_as_text(
     if not frame.is_text(name):
         return
     codes, levels, _ = frame.categories(name)
+    if not _HAS_DIGIT("".join(map(str, levels))):
+        return
     numeric = _matches(_IS_NUMBER, levels)
     if not numeric.any() and len(levels) < _MANY_VALUES:
         return
-    counts = level_counts(codes, len(levels)) if counts is None else counts
+    # Counting takes a pass, which labels that look like nothing else are spared.
+    rows = cache(lambda: level_counts(codes, len(levels)) if counts is None else counts)
 
     def is_most(chosen: Flags) -> bool:
-        return bool(2 * counts[chosen].sum() > counts.sum())
+        return bool(chosen.any() and 2 * rows()[chosen].sum() > rows().sum())
 
     if is_most(numeric):
         # The cell to show is the likeliest reason that the column was read as text.
@@ -88,7 +93,7 @@ def refuse_numbers_as_text(
         found = target = "dates"
     elif is_most(shown := _matches(_IS_TIME_OR_PERIOD, levels)) and shown.sum() > _MOST_PERIODS:
         found, target = "times", "dates or durations"
-    elif is_most(shown := _measurements(levels, counts)):
+    elif is_most(shown := _measurements(levels, rows)):
         found, target, shown = "numbers with a unit or a flag", "numbers", shown & ~numeric
     else:
         return
@@ -107,19 +112,21 @@ def _matches(pattern: Callable[[Any], object], text: tuple[Level, ...]) -> Flags
     return np.fromiter(map(bool, map(pattern, text)), np.bool_, len(text))
 
 
-def _measurements(text: tuple[Level, ...], counts: NDArray[np.intp]) -> Flags:
+def _measurements(text: tuple[Level, ...], counts: Callable[[], NDArray[np.intp]]) -> Flags:
     """The levels that are a number with one of the commonest units, if the numbers are many."""
     matches = {i: match for i, cell in enumerate(text) if (match := _MEASUREMENT(str(cell)))}
+    found = np.zeros(len(text), np.bool_)
+    if len(matches) < _MANY_VALUES:
+        return found
     rows: Counter[str] = Counter()
     for index, match in matches.items():
-        rows[match["unit"]] += int(counts[index])
+        rows[match["unit"]] += int(counts()[index])
     units = set(sorted(rows, key=lambda unit: (-rows[unit], unit))[:_MOST_UNITS])
     # 21A, 4B and 7D are codes, but 21K, 4M and 7B are amounts.
     letters = {m["unit"] for m in matches.values() if _IS_LETTERED(m.string)}
     if len(letters) > 2 and not letters <= set("KMBT"):
         units -= letters
     common = {i: match["number"] for i, match in matches.items() if match["unit"] in units}
-    found = np.zeros(len(text), np.bool_)
     found[list(common)] = len(set(common.values())) >= _MANY_VALUES
     return found
 

@@ -34,7 +34,7 @@ class Observations:
         self.statistics = {name: row[self.used] for name, row in zip(also, read[1:], strict=True)}
 
         self.residuals: Floats = read[0][self.used]
-        """Times the roots of the weights, and with a mean square of 1 so that no power overflows."""
+        """Times the roots of the weights. Their mean square is 1, so that no power overflows."""
         self.residuals /= residual_scale(fit.statistics) or 1
 
         frequencies = self.blueprint.frequencies

@@ -202,8 +202,8 @@ def request_for(vcov: Vcov, table: Table | None, alignment: Alignment) -> Reques
 def compute(request: Request, fit: _core.Fit, source: "_core._Source", threads: int) -> Robust:
     if request.kind == _NEWEY_WEST and request.time is None and fit.statistics().absorbed:
         raise DataError(
-            "With fixed effects, Newey-West needs each row's time, since a panel's rows are not one "
-            'series in order: gm.NeweyWest(lags, time="year", unit="firm").'
+            "With fixed effects, Newey-West needs each row's time, since a panel's rows are not "
+            'one series in order: gm.NeweyWest(lags, time="year", unit="firm").'
         )
     core = _core.robust_covariance(fit, source, request.for_core(), threads)
     return Robust(core, request.kind, request.described(core), request)

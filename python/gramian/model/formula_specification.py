@@ -123,6 +123,8 @@ class FormulaSpecification:
 
     def _computed_inputs(self) -> list[tuple[int, list[int]]]:
         numbers = [v for v in self.variables.values() if isinstance(v, NumericVariable)]
+        if all(variable.column for variable in numbers):
+            return []
         places = {v.column: self._inputs[v.label][0] for v in numbers if v.column is not None}
         return [
             (input, [places.setdefault(name, -1 - len(places)) for name in variable.columns])

@@ -28,10 +28,15 @@ class MinimumNorm:
         self._adopt(core, np.arange(len(core.coefficients()) - self._first))
         self.rank = len(self.centred_factor)
         self._pseudo_inverse: Floats | None = None
-        if self.rank == 0:
-            return
-        norms = np.hypot.reduce(self.centred_factor, axis=0)
-        ones = core.for_terms([], threads, add_intercept=True, as_it_is=True).triangular_factor()[0]
+        if self.rank:
+            # A norm that overflows only sends the fit on to the decomposition.
+            with np.errstate(all="ignore"):
+                self._leave_out_noise(tolerance)
+
+    def _leave_out_noise(self, tolerance: float | None) -> None:
+        core = self._core
+        norms = np.sqrt(np.einsum("ij,ij->j", self.centred_factor, self.centred_factor))
+        ones = self._norm_of_ones()
         if tolerance is None and norms.max() > _MOST_STANDARD_SPREAD * ones:
             # Powers of years are nearly collinear, but much is left of each in its turn.
             kept = np.delete(self._factor, core.aliased(), axis=1)
@@ -41,9 +46,15 @@ class MinimumNorm:
         share = _DEFAULT_TOLERANCE if tolerance is None else tolerance
         # Frobenius norms bound the condition number, which spares most fits the decomposition.
         inverse = core.inverse_factor().reshape(self._factor.shape[::-1])[self._first :]
-        condition = np.hypot.reduce(norms) * np.hypot.reduce(inverse, axis=None)
-        if condition * max(share, _DEFAULT_TOLERANCE) >= 1:
+        condition = np.sqrt(np.square(norms).sum() * np.einsum("ij,ij", inverse, inverse))
+        if not condition * max(share, _DEFAULT_TOLERANCE) < 1:
             self._truncate(relative=share)
+
+    def _norm_of_ones(self) -> float:
+        if self._first:
+            return float(self._factor[0, 0])
+        alone = self._core.for_terms([], self._threads, add_intercept=True, as_it_is=True)
+        return float(alone.triangular_factor()[0])
 
     def _adopt(self, core: _core.Fit, order: np.ndarray) -> None:
         self._core, self._order = core, order

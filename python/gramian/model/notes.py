@@ -46,9 +46,10 @@ def covariance_warnings(fit: Fitted) -> list[str]:
     robust = fit.robust.core
     notes = []
     if robust.negative_eigenvalues:
+        count = counted(robust.negative_eigenvalues, "negative eigenvalue")
         notes.append(
-            f"The two-way covariance had {counted(robust.negative_eigenvalues, 'negative eigenvalue')}, "
-            "now set to 0. That happens when one way has few clusters, and makes the errors rough."
+            f"The two-way covariance had {count}, now set to 0. That happens when one way has few "
+            "clusters, and makes the errors rough."
         )
     if 0 < robust.lags <= robust.least_distance - 1:
         cure = (

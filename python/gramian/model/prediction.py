@@ -48,6 +48,12 @@ def predict_interval(
     critical = t_critical(level, fit.test_df)
     data = fit.specification.new_data(fit.core, new)
     values, errors = _predictions(fit, data, with_errors=True)
+    has_lone_rows = fit.robust and fit.robust.core.unit_leverage_rows
+    if has_lone_rows and (rows := int(np.count_nonzero(np.isnan(errors) & ~np.isnan(values)))):
+        warn(
+            f"The interval is NaN for {counted(rows, 'row')}: under {fit.covariance_kind}, it "
+            "rests on a fitted row of leverage 1."
+        )
     spread = errors
     if of_new_value:
         with np.errstate(divide="ignore", invalid="ignore"):

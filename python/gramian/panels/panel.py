@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from gramian import _core
 from gramian.arrays import Floats, GroupCodes
 from gramian.data.rows import Rows
+from gramian.data.table import require_table
 from gramian.errors import FormulaError, NoRowsError, warn
 from gramian.formula.binding import effects_of
+from gramian.formula.hints import with_backquote_hint
 from gramian.formula.messages import formula_error
 from gramian.model.covariance import Request
 from gramian.model.fit_columns import StatisticColumns
@@ -48,7 +50,11 @@ def fit_pooled(
     formula: str, data: Any, extras: Extras, partition: Partition | None, options: Options
 ) -> tuple[Fitted, Request | None]:
     """The fit of all the rows, which settles the columns and checks the data."""
-    if effects := effects_of(formula):
+    try:
+        effects = effects_of(formula)
+    except FormulaError as error:
+        raise with_backquote_hint(error, formula, require_table(data, "data").names) from None
+    if effects:
         message = "Groups and windows absorb no fixed effects. Add them as y ~ x + factor(firm)."
         raise formula_error(formula, effects, message)
     if partition is not None:

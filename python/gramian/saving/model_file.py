@@ -12,7 +12,7 @@ from gramian.saving.codecs import SchemaError, read_member
 from gramian.saving.model_schema import MODEL, SavedModel
 
 FORMAT = "gramian-model"
-VERSION = 1
+VERSION = 2
 
 # Enough to see the format's name, even if another program has sorted the members.
 _HEAD_BYTES = 256

@@ -1,4 +1,4 @@
-"""Version 1 of the format: a whole model. See docs/saved-models.md.
+"""The format of a whole model. See docs/saved-models.md.
 
 Each keyword is a name in the file, and never changes. The classes and attributes beside them may.
 """

@@ -19,21 +19,32 @@ from gramian.model.stored import StoredFit
 from gramian.saving import variable_schema as schema
 from gramian.saving.codecs import ListOf, NamedArrays, Nullable, OneOf, Plain, Record
 from gramian.saving.formula_outline import FormulaOutline, PartOutline, TermOutline
+from gramian.saving.model_file import VERSION
 from gramian.saving.model_schema import MODEL
 from saving.specimens import derived_numbers, stored_numbers
 
-FOLDER = Path(__file__).parents[1] / "fixtures" / "saved" / "v1"
-EXPECTED = json.loads((FOLDER / "expected.json").read_text())
+FOLDERS = {
+    version: Path(__file__).parents[1] / "fixtures" / "saved" / f"v{version}"
+    for version in range(1, VERSION + 1)
+}
+EXPECTED = {
+    version: json.loads((folder / "expected.json").read_text())
+    for version, folder in FOLDERS.items()
+}
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-def test_it_gives_what_the_fit_gave(name):
-    fit, expected = gm.load(FOLDER / f"{name}.model.json"), EXPECTED[name]
+@pytest.mark.parametrize("is_saved_again", [False, True])
+@pytest.mark.parametrize(("version", "name"), [(v, name) for v in EXPECTED for name in EXPECTED[v]])
+def test_it_gives_what_the_fit_gave(version, name, is_saved_again, tmp_path):
+    fit, expected = gm.load(FOLDERS[version] / f"{name}.model.json"), EXPECTED[version][name]
+    if is_saved_again:
+        fit.save(tmp_path / "model.json")
+        fit = gm.load(tmp_path / "model.json")
     assert fit.coef.index.tolist() == expected["names"]
     for key, values in stored_numbers(fit).items():
         np.testing.assert_array_equal(values, np.array(expected[key], float), err_msg=key)
     # Other processors' kernels and mathematical libraries differ in the last bits.
-    table = pd.read_csv(FOLDER / "table.csv")
+    table = pd.read_csv(FOLDERS[version] / "table.csv")
     for key, values in derived_numbers(fit, table).items():
         np.testing.assert_allclose(values, np.array(expected[key], float), rtol=1e-10, err_msg=key)
     assert "Median" in str(fit.summary())
@@ -88,7 +99,9 @@ def test_the_fixtures_use_every_part_of_the_schema():
                 offered.update(codec.names)
             case Plain(allowed=tuple()):
                 offered.update((codec.words, choice) for choice in codec.allowed)
-    models = [json.loads(path.read_text())["model"] for path in FOLDER.glob("*.model.json")]
+    models = [
+        json.loads(path.read_text())["model"] for path in FOLDERS[VERSION].glob("*.model.json")
+    ]
     assert offered == {choice for model in models for choice in choices_used(MODEL, model)}
 
 
