@@ -18,9 +18,11 @@ struct Input {
   /// Levels without rows are left out of the model, unless this keeps them (to be aliased).
   bool keep_empty_levels = false;
 
-  /// For a number that the caller computed, such as x^2: the columns that it came from. Each is its
-  /// position among the inputs, or if it is none of them any negative number that stands for it.
-  /// The rank rule needs this: rounding x cannot explain what lies between x and x^2.
+  /// For a number that the caller computed, such as log(x): the columns that it came from. It is no
+  /// finer than they are, and yet their rounding cannot explain what lies between x and x^2.
+  ///
+  /// Each is a position among the inputs, or -1, -2 and so on for one that is no input. A source
+  /// may have all of those after the inputs, in that order, to show how they were rounded.
   std::vector<int> computed_from = {};
 
   bool operator==(const Input&) const = default;

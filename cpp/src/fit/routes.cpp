@@ -81,7 +81,7 @@ std::vector<Fit> fit_each(const Source& source, const Design& design, const Opti
     moments->digits = digits;
     auto factor = std::make_shared<Factor>(team, moments);
     if (!factor->needs_digits()) return factor;
-    moments->digits = digits = detail::sample_digits(team.kernels(), source, design);
+    moments->digits = digits = detail::sample_digits(team.kernels(), source, *layout);
     if (!factor->depends_on_digits()) return factor;
     factor.reset();
     return std::make_shared<Factor>(team, moments);

@@ -62,17 +62,71 @@ double common_divisor(double a, double b) {
       std::gcd(static_cast<std::uint64_t>(a), static_cast<std::uint64_t>(b)));
 }
 
-/// The same rows are usable, and each number is a term of its own, read as it is stored.
-Design as_plain_columns(const Design& design) {
-  Design plain = design;
-  plain.terms.clear();
-  plain.absorbed.clear();
-  plain.offsets.clear();
-  for (int input = 0; input < std::ssize(design.inputs); ++input) {
-    if (!design.inputs[input].levels) plain.terms.push_back({{Part{{input}}}});
+/// For each input and origin, whether a predictor rests on it.
+std::vector<char> behind_predictors(const Layout& layout) {
+  const Design& design = layout.design;
+  std::vector<char> is_behind(design.inputs.size() + layout.origins);
+  for (const Term& term : design.terms) {
+    for (const Part& part : term.parts) {
+      for (const int input : part.inputs) {
+        is_behind[input] = true;
+        for (const int source : design.inputs[input].computed_from) {
+          is_behind[place_of_source(design, source)] = true;
+        }
+      }
+    }
   }
-  plain.responses.resize(1);
-  return plain;
+  return is_behind;
+}
+
+/// The same rows are usable, and each wanted number from `first` on is a term, read as stored.
+Design as_plain_columns(Design design, const std::vector<char>& is_wanted, int first) {
+  design.terms.clear();
+  design.absorbed.clear();
+  design.offsets.clear();
+  design.responses.resize(1);
+  for (int input = first; input < std::ssize(design.inputs); ++input) {
+    if (is_wanted[input] && !design.inputs[input].levels) design.terms.push_back({{Part{{input}}}});
+  }
+  return design;
+}
+
+/// Of the terms of a design of plain columns.
+void sample_terms(const Kernels& kernels, const RowRange& range, Design plain,
+                  std::vector<Digits>& digits) {
+  const Layout layout(std::move(plain));
+  const Scaling unscaled(layout);
+  Packer packer(kernels, {layout, unscaled}, strip_rows);
+  std::vector<Digits> seen(digits.size());
+  const auto enough_values =
+      static_cast<double>(std::clamp(range.rows() / rows_per_value, fewest_values, most_values));
+  bool wants_more = true;
+  const auto look_at = [&](const Block& block) {
+    wants_more = false;
+    for (Index j = 1; j < layout.first_response; ++j) {
+      Digits& own = seen[layout.products[j][0]];
+      const auto wants = [&] { return own.is_open() && own.values < enough_values; };
+      for (const double value : std::span(block.column(j), block.rows)) {
+        if (value == 0) continue;
+        if (wants()) own.add(value);
+        own.least = std::min(own.least, value);
+        own.greatest = std::max(own.greatest, value);
+      }
+      wants_more |= wants();
+    }
+  };
+
+  // Steps of about the golden section spread any number of strips evenly.
+  const Index strips = ceil_div(range.rows(), strip_rows);
+  auto step = static_cast<Index>(0.618 * static_cast<double>(strips));
+  while (std::gcd(step, strips) > 1) ++step;
+  const Index most_strips = std::min(strips, std::max(searched_rows / strip_rows, strips / 8));
+  for (Index taken = 0, strip = 0; taken < most_strips && wants_more; ++taken) {
+    const Index begin = strip * strip_rows;
+    range.pack(packer, begin, std::min(begin + strip_rows, range.rows()), strip_rows, look_at);
+    strip = (strip + step) % strips;
+  }
+  for (std::size_t input = 0; input < seen.size(); ++input) digits[input].merge(seen[input]);
 }
 
 }  // namespace
@@ -84,7 +138,7 @@ void Digits::add(double value) {
   const std::uint64_t significand = (bits << 12 >> 12) | std::uint64_t{1} << 52;
   const int unused_bits = std::countr_zero(significand);
 
-  Digits own{.values = 1, .decimal_digits = all_digits, .largest = magnitude, .beyond_float32 = 1};
+  Digits own{.values = 1, .decimal_digits = all_digits, .beyond_float32 = 1};
   own.binary_digits = 53 - unused_bits;
   own.binary_places = std::max(52 - unused_bits - exponent, 0);
   own.odd_divisor = own.binary_places == 0 ? static_cast<double>(significand >> unused_bits) : 1;
@@ -110,7 +164,8 @@ void Digits::merge(const Digits& other) {
   binary_digits = std::max(binary_digits, other.binary_digits);
   binary_places = std::max(binary_places, other.binary_places);
   if (odd_divisor != 1) odd_divisor = common_divisor(odd_divisor, other.odd_divisor);
-  largest = std::max(largest, other.largest);
+  least = std::min(least, other.least);
+  greatest = std::max(greatest, other.greatest);
   magnitudes += other.magnitudes;
   orders += other.orders;
   beyond_float32 = std::max(beyond_float32, other.beyond_float32);
@@ -127,7 +182,7 @@ Rounding Digits::rounding() const {
   if (binary_places == 0) {
     // Whole numbers beyond 2^24 are all float32 values because they were rounded, unless they are
     // multiples of some unit, as the epoch seconds of dates are.
-    return {!beyond_float32 && largest > 0x1p24 && odd_divisor == 1 ? float32_rounding : 0};
+    return {!beyond_float32 && largest() > 0x1p24 && odd_divisor == 1 ? float32_rounding : 0};
   }
   Rounding rounding;
   if (!beyond_float32 && (binary_digits <= 24 || decimal_digits > float32_digits)) {
@@ -141,54 +196,30 @@ Rounding Digits::rounding() const {
   return rounding;
 }
 
-void sample_digits(const Kernels& kernels, const RowRange& range, const Design& design,
+void sample_digits(const Kernels& kernels, const RowRange& range, const Layout& layout,
                    std::vector<Digits>& digits) {
-  const Layout layout(as_plain_columns(design));
-  const Scaling unscaled(layout);
-  Packer packer(kernels, {layout, unscaled}, strip_rows);
-  std::vector<char> is_predictor(design.inputs.size());
-  for (const Term& term : design.terms) {
-    for (const Part& part : term.parts) {
-      for (const int input : part.inputs) is_predictor[input] = true;
-    }
-  }
-  std::vector<Digits> seen(design.inputs.size());
-  std::vector<Index> wanted;
-  for (Index j = 1; j < layout.first_response; ++j) {
-    const int input = layout.products[j][0];
-    if (is_predictor[input]) wanted.push_back(j);
-  }
-  const auto enough_values =
-      static_cast<double>(std::clamp(range.rows() / rows_per_value, fewest_values, most_values));
-  const auto look_at = [&](const Block& block) {
-    std::erase_if(wanted, [&](Index j) {
-      Digits& own = seen[layout.products[j][0]];
-      for (Index i = 0; i < block.rows && own.is_open(); ++i) {
-        if (const double value = block.column(j)[i]; value != 0) own.add(value);
-      }
-      return !own.is_open() || own.values >= enough_values;
-    });
-  };
+  const std::vector<char> is_wanted = behind_predictors(layout);
+  digits.resize(is_wanted.size());
+  if (range.rows() == 0) return;
+  sample_terms(kernels, range, as_plain_columns(layout.design, is_wanted, 0), digits);
+  if (layout.origins == 0 || range.fewest_columns() < std::ssize(digits)) return;
 
-  // Steps of about the golden section spread any number of strips evenly.
-  const Index strips = ceil_div(range.rows(), strip_rows);
-  auto step = static_cast<Index>(0.618 * static_cast<double>(strips));
-  while (std::gcd(step, strips) > 1) ++step;
-  const Index most_strips = std::min(strips, std::max(searched_rows / strip_rows, strips / 8));
-  for (Index taken = 0, strip = 0; taken < most_strips && !wanted.empty(); ++taken) {
-    const Index begin = strip * strip_rows;
-    range.pack(packer, begin, std::min(begin + strip_rows, range.rows()), strip_rows, look_at);
-    strip = (strip + step) % strips;
+  Design with_origins = layout.design;
+  for (Input& input : with_origins.inputs) input.computed_from.clear();
+  with_origins.inputs.resize(digits.size());
+  const auto first = static_cast<int>(layout.design.inputs.size());
+  try {
+    sample_terms(kernels, range, as_plain_columns(with_origins, is_wanted, first), digits);
+  } catch (const InfiniteValueError&) {
+    // An origin may be infinite where what is computed from it is not. It then shows nothing.
   }
-  digits.resize(seen.size());
-  for (std::size_t input = 0; input < seen.size(); ++input) digits[input].merge(seen[input]);
 }
 
 std::vector<Digits> sample_digits(const Kernels& kernels, const Source& source,
-                                  const Design& design) {
-  std::vector<Digits> digits(design.inputs.size());
+                                  const Layout& layout) {
+  std::vector<Digits> digits(layout.design.inputs.size() + layout.origins);
   source.read([&](std::span<const Batch> batches) {
-    sample_digits(kernels, RowRange(batches), design, digits);
+    sample_digits(kernels, RowRange(batches), layout, digits);
   });
   return digits;
 }

@@ -2,6 +2,7 @@
 // often holds another program's float32 numbers, or decimals that were printed to a few digits.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -26,17 +27,24 @@ struct Digits {
   static constexpr int all_digits = 15;
 
   double values = 0;
-  double decimal_digits = 0;          ///< The most significant digits of any value.
-  double decimal_places = -400;       ///< The most after the point; negative for round numbers.
-  double binary_digits = 0;           ///< The most significant bits.
-  double binary_places = 0;           ///< The most after the point.
-  double odd_divisor = 0;             ///< Of all the values, while they are whole.
-  double largest = 0;                 ///< In magnitude.
+  double decimal_digits = 0;     ///< The most significant digits of any value.
+  double decimal_places = -400;  ///< The most after the point; negative for round numbers.
+  double binary_digits = 0;      ///< The most significant bits.
+  double binary_places = 0;      ///< The most after the point.
+  double odd_divisor = 0;        ///< Of all the values, while they are whole.
+  double least = HUGE_VAL, greatest = -HUGE_VAL;
   double magnitudes = 0, orders = 0;  ///< The sums of |x|, and of the power of ten below each.
   double beyond_float32 = 0;          ///< 1 if a value is no float32, nor the printed form of one.
 
   void add(double value);
   void merge(const Digits& other);
+
+  double largest() const { return std::max(greatest, -least); }
+
+  /// The values' range, as a share of the largest.
+  double variation() const {
+    return greatest > least ? greatest / largest() - least / largest() : 0;
+  }
 
   /// Whether more values could change the verdict.
   bool is_open() const;
@@ -49,11 +57,12 @@ struct Digits {
 };
 
 /// Adds a sample of the range's usable rows, from all along it, to the evidence on each input.
-void sample_digits(const Kernels& kernels, const RowRange& range, const Design& design,
+/// That on the layout's origins follows theirs.
+void sample_digits(const Kernels& kernels, const RowRange& range, const Layout& layout,
                    std::vector<Digits>& digits);
 
 /// Reads the source, but only a sample of its rows.
 std::vector<Digits> sample_digits(const Kernels& kernels, const Source& source,
-                                  const Design& design);
+                                  const Layout& layout);
 
 }  // namespace gramian::detail

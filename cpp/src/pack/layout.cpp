@@ -30,6 +30,9 @@ namespace {
 // The p x p work on so few cells costs less than a pass to find the empty ones.
 constexpr Index few_combinations = 256;
 
+// More columns than any table has.
+constexpr int most_origins = 1 << 20;
+
 void require(bool holds, const char* otherwise) {
   if (!holds) throw std::invalid_argument(otherwise);
 }
@@ -49,6 +52,10 @@ void validate(const Design& design) {
   if (design.frequencies) require_number(*design.frequencies);
   for (const Input& input : design.inputs) {
     require(input.levels.value_or(1) > 0, "a factor needs at least one level");
+    for (const int source : input.computed_from) {
+      require(source < std::ssize(design.inputs) && source >= -most_origins,
+              "an input is computed from no such column");
+    }
   }
   Index absorbed_levels = 0;
   for (const int input : design.absorbed) {
@@ -130,6 +137,9 @@ FilledCells no_filled_cells(const Design& design) {
 Layout::Layout(Design described, FilledCells known)
     : design(std::move(described)), filled(std::move(known)) {
   validate(design);
+  for (const Input& input : design.inputs) {
+    for (const int source : input.computed_from) origins = std::max<Index>(origins, -source);
+  }
   products.push_back({});
   Lists<int> carriers;
   for (const Term& term : design.terms) {

@@ -37,6 +37,11 @@ using FilledCells = std::vector<std::vector<char>>;
 /// That of a valid design before any rows have been seen.
 FilledCells no_filled_cells(const Design& design);
 
+/// Where a source has one of Input::computed_from.
+inline Index place_of_source(const Design& design, int source) {
+  return source >= 0 ? source : std::ssize(design.inputs) - 1 - source;
+}
+
 /// Where a design's terms go.
 ///
 ///   packed columns:   ones, numeric terms, responses | the groups' carriers
@@ -54,6 +59,7 @@ struct Layout {
   std::vector<CellGroup> groups;
   SmallVector<Index> term_starts;  ///< Each term's first dense column, or with factors, group.
   Index first_response = 0, dense = 0, width = 0;
+  Index origins = 0;  ///< The columns that inputs were computed from, and that are no inputs.
   std::vector<CellGroup> indicators;  ///< Cells that are dense. `products` has their carriers.
   std::shared_ptr<const Absorption> absorption;  ///< Once the fixed effects have been found.
 

@@ -96,7 +96,8 @@ Reader Packer::plan_reading() {
 }
 
 void Packer::open(const Batch& batch) {
-  if (batch.columns.size() != loaded_.size()) {
+  if (const Index extra = std::ssize(batch.columns) - std::ssize(loaded_);
+      extra != 0 && extra != layout_.origins) {
     throw std::invalid_argument("the source must have one column for each input of the design");
   }
   batch_ = &batch;

@@ -32,6 +32,14 @@ RowRange::RowRange(std::span<const Batch> batches) : batches_(batches) {
   }
 }
 
+Index RowRange::fewest_columns() const {
+  Index fewest = std::numeric_limits<Index>::max();
+  for (const Batch& batch : batches_) {
+    if (batch.rows > 0) fewest = std::min(fewest, std::ssize(batch.columns));
+  }
+  return fewest;
+}
+
 Index RowRange::end_of_block(Index begin, Index block_rows) const {
   return std::min(begin + block_rows, *std::upper_bound(ends_.begin(), ends_.end(), begin));
 }

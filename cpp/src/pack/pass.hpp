@@ -17,6 +17,9 @@ class RowRange {
 
   Index rows() const { return ends_.empty() ? 0 : ends_.back(); }
 
+  /// Of any batch that has rows.
+  Index fewest_columns() const;
+
   /// A block has rows of only one batch.
   Index end_of_block(Index begin, Index block_rows) const;
 

@@ -81,6 +81,8 @@ Moments Moments::moved(std::shared_ptr<const Layout> to, std::span<const Index> 
   result.scaling = scaling;
   result.tally = tally;
   result.digits = digits;
+  if (!digits.empty())
+    result.digits.resize(result.layout->design.inputs.size() + result.layout->origins);
   result.method = method;
   result.threads = threads;
   for (Index i = 0; i < layout->width; ++i) {

@@ -116,7 +116,7 @@ std::shared_ptr<Moments> reduce(Team& team, const Source& source,
     auto moments = std::make_shared<Moments>(std::move(own));
     reduce_range(team, HeldBatches(batches), range, method, missing, *moments);
     if (sampling == Sampling::digits) {
-      sample_digits(team.kernels(), range, layout->design, moments->digits);
+      sample_digits(team.kernels(), range, *layout, moments->digits);
     }
     if (total) return total->merge(std::move(*moments));
     total = std::move(moments);

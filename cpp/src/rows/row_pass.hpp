@@ -38,7 +38,7 @@ void pass_over_fitted_rows(Team& team, const Factor& factor, const Source& sourc
 inline std::vector<Digits> digits_of(Team& team, const Factor& factor, const Source& source) {
   if (!factor.moments->digits.empty()) return factor.moments->digits;
   try {
-    return sample_digits(team.kernels(), source, factor.moments->layout->design);
+    return sample_digits(team.kernels(), source, *factor.moments->layout);
   } catch (const DataError&) {
     // These rows passed every check before.
     throw StaleDataError();

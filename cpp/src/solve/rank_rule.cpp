@@ -18,13 +18,17 @@ RankRule::RankRule(const Moments& moments, const ColumnMap& map, std::span<const
   for (const Digits& own : digits) {
     has_coarse_inputs_ |= roundings_.emplace_back(own.rounding()).relative > 0;
   }
-  for (int input = 0; input < std::ssize(digits); ++input) {
+  const Design& design = moments.layout->design;
+  for (std::size_t input = 0; !digits.empty() && input < design.inputs.size(); ++input) {
     // A computed column shows all its digits, but is no finer than what it was computed from.
     if (digits[input].is_open()) continue;
-    for (const int source : sources_of(input)) {
-      if (source < 0 || source >= std::ssize(digits)) continue;
-      double& relative = roundings_[input].relative;
-      relative = std::max(relative, digits[source].rounding().relative);
+    for (const int source : design.inputs[input].computed_from) {
+      const Digits& origin = digits[place_of_source(design, source)];
+      if (origin.variation() == 0) continue;
+      // The function's slope is taken as the ratio of the two columns' ranges.
+      const double inherited =
+          origin.rounding().relative / origin.variation() * digits[input].variation();
+      roundings_[input].relative = std::max(roundings_[input].relative, inherited);
     }
   }
 }

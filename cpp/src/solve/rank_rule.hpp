@@ -26,7 +26,7 @@ struct Contribution {
 
 class RankRule {
  public:
-  /// `digits` has an entry for each input, or is empty if the values have not been looked at.
+  /// `digits` is from `sample_digits`, or is empty if the values have not been looked at.
   RankRule(const Moments& moments, const ColumnMap& map, std::span<const Digits> digits);
 
   /// The share of column j's norm by which storing its values may have moved it.

@@ -78,9 +78,9 @@ void transfer_absorption(auto& io, auto& absorption) {
 }
 
 void transfer_digits(auto& io, auto& digits) {
-  for (auto* value :
-       {&digits.values, &digits.decimal_places, &digits.binary_digits, &digits.binary_places,
-        &digits.largest, &digits.magnitudes, &digits.orders, &digits.beyond_float32}) {
+  for (auto* value : {&digits.values, &digits.decimal_places, &digits.binary_digits,
+                      &digits.binary_places, &digits.least, &digits.greatest, &digits.magnitudes,
+                      &digits.orders, &digits.beyond_float32}) {
     io.number("digits", *value);
   }
   io.count("digits", digits.decimal_digits, Digits::all_digits);
@@ -97,8 +97,9 @@ void transfer_moments(auto& io, auto& moments) {
     io.count("singletons", moments.tally.rows.singletons, moments.tally.rows.used());
   }
   if (io.has("digits", !moments.digits.empty())) {
-    io.length("digits", moments.digits, std::ssize(moments.tally.precision));
-    io.require(moments.digits.size() == moments.tally.precision.size(), "digits");
+    const Index columns = std::ssize(moments.tally.precision) + moments.layout->origins;
+    io.length("digits", moments.digits, columns);
+    io.require(std::ssize(moments.digits) == columns, "digits");
     for (auto& digits : moments.digits) transfer_digits(io, digits);
   }
   io.count("method", moments.method, static_cast<Index>(Method::precise));

@@ -61,6 +61,9 @@ class Rows:
 
     least_batch_rows: int = _LEAST_BATCH_ROWS
 
+    origins: Sequence[Feed] = ()
+    """Columns that predictors are computed from, for the core to see how they were rounded."""
+
     @property
     def is_held(self) -> bool:
         """Whether they are in memory, so that a value for each would be no great cost."""
@@ -79,7 +82,7 @@ class Rows:
         for start in range(0, self.count, step):
             stop = min(start + step, self.count)
             batch: list[_core.Columns] = []
-            for feed in self.feeds:
+            for feed in (*self.feeds, *self.origins):
                 if isinstance(feed, Computed):
                     batch += map(_core.Columns.from_array, feed.evaluate(start, stop))
                 else:

@@ -12,7 +12,7 @@ from gramian import _core
 from gramian.arrays import Flags
 from gramian.data.columns import NumberColumn
 from gramian.data.levels import level_counts, recode
-from gramian.data.rows import Computed, Feed, Rows
+from gramian.data.rows import Computed, Feed, Rows, feed_of, zeros
 from gramian.data.table import Table, require_table
 from gramian.errors import FormulaError, warn
 from gramian.formula.binding import bind
@@ -121,14 +121,25 @@ class FormulaSpecification:
             computed=self._computed_inputs(),
         )
 
+    @cached_property
+    def _numbers(self) -> list[NumericVariable]:
+        return [each for each in self.variables.values() if isinstance(each, NumericVariable)]
+
+    @cached_property
+    def origins(self) -> list[str]:
+        """The columns that variables are computed from, and that are not variables themselves."""
+        plain = {variable.column for variable in self._numbers}
+        read = [name for each in self._numbers if each.column is None for name in each.columns]
+        return [name for name in dict.fromkeys(read) if name not in plain]
+
     def _computed_inputs(self) -> list[tuple[int, list[int]]]:
-        numbers = [v for v in self.variables.values() if isinstance(v, NumericVariable)]
-        if all(variable.column for variable in numbers):
-            return []
-        places = {v.column: self._inputs[v.label][0] for v in numbers if v.column is not None}
+        places = {name: -1 - place for place, name in enumerate(self.origins)}
+        places |= {
+            v.column: self._inputs[v.label][0] for v in self._numbers if v.column is not None
+        }
         return [
-            (input, [places.setdefault(name, -1 - len(places)) for name in variable.columns])
-            for variable in numbers
+            (input, [places[name] for name in variable.columns])
+            for variable in self._numbers
             if variable.column is None
             for input in self._inputs[variable.label]
         ]
@@ -262,7 +273,17 @@ def _with_rows(
     feeds = [feed_for(variable, table) for variable in variables]
     feeds += effect_feeds(terms, table) + weight_feeds
     # Each batch costs width^2 to merge, which its rows should outweigh.
-    return specification, Rows(feeds, table.rows, least_batch_rows=width**2 // 4)
+    least_batch_rows = width**2 // 4
+    origins = [origin_feed(name, table) for name in specification.origins]
+    return specification, Rows(feeds, table.rows, None, least_batch_rows, origins)
+
+
+def origin_feed(name: str, table: Table) -> Feed:
+    """Only numbers can have been rounded."""
+    column = table.column(name)
+    if isinstance(column, NumberColumn) and column.kind == "number":
+        return feed_of(column)
+    return zeros(table.rows)
 
 
 def effect_feeds(terms: ModelTerms, table: Table) -> list[Feed]:

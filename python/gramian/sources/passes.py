@@ -14,7 +14,12 @@ from gramian.data.table import Table
 from gramian.data.vectors import Alignment
 from gramian.errors import DataError, StaleDataError
 from gramian.formula.variables import NumericVariable, Variable
-from gramian.model.formula_specification import FormulaSpecification, effect_feeds, feed_for
+from gramian.model.formula_specification import (
+    FormulaSpecification,
+    effect_feeds,
+    feed_for,
+    origin_feed,
+)
 from gramian.sources.batch import BatchTable
 from gramian.sources.findings import ColumnRecord, merged_findings
 from gramian.sources.gathering import gathered
@@ -70,7 +75,10 @@ class Passes:
         feeds += effect_feeds(specification.terms, whole)
         for place, name in enumerate(specification.weighting.names):
             feeds.append(self._streamed(1, [name], partial(self._plan.side_input, place)))
-        return SourceRows(feeds, self._rows, tables=self.tables)
+        origins = [
+            self._streamed(1, [name], partial(origin_feed, name)) for name in specification.origins
+        ]
+        return SourceRows(feeds, self._rows, origins=origins, tables=self.tables)
 
     def feed(self, variable: Variable) -> Feed:
         count = len(variable.suffixes) if isinstance(variable, NumericVariable) else 1
@@ -119,7 +127,9 @@ class SourceRows(Rows):
     def _batches(self) -> Iterator[list[_core.Columns]]:
         try:
             for table in self.tables():
-                source = Rows([_share(feed, table) for feed in self.feeds], table.rows).source
+                feeds = [_share(feed, table) for feed in self.feeds]
+                origins = [_share(feed, table) for feed in self.origins]
+                source = Rows(feeds, table.rows, origins=origins).source
                 yield from map(list, source() if callable(source) else [source])
         except StaleDataError:
             raise
