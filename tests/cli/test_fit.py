@@ -24,6 +24,11 @@ def test_it_prints_the_summary_and_what_else_is_asked(gramian, stores):
         ("y ~ .", ["--freq-weights", "w"], {"freq_weights": "w"}),
         ("y ~ w", ["--vcov", "cluster:firm,year"], {"vcov": gm.Cluster("firm", "year")}),
         ("y ~ poly(x, 2)", ["--vcov", "newey-west:3"], {"vcov": gm.NeweyWest(3)}),
+        (
+            "y ~ x | firm",
+            ["--vcov", "newey-west:2,year,firm"],
+            {"vcov": gm.NeweyWest(2, time="year", unit="firm")},
+        ),
         ("y ~ x | firm + g", ["--vcov", "cluster:firm"], {"vcov": gm.Cluster("firm")}),
     ],
 )
