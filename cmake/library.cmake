@@ -15,12 +15,16 @@ list(FILTER sources EXCLUDE REGEX "/kernel_set\\.cpp$")
 add_library(gramian ${sources})
 add_library(gramian::gramian ALIAS gramian)
 gramian_compile_as_library(gramian)
+# The standard headers are half of most files' compile time.
+target_precompile_headers(gramian PRIVATE
+  <algorithm> <atomic> <chrono> <cmath> <condition_variable> <functional> <map> <memory> <mutex>
+  <numeric> <optional> <span> <stdexcept> <string> <thread> <variant> <vector>)
 target_compile_features(gramian INTERFACE cxx_std_20)
 target_include_directories(gramian INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(gramian PRIVATE Threads::Threads)
-set_source_files_properties(cpp/src/c_api/version.cpp PROPERTIES
+set_source_files_properties(cpp/src/c_api/version.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
   COMPILE_DEFINITIONS GRAMIAN_VERSION_TEXT="${PROJECT_VERSION}")
 
 function(gramian_add_kernel_set isa)

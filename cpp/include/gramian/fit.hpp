@@ -18,7 +18,7 @@
 namespace gramian {
 
 namespace detail {
-struct Factor;
+struct Factorization;
 }
 
 /// Which column of the model matrix a coefficient belongs to.
@@ -94,7 +94,7 @@ struct SolverReport {
 /// Matrices are p x p and row-major, and are computed on each call in O(p^3) or less.
 class Fit {
  public:
-  Fit(std::shared_ptr<const detail::Factor> factor, int response);
+  Fit(std::shared_ptr<const detail::Factorization> factorization, int response);
 
   const Structure& structure() const;
   const Estimates& estimates() const { return estimates_; }
@@ -130,11 +130,11 @@ class Fit {
   int responses() const;
   Fit for_response(int response) const;
 
-  const detail::Factor& factor() const { return *factor_; }
+  const detail::Factorization& factorization() const { return *factorization_; }
   int response() const { return response_; }
 
  private:
-  std::shared_ptr<const detail::Factor> factor_;
+  std::shared_ptr<const detail::Factorization> factorization_;
   int response_;
   Estimates estimates_;
   Statistics statistics_;

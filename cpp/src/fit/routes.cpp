@@ -3,25 +3,26 @@
 #include <stdexcept>
 
 #include "absorb/absorb.hpp"
-#include "fit/refine.hpp"
-#include "fit/sharpen.hpp"
+#include "fit/refine_columns.hpp"
+#include "fit/refine_rss.hpp"
 #include "gramian/errors.hpp"
 #include "pack/filled_cells.hpp"
 #include "reduce/affordable.hpp"
 #include "reduce/reduce.hpp"
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 namespace gramian {
 namespace {
 
-using detail::Factor;
+using detail::Factorization;
 
-[[noreturn]] void refuse(const Factor& factor) {
-  const detail::Layout& layout = *factor.moments->layout;
+[[noreturn]] void refuse(const Factorization& factorization) {
+  const detail::Layout& layout = *factorization.moments->layout;
   std::string cause;
-  if (factor.triangle.undecided) {
+  if (factorization.triangle.undecided) {
     const ModelColumn& column =
-        factor.structure.columns[factor.map.reported(*factor.triangle.undecided)];
+        factorization.structure
+            .columns[factorization.map.reported(*factorization.triangle.undecided)];
     std::vector<int> inputs;
     for (const int choice : column.choices) {
       const Part& part = layout.design.terms[column.term].parts[inputs.size()];
@@ -30,7 +31,7 @@ using detail::Factor;
     cause = "cannot tell whether " + layout.describe(inputs) +
             " is a combination of the columns before it";
   } else {
-    const double digits = std::max(-std::log10(factor.report.estimated_error), 0.0);
+    const double digits = std::max(-std::log10(factorization.report.estimated_error), 0.0);
     cause = "can promise only " + std::to_string(static_cast<int>(digits)) +
             " correct digits, not 10: the columns are nearly collinear, or the fit nearly perfect";
   }
@@ -38,10 +39,10 @@ using detail::Factor;
                       ". Use 'auto', which then works in more digits");
 }
 
-std::vector<Fit> fits_of(const std::shared_ptr<const Factor>& factor) {
+std::vector<Fit> fits_of(const std::shared_ptr<const Factorization>& factorization) {
   std::vector<Fit> fits;
-  for (int response = 0; response < std::ssize(factor->triangle.responses); ++response) {
-    fits.emplace_back(factor, response);
+  for (int response = 0; response < std::ssize(factorization->triangle.responses); ++response) {
+    fits.emplace_back(factorization, response);
   }
   return fits;
 }
@@ -50,16 +51,16 @@ std::vector<Fit> fits_of(const std::shared_ptr<const Factor>& factor) {
 
 std::vector<Fit> solve(const Summary& summary, const Execution& execution) {
   detail::Team team(execution);
-  const auto factor = std::make_shared<const Factor>(team, summary.moments());
-  if (!factor->delivers()) refuse(*factor);
-  return fits_of(factor);
+  const auto factorization = std::make_shared<const Factorization>(team, summary.moments());
+  if (!factorization->meets_tolerance()) refuse(*factorization);
+  return fits_of(factorization);
 }
 
 std::vector<Fit> solve_as_it_is(const Summary& summary, const Execution& execution) {
   detail::Team team(execution);
-  const auto factor = std::make_shared<Factor>(team, summary.moments());
-  if (factor->triangle.undecided) factor->accept_verdicts(team);
-  return fits_of(factor);
+  const auto factorization = std::make_shared<Factorization>(team, summary.moments());
+  if (factorization->triangle.undecided) factorization->accept_verdicts(team);
+  return fits_of(factorization);
 }
 
 std::vector<Fit> fit_each(const Source& source, const Design& design, const Options& options) {
@@ -79,31 +80,32 @@ std::vector<Fit> fit_each(const Source& source, const Design& design, const Opti
   std::vector<detail::Digits> digits;
   const auto solved = [&](const std::shared_ptr<detail::Moments>& moments) {
     moments->digits = digits;
-    auto factor = std::make_shared<Factor>(team, moments);
-    if (!factor->needs_digits()) return factor;
+    auto factorization = std::make_shared<Factorization>(team, moments);
+    if (!factorization->needs_digits()) return factorization;
     moments->digits = digits = detail::sample_digits(team.kernels(), source, *layout);
-    if (!factor->depends_on_digits()) return factor;
-    factor.reset();
-    return std::make_shared<Factor>(team, moments);
+    if (!factorization->depends_on_digits()) return factorization;
+    factorization.reset();
+    return std::make_shared<Factorization>(team, moments);
   };
   const auto factor_by = [&](Method method) {
     return solved(reduce(team, source, layout, method, options.missing, detail::Sampling::none));
   };
-  auto factor = factor_by(options.method);
+  auto factorization = factor_by(options.method);
   const auto falls_short = [&] {
-    return options.method == Method::automatic && !factor->delivers();
+    return options.method == Method::automatic && !factorization->meets_tolerance();
   };
-  if (auto sharper = falls_short() ? sharpen(team, *factor, source) : nullptr) {
-    factor.reset();
-    factor = solved(sharper);
+  if (auto sharper = falls_short() ? refine_columns(team, *factorization, source) : nullptr) {
+    factorization.reset();
+    factorization = solved(sharper);
   }
   if (falls_short()) {
-    factor.reset();
-    factor = factor_by(Method::precise);
+    factorization.reset();
+    factorization = factor_by(Method::precise);
   }
-  if (!factor->delivers()) refuse(*factor);
-  if (factor->report.method == Method::precise) refine_residual_squares(team, *factor, source);
-  return fits_of(factor);
+  if (!factorization->meets_tolerance()) refuse(*factorization);
+  if (factorization->report.method == Method::precise)
+    refine_residual_squares(team, *factorization, source);
+  return fits_of(factorization);
 }
 
 Fit fit(const Source& source, const Design& design, const Options& options) {

@@ -95,7 +95,7 @@ void reflect_columns(const Panel<Height>& panel, const double* reflectors, doubl
   subtract_combinations<Height, Width>(columns, reflectors, dots, block);
 }
 
-void absorb_block(Columns block, double* triangle, Index triangle_stride, Lookahead next) {
+void qr_update(Columns block, double* triangle, Index triangle_stride, Lookahead next) {
   constexpr int height = rounded_height, width = rounded_width;
   Prefetcher prefetcher(next, block.count + block.count * block.count / (2 * height * width));
   for (Index k = 0; k < block.count; k += height) {

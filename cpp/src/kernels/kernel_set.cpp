@@ -50,7 +50,7 @@ constinit const Kernels GRAMIAN_KERNEL_SET = {
     .fill_panels = fill_panels,
     .add_paired_gram = add_paired_gram,
 #endif
-    .absorb_block = absorb_block,
+    .qr_update = qr_update,
     .to_row_major = to_row_major,
     .scatter_rows = scatter_rows,
     .from_row_major = from_row_major,

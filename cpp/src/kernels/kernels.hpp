@@ -203,7 +203,7 @@ struct Kernels {
 
   // householder.hpp
   /// Replaces the column-major upper `triangle` by the R of it stacked on `block`, which is spent.
-  void (*absorb_block)(Columns block, double* triangle, Index triangle_stride, Lookahead next);
+  void (*qr_update)(Columns block, double* triangle, Index triangle_stride, Lookahead next);
 
   // transpose.hpp
   /// Writes the block row by row, padded with zeros to `width`, a multiple of `lanes`.

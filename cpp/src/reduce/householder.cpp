@@ -22,7 +22,7 @@ struct HouseholderReducer {
   Matrix triangle{width, width};  ///< By columns.
 
   void add(const Block& block) {
-    kernels.absorb_block(expander.expand(block), triangle[0], triangle.stride(), block.next);
+    kernels.qr_update(expander.expand(block), triangle[0], triangle.stride(), block.next);
   }
 
   Buffer<double> finish() {
@@ -45,8 +45,13 @@ void reduce_by_householder(Team& team, const RowRange& range, Missing missing, M
   Buffer<double> total;
   moments.threads = team.threads_for(cuts.runs);
   run_pass(
-      team, range, {layout, moments.scaling, missing, Reading::everything, true, true}, cuts,
-      moments.tally,
+      team, range,
+      {.layout = layout,
+       .scaling = moments.scaling,
+       .missing = missing,
+       .times_root_weights = true,
+       .for_summary = true},
+      cuts, moments.tally,
       [&] {
         return HouseholderReducer{team.kernels(), gram, layout.width, {layout, cuts.block_rows}};
       },

@@ -2,19 +2,20 @@
 
 namespace gramian::detail {
 
-OrthonormalBasis::OrthonormalBasis(Team& team, const Factor& factor, bool wide)
+OrthonormalBasis::OrthonormalBasis(Team& team, const Factorization& factorization, bool wide)
     : team_(team),
-      factor_(factor),
-      rank_(std::ssize(factor.triangle.kept)),
+      factorization_(factorization),
+      rank_(std::ssize(factorization.triangle.kept)),
       inverse_(rank_, rank_, wide),
       transposed_(inverse_),
       unshifted_transposed_(inverse_) {
-  const std::span<const Index> kept = factor.triangle.kept;
+  const std::span<const Index> kept = factorization.triangle.kept;
   for (Index k = 0; k < rank_; ++k) {
-    const double* column = factor.triangle.inverse[kept[k]];
+    const double* column = factorization.triangle.inverse[kept[k]];
     for (Index i = 0; i <= k; ++i) {
       inverse_.high[i][k] = transposed_.high[k][i] = column[place_of(kept[i])];
-      unshifted_transposed_.high[k][i] = column[unshifted_place_of(kept[i], factor.intercept())];
+      unshifted_transposed_.high[k][i] =
+          column[unshifted_place_of(kept[i], factorization.intercept())];
     }
   }
 }
@@ -32,10 +33,11 @@ WideMatrix OrthonormalBasis::negated_product(WideMatrix& transposed, WideMatrix&
 }
 
 WideMatrix OrthonormalBasis::from_summary(const SymmetricMatrix& cross) {
-  const std::span<const Index> kept = factor_.triangle.kept;
+  const std::span<const Index> kept = factorization_.triangle.kept;
   WideMatrix coded(rank_, rank_, inverse_.wide());
   for (Index i = 0; i < rank_; ++i) {
-    for (Index j = 0; j < rank_; ++j) coded.set(i, j, factor_.map.product(kept[i], kept[j], cross));
+    for (Index j = 0; j < rank_; ++j)
+      coded.set(i, j, factorization_.map.product(kept[i], kept[j], cross));
   }
   WideMatrix half = negated_product(coded, inverse_);
   return negated_product(inverse_, half);

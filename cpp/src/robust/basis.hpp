@@ -1,14 +1,14 @@
 // Moves p x p matrices between the model's columns and the orthonormal basis of the effects.
 #pragma once
 
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 namespace gramian::detail {
 
 /// R^-1 without its aliased columns, in packed units. Work is in double-double if `wide`.
 class OrthonormalBasis {
  public:
-  OrthonormalBasis(Team& team, const Factor& factor, bool wide);
+  OrthonormalBasis(Team& team, const Factorization& factorization, bool wide);
 
   /// R^-T M R^-1, for cross-products M of the summary's columns.
   WideMatrix from_summary(const SymmetricMatrix& cross);
@@ -23,7 +23,7 @@ class OrthonormalBasis {
   WideMatrix negated_product(WideMatrix& transposed, WideMatrix& right);
 
   Team& team_;
-  const Factor& factor_;
+  const Factorization& factorization_;
   Index rank_;
   WideMatrix inverse_, transposed_, unshifted_transposed_;
 };

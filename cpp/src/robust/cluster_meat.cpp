@@ -79,9 +79,10 @@ Scores sum_scores(const MeatPass& pass, const RowModel& model, std::span<const s
                     length * Index{sizeof(double)}};
   Scores total;
   pass_over_fitted_rows(
-      pass.team, model.factor, pass.source, packed_as_fitted(model.factor), grain,
+      pass.team, model.factorization, pass.source, packed_as_fitted(model.factorization), grain,
       [&] {
-        return ScoreSummer{kernels, *model.factor.moments->layout, codes, tables, {kernels, model}};
+        return ScoreSummer{
+            kernels, *model.factorization.moments->layout, codes, tables, {kernels, model}};
       },
       [&](Scores run) {
         if (total.used.empty()) {
@@ -136,7 +137,7 @@ void add_products(Team& team, const Layout& layout, const DenseGram& gram,
 SymmetricMatrix sum_over_clusters(const MeatPass& pass, std::span<const std::int32_t> codes,
                                   Index& clusters) {
   const RowModel model(pass.fit, {.dominant = &pass.dominant});
-  const Layout& layout = *model.factor.moments->layout;
+  const Layout& layout = *model.factorization.moments->layout;
   const DenseGram gram(pass.team.kernels(), layout.width, pass.exact);
   const Index dense_width = round_up(layout.first_response, pass.team.kernels().lanes);
   const Index cells = layout.width - layout.dense;

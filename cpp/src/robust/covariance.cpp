@@ -43,12 +43,12 @@ class Sandwich {
  public:
   Sandwich(const MeatPass& pass, const RobustOptions& options)
       : pass_(pass),
-        factor_(pass.fit.factor()),
-        kept_(factor_.triangle.kept),
-        width_(factor_.moments->layout->width),
+        factorization_(pass.fit.factorization()),
+        kept_(factorization_.triangle.kept),
+        width_(factorization_.moments->layout->width),
         meat_(width_),
         magnitudes_(kept_.size()),
-        basis_(pass.team, factor_, pass.exact) {
+        basis_(pass.team, factorization_, pass.exact) {
     result_.degrees_of_freedom = pass.fit.statistics().residual_df;
     sum_meat(options);
     of_effects_ = basis_.from_summary(meat_);
@@ -57,9 +57,10 @@ class Sandwich {
 
   /// Whether float64 sums left every variance its digits, by the estimate that the fit uses.
   bool is_accurate() {
-    const Matrix inverse = negated_gram_inverse(pass_.team, factor_.triangle, factor_.predictors());
+    const Matrix inverse =
+        negated_gram_inverse(pass_.team, factorization_.triangle, factorization_.predictors());
     for (std::size_t i = 0; i < kept_.size(); ++i) {
-      const Index place = unshifted_place_of(kept_[i], factor_.intercept());
+      const Index place = unshifted_place_of(kept_[i], factorization_.intercept());
       double size = 0;
       for (std::size_t k = 0; k < kept_.size(); ++k) {
         const Index other = place_of(kept_[k]);
@@ -75,23 +76,23 @@ class Sandwich {
 
   /// Whether some variance is so small that a row which the fit all but passes through may be why.
   bool has_tiny_variance() const {
-    const double variance = Solution(factor_, pass_.fit.response()).variance;
+    const double variance = Solution(factorization_, pass_.fit.response()).variance;
     for (std::size_t i = 0; i < kept_.size(); ++i) {
-      const Index place = unshifted_place_of(kept_[i], factor_.intercept());
-      const double classical = variance * factor_.triangle.inverse_squares[place];
+      const Index place = unshifted_place_of(kept_[i], factorization_.intercept());
+      const double classical = variance * factorization_.triangle.inverse_squares[place];
       if (std::abs(of_coefficients_.high[i][i]) < least_variance_share * classical) return true;
     }
     return false;
   }
 
   RobustCovariance finish() {
-    const Solution solution(factor_, pass_.fit.response());
+    const Solution solution(factorization_, pass_.fit.response());
     for (std::size_t i = 0; i < kept_.size(); ++i) {
       least_variances_.push_back(-least_repaired_share * of_coefficients_.high[i][i]);
     }
     if (result_.cluster_counts.size() > 1) {
       result_.negative_eigenvalues =
-          clip_negative_eigenvalues(pass_.team, factor_, of_effects_, of_coefficients_);
+          clip_negative_eigenvalues(pass_.team, factorization_, of_effects_, of_coefficients_);
     }
     auto meat = std::make_shared<Meat>(Meat{pass_.fit,
                                             solution.variance > 0 ? solution.variance : 1,
@@ -101,21 +102,21 @@ class Sandwich {
     const std::vector<char> defined = find_defined(solution, *meat);
     result_.meat = meat;
 
-    const Index p = factor_.predictors(), rank = std::ssize(kept_);
+    const Index p = factorization_.predictors(), rank = std::ssize(kept_);
     meat->of_coefficients.assign(p * p, not_a_number);
-    result_.standard_errors.assign(factor_.reported(), not_a_number);
+    result_.standard_errors.assign(factorization_.reported(), not_a_number);
     std::vector<int> exponents;
-    for (const Index k : kept_) exponents.push_back(solution.exponent - factor_.exponent(k));
+    for (const Index k : kept_) exponents.push_back(solution.exponent - factorization_.exponent(k));
     for (Index i = 0; i < rank; ++i) {
       for (Index j = 0; j < rank; ++j) {
         const Index a = std::max(i, j), b = std::min(i, j);
-        result_.of_effects.push_back(
-            std::ldexp(of_effects_.high[a][b], 2 * solution.exponent + factor_.weight_exponent()));
+        result_.of_effects.push_back(std::ldexp(
+            of_effects_.high[a][b], 2 * solution.exponent + factorization_.weight_exponent()));
         if (!defined[i] || !defined[j]) continue;
         meat->of_coefficients[kept_[i] * p + kept_[j]] =
             std::ldexp(of_coefficients_.high[a][b], exponents[i] + exponents[j]);
       }
-      const Index column = factor_.map.reported(kept_[i]);
+      const Index column = factorization_.map.reported(kept_[i]);
       if (defined[i]) {
         result_.standard_errors[column] =
             std::ldexp(std::sqrt(of_coefficients_.high[i][i]), exponents[i]);
@@ -132,7 +133,8 @@ class Sandwich {
       for (Index j = i; j < width_; ++j) meat_(i, j) += sums(i, j) * multiplier;
     }
     for (std::size_t k = 0; k < kept_.size(); ++k) {
-      magnitudes_[k] += std::abs(factor_.map.product(kept_[k], kept_[k], sums).high * multiplier);
+      magnitudes_[k] +=
+          std::abs(factorization_.map.product(kept_[k], kept_[k], sums).high * multiplier);
     }
   }
 
@@ -140,7 +142,8 @@ class Sandwich {
   void add_windows(const RobustOptions& options) {
     std::optional<Timeline> line;
     if (!options.times.empty() || !options.units.empty()) {
-      result_.least_distance = line.emplace(pass_.team, factor_, pass_.source, options).least_gap();
+      result_.least_distance =
+          line.emplace(pass_.team, factorization_, pass_.source, options).least_gap();
     }
     const Index lags = result_.lags = options.lags ? *options.lags
                                       : line       ? line->default_lags()
@@ -172,14 +175,15 @@ class Sandwich {
         break;
     }
     // With fixed effects the factors are fixest's: the fewest clusters stand for every G.
-    if (factor_.absorption()) {
-      const Index nested = nested_parameters(pass_.team, factor_, pass_.source, options.clusters);
-      df = n -
-           static_cast<double>(std::ssize(kept_) + std::max<Index>(factor_.absorbed() - nested, 1));
+    if (factorization_.absorption()) {
+      const Index nested =
+          nested_parameters(pass_.team, factorization_, pass_.source, options.clusters);
+      df = n - static_cast<double>(std::ssize(kept_) +
+                                   std::max<Index>(factorization_.absorbed() - nested, 1));
     }
     const auto adjustment = [&](Index clusters) {
-      const auto count =
-          static_cast<double>(factor_.absorption() ? result_.degrees_of_freedom + 1 : clusters);
+      const auto count = static_cast<double>(
+          factorization_.absorption() ? result_.degrees_of_freedom + 1 : clusters);
       return count / (count - 1) * (n - 1) / df;
     };
     const auto sum_clusters = [&](std::span<const std::int32_t> codes) {
@@ -203,7 +207,7 @@ class Sandwich {
     if (options.clusters.size() == 1) return;
     if (const auto both = intersect(options.clusters[0], options.clusters[1])) {
       subtract_clusters(*both);
-    } else if (factor_.moments->layout->design.frequencies) {
+    } else if (factorization_.moments->layout->design.frequencies) {
       std::vector<std::int32_t> own(options.clusters[0].size());
       std::iota(own.begin(), own.end(), 0);
       subtract_clusters(own);
@@ -221,11 +225,12 @@ class Sandwich {
       meat.unit_leverage = basis_.map_rows(projection).high;
     }
     // Where the scores should cancel, the error in the coefficients is all that is left.
-    const double coefficient_error = std::fmax(factor_.report.estimated_error, 1e-13);
+    const double coefficient_error = std::fmax(factorization_.report.estimated_error, 1e-13);
     std::vector<char> defined;
     for (std::size_t i = 0; i < kept_.size(); ++i) {
       const double unscaled =
-          factor_.triangle.inverse_squares[unshifted_place_of(kept_[i], factor_.intercept())];
+          factorization_.triangle
+              .inverse_squares[unshifted_place_of(kept_[i], factorization_.intercept())];
       const double noise = std::pow(coefficient_error, 2) * solution.rss * unscaled;
       const bool rests_on_unit_row = result_.unit_leverage_rows > 0 &&
                                      from_unit_rows.high[i][i] > least_share_of_variance * unscaled;
@@ -236,7 +241,7 @@ class Sandwich {
   }
 
   MeatPass pass_;
-  const Factor& factor_;
+  const Factorization& factorization_;
   std::span<const Index> kept_;
   Index width_;
   SymmetricMatrix meat_;
@@ -266,7 +271,7 @@ void validate(const Fit& fit, const RobustOptions& options) {
   if (!options.times.empty() && std::ssize(options.times) != fit.rows().read) {
     throw std::invalid_argument("each row needs a time");
   }
-  if (options.times.empty() && fit.factor().absorption()) {
+  if (options.times.empty() && fit.factorization().absorption()) {
     throw DataError(
         "with fixed effects, Newey-West errors need each row's time, and its unit if there are "
         "several: the order of a panel's rows says nothing of which are close");
@@ -282,11 +287,12 @@ void validate(const Fit& fit, const RobustOptions& options) {
 
 /// Finds and refines them with a pass of its own. Says whether there are any.
 bool find_dominant_rows(const MeatPass& pass) {
-  const Factor& factor = pass.fit.factor();
-  const bool has_leverage = !factor.absorption() || !factor.absorption()->variances.empty();
+  const Factorization& factorization = pass.fit.factorization();
+  const bool has_leverage =
+      !factorization.absorption() || !factorization.absorption()->variances.empty();
   if (pass.dominant.are_refined() || !has_leverage) return false;
   const RowModel model(pass.fit, {.leverage = true, .dominant = &pass.dominant});
-  write_fitted_rows(pass.team, factor, pass.source, packed_as_fitted(factor), [&] {
+  write_fitted_rows(pass.team, factorization, pass.source, packed_as_fitted(factorization), [&] {
     return [rows = Evaluator(pass.team.kernels(), model)](const Block& block) mutable {
       rows.evaluate(block);
     };
@@ -322,13 +328,13 @@ RobustCovariance robust_covariance(const Fit& fit, const Source& fitted_rows,
 std::vector<double> matrix_of(const RobustCovariance& covariance) {
   using detail::Index;
   if (!covariance.meat) throw std::invalid_argument("the covariance is empty");
-  const detail::Factor& factor = covariance.meat->fit.factor();
-  const Index p = factor.reported();
+  const detail::Factorization& factorization = covariance.meat->fit.factorization();
+  const Index p = factorization.reported();
   std::vector<double> matrix(p * p, detail::not_a_number);
-  for (const Index i : factor.triangle.kept) {
-    for (const Index j : factor.triangle.kept) {
-      matrix[factor.map.reported(i) * p + factor.map.reported(j)] =
-          covariance.meat->of_coefficients[i * factor.predictors() + j];
+  for (const Index i : factorization.triangle.kept) {
+    for (const Index j : factorization.triangle.kept) {
+      matrix[factorization.map.reported(i) * p + factorization.map.reported(j)] =
+          covariance.meat->of_coefficients[i * factorization.predictors() + j];
     }
   }
   return matrix;

@@ -10,10 +10,11 @@ DurbinWatsonMoments durbin_watson_moments(const Fit& fit, const Source& fitted_r
                                           const Execution& execution) {
   using namespace detail;
   Team team(execution);
-  refuse_effects(*fit.factor().moments->layout, "the Durbin-Watson distribution");
+  refuse_effects(*fit.factorization().moments->layout, "the Durbin-Watson distribution");
   DominantRows none;
-  const MeatPass pass{team, fit, fitted_rows, fit.factor().moments->has_exact_columns(), none};
-  OrthonormalBasis basis(team, fit.factor(), pass.exact);
+  const MeatPass pass{team, fit, fitted_rows, fit.factorization().moments->has_exact_columns(),
+                      none};
+  OrthonormalBasis basis(team, fit.factorization(), pass.exact);
   const WideMatrix first =
       basis.from_summary(sum_over_filtered_rows(pass, {Filter::difference_of_rows, 1}));
   const WideMatrix second =

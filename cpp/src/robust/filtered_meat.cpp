@@ -179,7 +179,7 @@ void require_few_copies(const Fit& fit) {
 SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter) {
   const bool of_scores = filter.kind == Filter::moving_sum_of_scores;
   const RowModel model(pass.fit, {.values = of_scores, .dominant = &pass.dominant});
-  const Layout& layout = *model.factor.moments->layout;
+  const Layout& layout = *model.factorization.moments->layout;
   if (layout.design.frequencies) require_few_copies(pass.fit);
   const Kernels& kernels = pass.team.kernels();
   const DenseGram gram(kernels, layout.width, pass.exact);
@@ -190,9 +190,9 @@ SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter) {
   FilterStream seams(gram, filter, layout.width);
   Stretch last;
   pass_over_fitted_rows(
-      pass.team, model.factor, pass.source, packed_as_fitted(model.factor), grain,
+      pass.team, model.factorization, pass.source, packed_as_fitted(model.factorization), grain,
       [&] {
-        return RunFilter{model.factor.moments->scaling.weight_scale,
+        return RunFilter{model.factorization.moments->scaling.weight_scale,
                          of_scores,
                          {kernels, model},
                          {layout, row_block_rows},

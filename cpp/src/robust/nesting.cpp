@@ -27,21 +27,22 @@ struct Nesting {
 
 }  // namespace
 
-Index nested_parameters(Team& team, const Factor& factor, const Source& source,
+Index nested_parameters(Team& team, const Factorization& factorization, const Source& source,
                         std::span<const std::span<const std::int32_t>> clusters) {
-  const Absorption& absorption = *factor.absorption();
+  const Absorption& absorption = *factorization.absorption();
   const Index factors = absorption.nodes.factors(), ways = std::ssize(clusters);
   std::vector<Nesting> nestings(factors * ways);
   for (Index at = 0; at < factors * ways; ++at) {
     nestings[at].homes = decltype(Nesting::homes)(absorption.nodes.levels(at / ways));
   }
-  write_fitted_rows(team, factor, source, packed_as_fitted(factor).with_effects(), [&] {
-    return [&](const Block& block) {
-      for (Index at = 0; at < factors * ways; ++at) {
-        nestings[at].add(block, block.levels[at / ways], &clusters[at % ways][block.first_row]);
-      }
-    };
-  });
+  write_fitted_rows(
+      team, factorization, source, packed_as_fitted(factorization).with_effects(), [&] {
+        return [&](const Block& block) {
+          for (Index at = 0; at < factors * ways; ++at) {
+            nestings[at].add(block, block.levels[at / ways], &clusters[at % ways][block.first_row]);
+          }
+        };
+      });
   std::vector<Index> nested;
   for (Index f = 0; f < factors; ++f) {
     const auto first = nestings.begin() + f * ways;

@@ -20,13 +20,14 @@ void add_square(WideMatrix& matrix, const std::vector<double>& vector) {
 }
 
 /// R times coefficients of the kept, unshifted columns.
-std::vector<double> effects_of(const Factor& factor, const std::vector<double>& coefficients) {
-  const std::span<const Index> kept = factor.triangle.kept;
+std::vector<double> effects_of(const Factorization& factorization,
+                               const std::vector<double>& coefficients) {
+  const std::span<const Index> kept = factorization.triangle.kept;
   std::vector<double> effects(kept.size());
   for (std::size_t i = 0; i < kept.size(); ++i) {
-    const double* row = factor.triangle.upper[kept[i]];
+    const double* row = factorization.triangle.upper[kept[i]];
     for (std::size_t k = i; k < kept.size(); ++k) {
-      const double unshifting = kept[i] == 0 ? row[0] * factor.facts[kept[k]].shift : 0;
+      const double unshifting = kept[i] == 0 ? row[0] * factorization.facts[kept[k]].shift : 0;
       effects[i] += (row[kept[k]] + unshifting) * coefficients[k];
     }
   }
@@ -35,9 +36,9 @@ std::vector<double> effects_of(const Factor& factor, const std::vector<double>& 
 
 }  // namespace
 
-Index clip_negative_eigenvalues(Team& team, const Factor& factor, WideMatrix& of_effects,
-                                WideMatrix& of_coefficients) {
-  const std::span<const Index> kept = factor.triangle.kept;
+Index clip_negative_eigenvalues(Team& team, const Factorization& factorization,
+                                WideMatrix& of_effects, WideMatrix& of_coefficients) {
+  const std::span<const Index> kept = factorization.triangle.kept;
   const Index rank = std::ssize(kept);
   double largest = 0;
   for (Index i = 0; i < rank; ++i) largest = std::max(largest, std::abs(of_effects.high[i][i]));
@@ -46,7 +47,7 @@ Index clip_negative_eigenvalues(Team& team, const Factor& factor, WideMatrix& of
 
   std::vector<int> exponents;
   for (const Index k : kept) {
-    exponents.push_back(std::clamp(factor.exponent(kept[0]) - factor.exponent(k),
+    exponents.push_back(std::clamp(factorization.exponent(kept[0]) - factorization.exponent(k),
                                    -most_unit_exponent, most_unit_exponent));
   }
   Matrix in_units(rank, rank);
@@ -66,7 +67,7 @@ Index clip_negative_eigenvalues(Team& team, const Factor& factor, WideMatrix& of
     const double root = std::sqrt(-system.values[e]);
     for (Index i = 0; i < rank; ++i)
       change[i] = std::ldexp(root * system.vectors[e][i], -exponents[i]);
-    const std::vector<double> effects = effects_of(factor, change);
+    const std::vector<double> effects = effects_of(factorization, change);
     add_square(of_coefficients, change);
     add_square(of_effects, effects);
     double squares = 0;

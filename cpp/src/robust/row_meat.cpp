@@ -57,7 +57,7 @@ struct RowSummer {
 SymmetricMatrix sum_over_rows(const MeatPass& pass, RowWeight weight, Index& unit_leverage_rows) {
   const RowModel model(
       pass.fit, {.leverage = weight != RowWeight::squared_score, .dominant = &pass.dominant});
-  const Moments& moments = *model.factor.moments;
+  const Moments& moments = *model.factorization.moments;
   const GramPlan plan(pass.team.kernels(), *moments.layout, pass.exact);
   Grain grain = plan.grain(moments.tally.rows.read);
   grain.block_rows = row_block_rows;
@@ -67,7 +67,7 @@ SymmetricMatrix sum_over_rows(const MeatPass& pass, RowWeight weight, Index& uni
     total = {};
     unit_leverage_rows = 0;
     pass_over_fitted_rows(
-        pass.team, model.factor, pass.source, packed_as_fitted(model.factor), grain,
+        pass.team, model.factorization, pass.source, packed_as_fitted(model.factorization), grain,
         [&] {
           return RowSummer{plan, weight, moments.scaling.weight_scale, {plan.kernels, model}};
         },

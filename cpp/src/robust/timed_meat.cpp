@@ -103,37 +103,38 @@ class SlidingWindow {
 /// Writes the scores of the positions from `first` on, a row for each, as far as there is room.
 void gather_scores(const MeatPass& pass, const RowModel& model, const Timeline& line, Index first,
                    std::span<double> table) {
-  const Moments& moments = *model.factor.moments;
+  const Moments& moments = *model.factorization.moments;
   const Index width = moments.layout->width, count = std::ssize(table) / width;
-  write_fitted_rows(pass.team, model.factor, pass.source, packed_as_fitted(model.factor), [&] {
-    return [&, rows = Evaluator(pass.team.kernels(), model),
-            expander = Expander(*moments.layout, row_block_rows)](const Block& block) mutable {
-      const auto is_wanted = [&](Index position) {
-        return std::uint64_t(position - first) < std::uint64_t(count);
-      };
-      const Index* positions = &line.positions[block.first_row];
-      if (std::none_of(positions, positions + block.rows, is_wanted)) return;
-      rows.evaluate(block);
-      const Columns columns = expander.expand(block);
-      const double *counted = block.weights_or_keep(), *own = block.precision_weights_or_keep();
-      for (Index i = 0; i < block.rows; ++i) {
-        if (!is_wanted(positions[i])) continue;
-        const double weight =
-            line.copies.empty() ? counted[i] : own[i] * moments.scaling.weight_scale;
-        const double multiplier = weight * rows.packed_residual(i);
-        double* scores = &table[(positions[i] - first) * width];
-        for (Index j = 0; j < width; ++j)
-          scores[j] = columns.data[j * columns.stride + i] * multiplier;
-      }
-    };
-  });
+  write_fitted_rows(
+      pass.team, model.factorization, pass.source, packed_as_fitted(model.factorization), [&] {
+        return [&, rows = Evaluator(pass.team.kernels(), model),
+                expander = Expander(*moments.layout, row_block_rows)](const Block& block) mutable {
+          const auto is_wanted = [&](Index position) {
+            return std::uint64_t(position - first) < std::uint64_t(count);
+          };
+          const Index* positions = &line.positions[block.first_row];
+          if (std::none_of(positions, positions + block.rows, is_wanted)) return;
+          rows.evaluate(block);
+          const Columns columns = expander.expand(block);
+          const double *counted = block.weights_or_keep(), *own = block.precision_weights_or_keep();
+          for (Index i = 0; i < block.rows; ++i) {
+            if (!is_wanted(positions[i])) continue;
+            const double weight =
+                line.copies.empty() ? counted[i] : own[i] * moments.scaling.weight_scale;
+            const double multiplier = weight * rows.packed_residual(i);
+            double* scores = &table[(positions[i] - first) * width];
+            for (Index j = 0; j < width; ++j)
+              scores[j] = columns.data[j * columns.stride + i] * multiplier;
+          }
+        };
+      });
 }
 
 }  // namespace
 
 SymmetricMatrix sum_over_windows(const MeatPass& pass, const Timeline& line, double length) {
   const RowModel model(pass.fit, {.dominant = &pass.dominant});
-  const Index width = model.factor.moments->layout->width, count = std::ssize(line.times);
+  const Index width = model.factorization.moments->layout->width, count = std::ssize(line.times);
   if (!line.copies.empty()) require_few_copies(pass.fit);
   const DenseGram gram(pass.team.kernels(), width, pass.exact);
   SlidingWindow window(gram, width, length);

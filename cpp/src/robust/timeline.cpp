@@ -11,18 +11,20 @@ namespace {
 constexpr Index units_per_task = 256;
 
 /// For each row, how many observations it is. Empty if each is one.
-Buffer<double> observations_by_row(Team& team, const Factor& factor, const Source& source) {
-  const RowCounts& rows = factor.moments->tally.rows;
-  if (rows.used() == rows.read && !factor.moments->layout->design.frequencies) return {};
+Buffer<double> observations_by_row(Team& team, const Factorization& factorization,
+                                   const Source& source) {
+  const RowCounts& rows = factorization.moments->tally.rows;
+  if (rows.used() == rows.read && !factorization.moments->layout->design.frequencies) return {};
   Buffer<double> counts(rows.read);
-  write_fitted_rows(team, factor, source, packed_as_fitted(factor).with_effects(), [&] {
-    return [&](const Block& block) {
-      for (Index i = 0; i < block.rows; ++i) {
-        if (block.keep[i] == 0) continue;
-        counts[block.first_row + i] = block.frequencies ? block.frequencies[i] : 1;
-      }
-    };
-  });
+  write_fitted_rows(
+      team, factorization, source, packed_as_fitted(factorization).with_effects(), [&] {
+        return [&](const Block& block) {
+          for (Index i = 0; i < block.rows; ++i) {
+            if (block.keep[i] == 0) continue;
+            counts[block.first_row + i] = block.frequencies ? block.frequencies[i] : 1;
+          }
+        };
+      });
   return counts;
 }
 
@@ -41,10 +43,10 @@ void for_each_gap(const Timeline& line, Index begin, Index end, Take take) {
 
 }  // namespace
 
-Timeline::Timeline(Team& team, const Factor& factor, const Source& source,
+Timeline::Timeline(Team& team, const Factorization& factorization, const Source& source,
                    const RobustOptions& options) {
-  const Index rows = factor.moments->tally.rows.read;
-  const Buffer<double> counts = observations_by_row(team, factor, source);
+  const Index rows = factorization.moments->tally.rows.read;
+  const Buffer<double> counts = observations_by_row(team, factorization, source);
   const auto is_fitted = [&](Index row) { return counts.empty() || counts[row] != 0; };
   const auto unit_of = [&](Index row) { return options.units.empty() ? 0 : options.units[row]; };
 
@@ -71,7 +73,7 @@ Timeline::Timeline(Team& team, const Factor& factor, const Source& source,
 
   positions.assign(rows, -1);
   times.resize(entries.size());
-  if (options.times.empty() && factor.moments->layout->design.frequencies) {
+  if (options.times.empty() && factorization.moments->layout->design.frequencies) {
     copies.resize(entries.size());
   }
   const Index units = std::ssize(unit_ends);

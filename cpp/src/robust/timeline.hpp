@@ -5,14 +5,15 @@
 
 #include "gramian/robust.hpp"
 #include "parallel/team.hpp"
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 namespace gramian::detail {
 
 struct Timeline {
   /// Takes a pass if any row was left out of the fit. Without times, a unit's rows follow each
   /// other one period apart. Throws DataError if a fitted row has no unit or time.
-  Timeline(Team& team, const Factor& factor, const Source& source, const RobustOptions& options);
+  Timeline(Team& team, const Factorization& factorization, const Source& source,
+           const RobustOptions& options);
 
   /// Newey and West's rule for the unit with most periods, in steps of its usual gap.
   Index default_lags() const;

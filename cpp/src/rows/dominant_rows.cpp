@@ -13,21 +13,22 @@ struct Indicator {
 };
 
 /// How far, in the model's own norm, the solve may put the projection of a unit vector.
-double projection_error(const Factor& factor) {
+double projection_error(const Factorization& factorization) {
   double inflation = 0, error = 0;
-  for (const Index k : factor.triangle.kept) {
-    const double inverse = factor.triangle.inverse_squares[place_of(k)];
-    inflation += factor.map.product(k, k, factor.moments->cross).high * inverse;
-    error += std::pow(factor.facts[k].noise, 2) * inverse;
+  for (const Index k : factorization.triangle.kept) {
+    const double inverse = factorization.triangle.inverse_squares[place_of(k)];
+    inflation += factorization.map.product(k, k, factorization.moments->cross).high * inverse;
+    error += std::pow(factorization.facts[k].noise, 2) * inverse;
   }
   return rounded_sum_error * std::sqrt(inflation) + error;
 }
 
-Indicator regress_indicator(const Factor& factor, const DominantRow& row, double solve_error) {
-  const std::span<const Index> kept = factor.triangle.kept;
-  std::vector<DoubleDouble> coefficients(place_of(factor.predictors()));
+Indicator regress_indicator(const Factorization& factorization, const DominantRow& row,
+                            double solve_error) {
+  const std::span<const Index> kept = factorization.triangle.kept;
+  std::vector<DoubleDouble> coefficients(place_of(factorization.predictors()));
   for (std::size_t k = 0; k < kept.size(); ++k) {
-    const double* column = factor.triangle.inverse[kept[k]];
+    const double* column = factorization.triangle.inverse[kept[k]];
     double effect = 0;
     for (std::size_t i = 0; i <= k; ++i) effect += column[place_of(kept[i])] * row.values[i];
     for (std::size_t i = 0; i <= k; ++i) {
@@ -36,10 +37,10 @@ Indicator regress_indicator(const Factor& factor, const DominantRow& row, double
   }
   double least_norm = solve_error * std::sqrt(row.weight);
   for (const Index k : kept) {
-    least_norm += std::abs(coefficients[place_of(k)].high) * factor.facts[k].rounding;
+    least_norm += std::abs(coefficients[place_of(k)].high) * factorization.facts[k].rounding;
   }
-  const Absorption* absorption = factor.absorption();
-  return {{factor, coefficients},
+  const Absorption* absorption = factorization.absorption();
+  return {{factorization, coefficients},
           absorption ? row.weight * absorption->variances[row.level] : 0,
           least_norm};
 }
@@ -96,15 +97,15 @@ void sum_indicators(Team& team, const Fit& fit, const Source& source,
                     std::span<DominantRow* const> rows, Take take) {
   if (rows.empty()) return;
   const RowModel model(fit, {});
-  const double solve_error = projection_error(model.factor);
+  const double solve_error = projection_error(model.factorization);
   std::vector<Indicator> indicators;
   for (const DominantRow* row : rows) {
     team.checkpoint();
-    indicators.push_back(regress_indicator(model.factor, *row, solve_error));
+    indicators.push_back(regress_indicator(model.factorization, *row, solve_error));
   }
   std::vector<Sums> total(rows.size());
   pass_over_fitted_rows(
-      team, model.factor, source, packed_as_fitted(model.factor), {row_block_rows},
+      team, model.factorization, source, packed_as_fitted(model.factorization), {row_block_rows},
       [&] { return IndicatorSummer{team.kernels(), rows, indicators, {team.kernels(), model}}; },
       [&](const std::vector<Sums>& run) {
         for (std::size_t k = 0; k < run.size(); ++k) {
@@ -144,7 +145,7 @@ bool DominantRows::refine(Team& team, const Fit& fit, const Source& fitted_rows)
                    row.residual = is_alone ? 0 : sums.products.high / row.weight;
                  });
 
-  const double rss = Solution(fit.factor(), fit.response()).rss;
+  const double rss = Solution(fit.factorization(), fit.response()).rss;
   std::erase_if(chosen, [&](DominantRow* row) {
     return row->weight * row->residual * row->residual <= rss / 2 * row->remainder;
   });

@@ -9,7 +9,7 @@ namespace {
 std::vector<RowModel> models_of(const Fit& fit, bool estimability) {
   std::vector<RowModel> models;
   for (int response = 0; response < fit.responses(); ++response) {
-    models.emplace_back(fit.factor(), response,
+    models.emplace_back(fit.factorization(), response,
                         RowModel::Needs{.estimability = estimability && response == 0});
   }
   return models;
@@ -51,17 +51,18 @@ void rows_of_each(const Fit& fit, const Source& fitted_rows, std::span<double> f
   using namespace detail;
   Team team(execution);
   const std::vector<RowModel> models = models_of(fit, false);
-  write_fitted_rows(team, fit.factor(), fitted_rows, packed_as_fitted(fit.factor()), [&] {
-    return [&, rows = Evaluator(team.kernels(), models[0])](const Block& block) mutable {
-      for (std::size_t response = 0; response < models.size(); ++response) {
-        rows.evaluate(block, models[response]);
-        write_rows(column_of(fitted, response, models.size()), block,
-                   [&](Index i) { return rows.fitted(i); });
-        write_rows(column_of(residuals, response, models.size()), block,
-                   [&](Index i) { return rows.residual(i); });
-      }
-    };
-  });
+  write_fitted_rows(
+      team, fit.factorization(), fitted_rows, packed_as_fitted(fit.factorization()), [&] {
+        return [&, rows = Evaluator(team.kernels(), models[0])](const Block& block) mutable {
+          for (std::size_t response = 0; response < models.size(); ++response) {
+            rows.evaluate(block, models[response]);
+            write_rows(column_of(fitted, response, models.size()), block,
+                       [&](Index i) { return rows.fitted(i); });
+            write_rows(column_of(residuals, response, models.size()), block,
+                       [&](Index i) { return rows.residual(i); });
+          }
+        };
+      });
 }
 
 std::int64_t predict_each(const Fit& fit, const Source& new_rows, std::span<double> out,
@@ -71,7 +72,7 @@ std::int64_t predict_each(const Fit& fit, const Source& new_rows, std::span<doub
   const std::vector<RowModel> models = models_of(fit, true);
   Index unpredictable = 0;
   pass_over(
-      team, new_rows, packed_as_fitted(fit.factor(), Reading::predictors), {row_block_rows},
+      team, new_rows, packed_as_fitted(fit.factorization(), Reading::predictors), {row_block_rows},
       [&] {
         return Predictor{models, out, {team.kernels(), models[0]}, {team.kernels(), models[0]}};
       },

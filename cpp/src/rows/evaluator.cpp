@@ -4,19 +4,20 @@
 
 namespace gramian::detail {
 
-RowModel::RowModel(const Factor& solved, int response, Needs needs)
-    : factor(solved),
-      solution(factor, response),
+RowModel::RowModel(const Factorization& solved, int response, Needs needs)
+    : factorization(solved),
+      solution(factorization, response),
       unit(std::ldexp(1, solution.exponent)),
       dominant(needs.dominant) {
-  if (needs.leverage && factor.absorption() && factor.absorption()->variances.empty()) {
-    refuse_effects(*factor.moments->layout,
+  if (needs.leverage && factorization.absorption() &&
+      factorization.absorption()->variances.empty()) {
+    refuse_effects(*factorization.moments->layout,
                    "the leverage of several factors, on which HC2 and HC3 also rest,");
   }
-  const bool has_relations = needs.estimability && !factor.triangle.aliases.empty();
-  if (needs.values) values.emplace(factor, solution.coefficients);
-  if (needs.leverage || has_relations) leverage.emplace(SquaredNorm::of_leverage(factor));
-  if (has_relations) departure.emplace(SquaredNorm::of_departure(factor));
+  const bool has_relations = needs.estimability && !factorization.triangle.aliases.empty();
+  if (needs.values) values.emplace(factorization, solution.coefficients);
+  if (needs.leverage || has_relations) leverage.emplace(SquaredNorm::of_leverage(factorization));
+  if (has_relations) departure.emplace(SquaredNorm::of_departure(factorization));
 }
 
 Evaluator::Evaluator(const Kernels& kernels, const RowModel& model)
@@ -32,12 +33,12 @@ Index Evaluator::count_unpredictable(const Block& block) const {
 void Evaluator::find_leverages(const Block& block) {
   const RowModel& model = *model_;
   model.leverage->apply(kernels_, block, work_[variance], model.values ? Lookahead{} : block.next);
-  if (const Absorption* absorption = model.factor.absorption()) {
+  if (const Absorption* absorption = model.factorization.absorption()) {
     for (Index row = 0; !absorption->variances.empty() && row < block.rows; ++row) {
       work_[variance][row] += absorption->variances[block.levels[0][row]];
     }
   }
-  const double scale = model.factor.moments->scaling.weight_scale;
+  const double scale = model.factorization.moments->scaling.weight_scale;
   const double *weights = block.precision_weights_or_keep(), *variances = work_[variance];
   double* __restrict leverages = work_[hat], * __restrict remainders = work_[rest];
   for (Index row = 0; row < block.packed.rows; ++row) {
@@ -48,7 +49,7 @@ void Evaluator::find_leverages(const Block& block) {
 }
 
 bool Evaluator::is_alone_in_a_cell(const Block& block, Index row, double weight) const {
-  const Moments& moments = *model_->factor.moments;
+  const Moments& moments = *model_->factorization.moments;
   for (std::size_t g = 0; g < moments.layout->groups.size(); ++g) {
     const CellGroup& group = moments.layout->groups[g];
     const Index column = group.first + block.cells[g][row];
@@ -59,13 +60,13 @@ bool Evaluator::is_alone_in_a_cell(const Block& block, Index row, double weight)
 }
 
 void Evaluator::note_dominant_rows(const Block& block) {
-  const Factor& factor = model_->factor;
+  const Factorization& factorization = model_->factorization;
   const Solution& solution = model_->solution;
   if (solution.residual_df == 0) return;
   // With one degree of freedom, every row holds all of the RSS.
   const bool can_hold_rss = solution.residual_df > 1 && !solution.perfect;
   const double most_rss = can_hold_rss ? (1 - least_remainder) * solution.rss : HUGE_VAL;
-  const double scale = factor.moments->scaling.weight_scale;
+  const double scale = factorization.moments->scaling.weight_scale;
   const double* weights = block.precision_weights_or_keep();
   const auto holds_rss = [&](Index i) {
     return weights[i] * scale * packed_residual(i) * packed_residual(i) > most_rss * remainder(i);
@@ -86,12 +87,13 @@ void Evaluator::note_dominant_rows(const Block& block) {
     const std::int32_t level = block.levels.empty() ? 0 : block.levels[0][i];
     // Weights can make a row dominate each of a million levels, but only O(p) dominate the columns.
     const bool owes_it_to_its_level =
-        factor.absorption() && weight * factor.absorption()->variances[level] > 0.75;
+        factorization.absorption() && weight * factorization.absorption()->variances[level] > 0.75;
     if (remainder(i) < least_remainder ? owes_it_to_its_level : !holds_rss(i)) continue;
     if (remainder(i) == 0 && is_alone_in_a_cell(block, i, weight)) continue;
     DominantRow row{block.first_row + i, weight, level, {}, remainder(i), packed_residual(i)};
-    for (const Index k : factor.triangle.kept) {
-      with_model_column(factor, block, k, [&](auto value) { row.values.push_back(value(i)); });
+    for (const Index k : factorization.triangle.kept) {
+      with_model_column(factorization, block, k,
+                        [&](auto value) { row.values.push_back(value(i)); });
     }
     model_->dominant->note(std::move(row));
   }
@@ -99,9 +101,9 @@ void Evaluator::note_dominant_rows(const Block& block) {
 
 void Evaluator::evaluate(const Block& block, const RowModel& model) {
   model_ = &model;
-  shift_ = model.factor.facts[model.solution.column].shift;
+  shift_ = model.factorization.facts[model.solution.column].shift;
   unit_ = model.unit;
-  response_ = block.column(model.factor.map.lead(model.solution.column));
+  response_ = block.column(model.factorization.map.lead(model.solution.column));
   offset_ = block.offset ? block.offset : work_[zeros];
   if (model.values) model.values->apply(kernels_, block, work_[high], work_[low]);
   if (model.leverage) find_leverages(block);
@@ -117,7 +119,7 @@ void Evaluator::evaluate(const Block& block, const RowModel& model) {
     note_dominant_rows(block);
   }
   if (!model.departure) return;
-  const double total_weight = model.factor.moments->cross(0, 0).high;
+  const double total_weight = model.factorization.moments->cross(0, 0).high;
   model.departure->apply(kernels_, block, work_[departure]);
   for (Index row = 0; row < block.rows; ++row) {
     if (!(work_[departure][row] <= 1 + total_weight * work_[variance][row])) {

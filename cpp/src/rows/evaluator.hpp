@@ -15,10 +15,10 @@ struct RowModel {
     DominantRows* dominant = nullptr;  ///< To note them in, or once refined to take them from.
   };
 
-  RowModel(const Factor& solved, int response, Needs needs);
-  RowModel(const Fit& fit, Needs needs) : RowModel(fit.factor(), fit.response(), needs) {}
+  RowModel(const Factorization& solved, int response, Needs needs);
+  RowModel(const Fit& fit, Needs needs) : RowModel(fit.factorization(), fit.response(), needs) {}
 
-  const Factor& factor;
+  const Factorization& factorization;
   Solution solution;
   double unit;
   DominantRows* dominant;

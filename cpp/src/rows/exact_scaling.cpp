@@ -16,7 +16,7 @@ Scaling survey_fitted_rows(Team& team, const Source& source, const Layout& layou
 
 }  // namespace
 
-Scaling exact_scaling(Team& team, const Factor& fit, const Source& fitted_rows,
+Scaling exact_scaling(Team& team, const Factorization& fit, const Source& fitted_rows,
                       std::span<const char> chosen) {
   const Moments& moments = *fit.moments;
   Scaling scaling = moments.scaling;

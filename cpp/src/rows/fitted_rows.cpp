@@ -13,42 +13,43 @@ void row_statistics(const Fit& fit, const Source& fitted_rows, const RowStatisti
   const bool values =
       !out.fitted.empty() || !out.residuals.empty() || !out.weighted_residuals.empty();
   const detail::RowModel model(fit, {.values = values, .leverage = !out.leverage.empty()});
-  write_fitted_rows(team, model.factor, fitted_rows, packed_as_fitted(model.factor), [&] {
-    return [&, rows = detail::Evaluator(team.kernels(), model)](const Block& block) mutable {
-      rows.evaluate(block);
-      const double* weights = block.precision_weights_or_keep();
-      write_rows(out.fitted, block, [&](Index i) { return rows.fitted(i); });
-      write_rows(out.residuals, block, [&](Index i) { return rows.residual(i); });
-      write_rows(out.weighted_residuals, block,
-                 [&](Index i) { return rows.residual(i) * std::sqrt(weights[i]); });
-      write_rows(out.leverage, block, [&](Index i) { return rows.leverage(i); });
-    };
-  });
+  write_fitted_rows(
+      team, model.factorization, fitted_rows, packed_as_fitted(model.factorization), [&] {
+        return [&, rows = detail::Evaluator(team.kernels(), model)](const Block& block) mutable {
+          rows.evaluate(block);
+          const double* weights = block.precision_weights_or_keep();
+          write_rows(out.fitted, block, [&](Index i) { return rows.fitted(i); });
+          write_rows(out.residuals, block, [&](Index i) { return rows.residual(i); });
+          write_rows(out.weighted_residuals, block,
+                     [&](Index i) { return rows.residual(i) * std::sqrt(weights[i]); });
+          write_rows(out.leverage, block, [&](Index i) { return rows.leverage(i); });
+        };
+      });
 }
 
 void model_matrix(const Fit& fit, const Source& fitted_rows, std::span<double> out,
                   const Execution& execution) {
   detail::Team team(execution);
-  const detail::Factor& factor = fit.factor();
-  const detail::Layout& layout = *factor.moments->layout;
+  const detail::Factorization& factorization = fit.factorization();
+  const detail::Layout& layout = *factorization.moments->layout;
   const Index rows = fit.rows().read;
-  if (std::ssize(out) != rows * factor.reported()) {
+  if (std::ssize(out) != rows * factorization.reported()) {
     throw std::invalid_argument("the model matrix needs room for every row of every column");
   }
   const auto write_block = [&](const Block& block) {
-    for (Index column = 0, j = 0; column < factor.reported(); ++column) {
+    for (Index column = 0, j = 0; column < factorization.reported(); ++column) {
       const auto write = [&](auto value) {
         write_rows(out.subspan(column * rows, rows), block, value);
       };
-      if (j < factor.predictors() && factor.map.reported(j) == column) {
-        detail::with_model_column(factor, block, j++, write);
+      if (j < factorization.predictors() && factorization.map.reported(j) == column) {
+        detail::with_model_column(factorization, block, j++, write);
       } else {
         write([](Index) { return 0.0; });
       }
     }
   };
   const detail::Scaling unscaled(layout);
-  write_fitted_rows(team, factor, fitted_rows,
+  write_fitted_rows(team, factorization, fitted_rows,
                     detail::PackingRules{layout, unscaled}.with_effects(),
                     [&] { return write_block; });
 }

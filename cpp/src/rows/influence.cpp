@@ -18,7 +18,7 @@ class Deletions {
   void evaluate(const Block& block) {
     rows.evaluate(block);
     const Solution& solution = model_.solution;
-    const double scale = model_.factor.moments->scaling.weight_scale, rss = solution.rss;
+    const double scale = model_.factorization.moments->scaling.weight_scale, rss = solution.rss;
     const double per_df =
         solution.residual_df > 1 ? 1 / double(solution.residual_df - 1) : not_a_number;
     const double* weights = block.precision_weights_or_keep();
@@ -50,8 +50,9 @@ class Deletions {
       powers[i] = 1;
       squares[i] = variance(i) / model_.solution.variance;
     }
-    for (std::size_t rest = model_.factor.triangle.kept.size() + model_.factor.absorbed(); rest > 0;
-         rest /= 2) {
+    for (std::size_t rest =
+             model_.factorization.triangle.kept.size() + model_.factorization.absorbed();
+         rest > 0; rest /= 2) {
       for (Index i = 0; rest % 2 == 1 && i < count; ++i) powers[i] *= squares[i];
       for (Index i = 0; i < count; ++i) squares[i] *= squares[i];
     }
@@ -71,7 +72,8 @@ template <class MakeWriter>
 void write_deletions(Team& team, const Fit& fit, const Source& source, DominantRows& dominant,
                      MakeWriter make_writer) {
   with_dominant_rows(team, fit, source, dominant, [&] {
-    write_fitted_rows(team, fit.factor(), source, packed_as_fitted(fit.factor()), make_writer);
+    write_fitted_rows(team, fit.factorization(), source, packed_as_fitted(fit.factorization()),
+                      make_writer);
   });
 }
 
@@ -88,7 +90,7 @@ void influence(const Fit& fit, const Source& fitted_rows, const Influence& out,
   const double per_rank =
       1 / static_cast<double>(fit.statistics().rank + fit.statistics().absorbed);
   const double sigma_unit =
-      std::ldexp(1, model.solution.exponent + model.factor.weight_exponent() / 2);
+      std::ldexp(1, model.solution.exponent + model.factorization.weight_exponent() / 2);
   write_deletions(team, fit, fitted_rows, dominant, [&] {
     return [&, d = Deletions(team.kernels(), model)](const Block& block) mutable {
       d.evaluate(block);
@@ -117,9 +119,9 @@ void dfbetas(const Fit& fit, const Source& fitted_rows, std::span<double> out,
   Team team(execution);
   DominantRows dominant;
   const RowModel model(fit, {.leverage = true, .dominant = &dominant});
-  const Factor& factor = model.factor;
-  const Layout& layout = *factor.moments->layout;
-  const std::span<const Index> kept = factor.triangle.kept;
+  const Factorization& factorization = model.factorization;
+  const Layout& layout = *factorization.moments->layout;
+  const std::span<const Index> kept = factorization.triangle.kept;
   const Index rows = fit.rows().read, rank = std::ssize(kept);
   if (std::ssize(out) != rows * rank) {
     throw std::invalid_argument("DFBETAS need room for every row of every kept column");
@@ -127,10 +129,10 @@ void dfbetas(const Fit& fit, const Source& fitted_rows, std::span<double> out,
   // (X'WX)^-1 x is taken as R^-1 (R^-T x), which loses half as many digits.
   Matrix to_coefficients(rank, rank);
   for (Index i = 0; i < rank; ++i) {
-    const Index place = unshifted_place_of(kept[i], factor.intercept());
-    const double error = std::sqrt(factor.triangle.inverse_squares[place]);
+    const Index place = unshifted_place_of(kept[i], factorization.intercept());
+    const double error = std::sqrt(factorization.triangle.inverse_squares[place]);
     for (Index k = i; k < rank; ++k) {
-      to_coefficients[k][i] = factor.triangle.inverse[kept[k]][place] / error;
+      to_coefficients[k][i] = factorization.triangle.inverse[kept[k]][place] / error;
     }
   }
   write_deletions(team, fit, fitted_rows, dominant, [&] {
@@ -155,7 +157,7 @@ void dfbetas(const Fit& fit, const Source& fitted_rows, std::span<double> out,
       const double* weights = block.precision_weights_or_keep();
       double* factors = work[2 * rank];
       for (Index i = 0; i < block.rows; ++i) {
-        const double weight = weights[i] * factor.moments->scaling.weight_scale;
+        const double weight = weights[i] * factorization.moments->scaling.weight_scale;
         factors[i] = d.scaled(i) * std::sqrt(weight * d.inflation(i) / d.variance(i));
       }
       for (Index k = 0; k < rank; ++k) {

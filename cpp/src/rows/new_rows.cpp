@@ -9,12 +9,12 @@ namespace {
 /// x'Vx for a robust V. It need not be positive definite, so it has no square root; but with z the
 /// row in the effects' basis, z'Cz = (|(C + cI) z|^2 - |(C - cI) z|^2) / 4c.
 struct RobustVariance {
-  RobustVariance(const Factor& factor, const Meat& meat)
+  RobustVariance(const Factorization& factorization, const Meat& meat)
       : size(meat.typical_variance),
-        plus(SquaredNorm::of_map(factor, meat.covariance, size)),
-        minus(SquaredNorm::of_map(factor, meat.covariance, -size)) {
+        plus(SquaredNorm::of_map(factorization, meat.covariance, size)),
+        minus(SquaredNorm::of_map(factorization, meat.covariance, -size)) {
     if (!meat.unit_leverage.empty())
-      unit.emplace(SquaredNorm::of_map(factor, meat.unit_leverage, 0));
+      unit.emplace(SquaredNorm::of_map(factorization, meat.unit_leverage, 0));
   }
 
   double size;
@@ -77,15 +77,16 @@ std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& 
   std::optional<RobustVariance> robust;
   if (out.covariance && !out.standard_errors.empty()) {
     const Meat* meat = out.covariance->meat.get();
-    if (!meat || &meat->fit.factor() != &model.factor || meat->fit.response() != fit.response()) {
+    if (!meat || &meat->fit.factorization() != &model.factorization ||
+        meat->fit.response() != fit.response()) {
       throw std::invalid_argument("the covariance is not that of this fit");
     }
-    refuse_effects(*model.factor.moments->layout, "the robust errors of predictions");
-    robust.emplace(model.factor, *meat);
+    refuse_effects(*model.factorization.moments->layout, "the robust errors of predictions");
+    robust.emplace(model.factorization, *meat);
   }
   Index unpredictable = 0;
   pass_over(
-      team, new_rows, packed_as_fitted(model.factor, Reading::predictors), {row_block_rows},
+      team, new_rows, packed_as_fitted(model.factorization, Reading::predictors), {row_block_rows},
       [&] {
         return Predictor{
             team.kernels(), {team.kernels(), model}, out, model.solution.variance, robust};
@@ -100,7 +101,7 @@ Score score(const Fit& fit, const Source& new_rows, const Execution& execution) 
   const RowModel model(fit, {.estimability = true});
   Errors errors;
   pass_over(
-      team, new_rows, packed_as_fitted(model.factor, Reading::predictors_and_responses),
+      team, new_rows, packed_as_fitted(model.factorization, Reading::predictors_and_responses),
       {row_block_rows}, [&] { return Scorer{{team.kernels(), model}}; },
       [&](const Errors& run) { errors.merge(run); });
   return errors.score(model.solution.exponent);

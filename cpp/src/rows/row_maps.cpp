@@ -8,10 +8,10 @@ constexpr double least_relative_departure = 1e-6;
 
 }  // namespace
 
-LinearMap::LinearMap(const Factor& factor, std::span<const DoubleDouble> coefficients)
-    : layout_(*factor.moments->layout), high_(layout_.width), low_(layout_.width) {
-  for (const Index k : factor.triangle.kept) {
-    for (const auto [column, sign] : factor.map[k]) {
+LinearMap::LinearMap(const Factorization& factorization, std::span<const DoubleDouble> coefficients)
+    : layout_(*factorization.moments->layout), high_(layout_.width), low_(layout_.width) {
+  for (const Index k : factorization.triangle.kept) {
+    for (const auto [column, sign] : factorization.map[k]) {
       const DoubleDouble coefficient = coefficients[place_of(k)].scaled(sign);
       add_pair(high_[column], low_[column], coefficient.high, coefficient.low);
     }
@@ -22,7 +22,7 @@ LinearMap::LinearMap(const Factor& factor, std::span<const DoubleDouble> coeffic
       if (group.is_spare(cell)) high_[group.first + cell] = not_a_number;
       Index rest = combination;
       for (const int input : group.factors) {
-        const std::vector<int>& levels = factor.structure.levels[input];
+        const std::vector<int>& levels = factorization.structure.levels[input];
         if (!std::binary_search(levels.begin(), levels.end(), rest % layout_.levels(input))) {
           high_[group.first + cell] = not_a_number;
         }
@@ -42,51 +42,55 @@ void LinearMap::apply(const Kernels& kernels, const Block& block, double* high, 
   }
 }
 
-SquaredNorm::SquaredNorm(const Factor& factor, Index outputs)
-    : factor_(factor), matrix_(factor.moments->layout->width, outputs), depths_(outputs) {}
+SquaredNorm::SquaredNorm(const Factorization& factorization, Index outputs)
+    : factorization_(factorization),
+      matrix_(factorization.moments->layout->width, outputs),
+      depths_(outputs) {}
 
 void SquaredNorm::add(Index model_column, Index output, double value) {
-  for (const auto [column, sign] : factor_.map[model_column]) {
+  for (const auto [column, sign] : factorization_.map[model_column]) {
     matrix_[column][output] += sign * value;
     depths_[output] = std::max(depths_[output], column + 1);
   }
 }
 
-SquaredNorm SquaredNorm::of_leverage(const Factor& factor) {
-  const std::span<const Index> kept = factor.triangle.kept;
-  SquaredNorm map(factor, std::ssize(kept));
+SquaredNorm SquaredNorm::of_leverage(const Factorization& factorization) {
+  const std::span<const Index> kept = factorization.triangle.kept;
+  SquaredNorm map(factorization, std::ssize(kept));
   for (Index i = 0; i < std::ssize(kept); ++i) {
     for (Index k = i; k < std::ssize(kept); ++k) {
-      map.add(kept[i], k, factor.triangle.inverse[kept[k]][place_of(kept[i])]);
+      map.add(kept[i], k, factorization.triangle.inverse[kept[k]][place_of(kept[i])]);
     }
   }
   return map;
 }
 
-SquaredNorm SquaredNorm::of_map(const Factor& factor, const Matrix& map, double multiple) {
-  const std::span<const Index> kept = factor.triangle.kept;
-  SquaredNorm sum(factor, std::ssize(kept));
+SquaredNorm SquaredNorm::of_map(const Factorization& factorization, const Matrix& map,
+                                double multiple) {
+  const std::span<const Index> kept = factorization.triangle.kept;
+  SquaredNorm sum(factorization, std::ssize(kept));
   for (Index i = 0; i < std::ssize(kept); ++i) {
     for (Index k = 0; k < std::ssize(kept); ++k) {
       sum.add(kept[i], k,
-              map[i][k] + multiple * factor.triangle.inverse[kept[k]][place_of(kept[i])]);
+              map[i][k] + multiple * factorization.triangle.inverse[kept[k]][place_of(kept[i])]);
     }
   }
   return sum;
 }
 
-SquaredNorm SquaredNorm::of_departure(const Factor& factor) {
-  const Triangle& triangle = factor.triangle;
-  const double total_weight = factor.moments->cross(0, 0).high;
-  SquaredNorm map(factor, std::ssize(triangle.aliases));
+SquaredNorm SquaredNorm::of_departure(const Factorization& factorization) {
+  const Triangle& triangle = factorization.triangle;
+  const double total_weight = factorization.moments->cross(0, 0).high;
+  SquaredNorm map(factorization, std::ssize(triangle.aliases));
   for (Index a = 0; a < std::ssize(triangle.aliases); ++a) {
     const Projection& alias = triangle.aliases[a];
     const std::span<const Index> earlier(
         triangle.kept.begin(),
         std::lower_bound(triangle.kept.begin(), triangle.kept.end(), alias.column));
-    double size = std::sqrt(factor.facts[alias.column].spread);
+    double size = std::sqrt(factorization.facts[alias.column].spread);
     for (const Index k : earlier) {
-      size += std::abs(alias.coefficients[place_of(k)].high) * std::sqrt(factor.facts[k].spread);
+      size +=
+          std::abs(alias.coefficients[place_of(k)].high) * std::sqrt(factorization.facts[k].spread);
     }
     // A typical row's share of what all the fitted rows were allowed.
     const double allowed = std::max({alias.rounding, alias.noise, least_relative_departure * size});
@@ -99,7 +103,7 @@ SquaredNorm SquaredNorm::of_departure(const Factor& factor) {
 
 void SquaredNorm::apply(const Kernels& kernels, const Block& block, double* squares,
                         Lookahead next) const {
-  const Layout& layout = *factor_.moments->layout;
+  const Layout& layout = *factorization_.moments->layout;
   if (layout.groups.empty()) {
     return kernels.squared_norms(squares, block.packed, matrix_[0], matrix_.stride(),
                                  depths_.data(), std::ssize(depths_), next);

@@ -12,7 +12,7 @@ namespace gramian::detail {
 class LinearMap {
  public:
   /// The coefficients are by place.
-  LinearMap(const Factor& factor, std::span<const DoubleDouble> coefficients);
+  LinearMap(const Factorization& factorization, std::span<const DoubleDouble> coefficients);
 
   /// A row with a level that is not in the model gets NaN.
   void apply(const Kernels& kernels, const Block& block, double* high, double* low) const;
@@ -26,14 +26,14 @@ class LinearMap {
 class SquaredNorm {
  public:
   /// x'(X'WX)^-1 x
-  static SquaredNorm of_leverage(const Factor& factor);
+  static SquaredNorm of_leverage(const Factorization& factorization);
 
   /// How far a row is from the relations that made columns aliased. A row that keeps them gets
   /// less than 1 + sum(w) x'(X'WX)^-1 x, which grows with its distance from the fitted rows.
-  static SquaredNorm of_departure(const Factor& factor);
+  static SquaredNorm of_departure(const Factorization& factorization);
 
   /// Of `map` + multiple * R^-1, where `map` has a row and a column for each kept column.
-  static SquaredNorm of_map(const Factor& factor, const Matrix& map, double multiple);
+  static SquaredNorm of_map(const Factorization& factorization, const Matrix& map, double multiple);
 
   void apply(const Kernels& kernels, const Block& block, double* squares,
              Lookahead next = {}) const;
@@ -47,10 +47,10 @@ class SquaredNorm {
   }
 
  private:
-  SquaredNorm(const Factor& factor, Index outputs);
+  SquaredNorm(const Factorization& factorization, Index outputs);
   void add(Index model_column, Index output, double value);
 
-  const Factor& factor_;
+  const Factorization& factorization_;
   Matrix matrix_;
   std::vector<Index> depths_;
 };

@@ -5,25 +5,27 @@
 
 #include "gramian/errors.hpp"
 #include "pack/pass.hpp"
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 namespace gramian::detail {
 
 // A multiple of every kernel set's product tile.
 constexpr Index row_block_rows = 240;
 
-inline PackingRules packed_as_fitted(const Factor& factor, Reading reading = Reading::everything) {
-  PackingRules rules{*factor.moments->layout, factor.moments->scaling, Missing::drop, reading};
-  rules.fitted_levels = &factor.moments->tally.level_used;
+inline PackingRules packed_as_fitted(const Factorization& factorization,
+                                     Reading reading = Reading::everything) {
+  PackingRules rules{*factorization.moments->layout, factorization.moments->scaling, Missing::drop,
+                     reading};
+  rules.fitted_levels = &factorization.moments->tally.level_used;
   return rules;
 }
 
 /// A pass over the fit's own rows, which throws if they have changed.
 template <class MakeConsumer, class Merge>
-void pass_over_fitted_rows(Team& team, const Factor& factor, const Source& source,
+void pass_over_fitted_rows(Team& team, const Factorization& factorization, const Source& source,
                            const PackingRules& rules, Grain grain, MakeConsumer make_consumer,
                            Merge merge) {
-  const Tally& fitted = factor.moments->tally;
+  const Tally& fitted = factorization.moments->tally;
   try {
     const Tally now = pass_over(team, source, rules, grain, make_consumer, merge, fitted.rows.read);
     const bool same_values = now.checksum == fitted.checksum || fitted.checksum == unchecked_rows;
@@ -35,10 +37,11 @@ void pass_over_fitted_rows(Team& team, const Factor& factor, const Source& sourc
 }
 
 /// What the values of the fit's own rows show of their rounding, from a sample if need be.
-inline std::vector<Digits> digits_of(Team& team, const Factor& factor, const Source& source) {
-  if (!factor.moments->digits.empty()) return factor.moments->digits;
+inline std::vector<Digits> digits_of(Team& team, const Factorization& factorization,
+                                     const Source& source) {
+  if (!factorization.moments->digits.empty()) return factorization.moments->digits;
   try {
-    return sample_digits(team.kernels(), source, *factor.moments->layout);
+    return sample_digits(team.kernels(), source, *factorization.moments->layout);
   } catch (const DataError&) {
     // These rows passed every check before.
     throw StaleDataError();
@@ -47,7 +50,7 @@ inline std::vector<Digits> digits_of(Team& team, const Factor& factor, const Sou
 
 /// Calls each thread's make_writer()(block) on the fit's own rows.
 template <class MakeWriter>
-void write_fitted_rows(Team& team, const Factor& factor, const Source& source,
+void write_fitted_rows(Team& team, const Factorization& factorization, const Source& source,
                        const PackingRules& rules, MakeWriter make_writer) {
   struct Writer {
     decltype(make_writer()) write;
@@ -56,7 +59,7 @@ void write_fitted_rows(Team& team, const Factor& factor, const Source& source,
     std::monostate finish() { return {}; }
   };
   pass_over_fitted_rows(
-      team, factor, source, rules, {row_block_rows}, [&] { return Writer{make_writer()}; },
+      team, factorization, source, rules, {row_block_rows}, [&] { return Writer{make_writer()}; },
       [](std::monostate) {});
 }
 

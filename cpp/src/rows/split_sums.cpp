@@ -48,7 +48,7 @@ void PartSums::merge(const GramPlan& plan, PartSums other) {
   log_weights += other.log_weights;
 }
 
-std::vector<PartSums> sum_by_part(Team& team, const Factor& fit, const Source& fitted_rows,
+std::vector<PartSums> sum_by_part(Team& team, const Factorization& fit, const Source& fitted_rows,
                                   Split split, const GramPlan& plan, const Scaling& scaling) {
   const Layout& layout = plan.layout;
   Grain grain = plan.grain(std::ssize(split.codes), split.k);

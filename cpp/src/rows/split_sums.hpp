@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "reduce/gram.hpp"
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 namespace gramian::detail {
 
@@ -25,7 +25,7 @@ struct Split {
 };
 
 /// One for each part, and a last one for the rows whose code is negative.
-std::vector<PartSums> sum_by_part(Team& team, const Factor& fit, const Source& fitted_rows,
+std::vector<PartSums> sum_by_part(Team& team, const Factorization& fit, const Source& fitted_rows,
                                   Split split, const GramPlan& plan, const Scaling& scaling);
 
 }  // namespace gramian::detail

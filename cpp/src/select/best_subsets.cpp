@@ -8,7 +8,7 @@
 
 #include "gramian/errors.hpp"
 #include "select/drop_costs.hpp"
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 namespace gramian {
 namespace detail {
@@ -39,8 +39,8 @@ class Search {
   Search(const Fit& scope, const SubsetOptions& options, const Execution& execution)
       : team_(execution),
         options_(options),
-        terms_(std::ssize(scope.factor().moments->layout->design.terms)),
-        intercept_(scope.factor().intercept()),
+        terms_(std::ssize(scope.factorization().moments->layout->design.terms)),
+        intercept_(scope.factorization().intercept()),
         margins_(options.margins),
         is_chosen_(terms_) {
     if (margins_.empty()) margins_.resize(terms_);

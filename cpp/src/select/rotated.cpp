@@ -31,33 +31,34 @@ void clear_below_diagonal(Matrix& cells, Index rows, Index columns, Index j) {
 }
 
 Rotated::Rotated(const Fit& scope) {
-  const Factor& factor = scope.factor();
-  refuse_effects(*factor.moments->layout, "a search among models");
-  const Solution solution(factor, scope.response());
-  const auto kept = std::span(factor.triangle.kept).subspan(factor.intercept());
-  may_be_aliased = !factor.triangle.aliases.empty();
+  const Factorization& factorization = scope.factorization();
+  refuse_effects(*factorization.moments->layout, "a search among models");
+  const Solution solution(factorization, scope.response());
+  const auto kept = std::span(factorization.triangle.kept).subspan(factorization.intercept());
+  may_be_aliased = !factorization.triangle.aliases.empty();
   may_be_perfect = solution.perfect;
-  reshape(std::ssize(kept), factor.predictors() + 1);
-  if (may_be_aliased && factor.rank_rule().has_coarse_inputs()) {
-    const auto held = std::make_shared<std::pair<Fit, RankRule>>(scope, factor.rank_rule());
+  reshape(std::ssize(kept), factorization.predictors() + 1);
+  if (may_be_aliased && factorization.rank_rule().has_coarse_inputs()) {
+    const auto held = std::make_shared<std::pair<Fit, RankRule>>(scope, factorization.rank_rule());
     rule = {held, &held->second};
   }
 
   const auto append = [&](Index j, int term, double residual_squares) {
     const Index position = std::ssize(columns);
     for (Index i = 0; i < rows; ++i) {
-      cells[i][position] = kept[i] <= j ? factor.triangle.upper[kept[i]][j] : 0;
+      cells[i][position] = kept[i] <= j ? factorization.triangle.upper[kept[i]][j] : 0;
     }
     const double norm = std::sqrt(squares_below(0, position) + residual_squares);
     const double scale = norm > 0 ? 1 / norm : 0;
     for (Index i = 0; i < rows; ++i) cells[i][position] *= scale;
-    const ColumnFacts& facts = factor.facts[j];
+    const ColumnFacts& facts = factorization.facts[j];
     columns.push_back({term, facts.rounding * scale, {j, facts.raw_norm * scale, facts.typical}});
     return scale;
   };
-  for (Index j = factor.intercept(); j < factor.predictors(); ++j) {
+  for (Index j = factorization.intercept(); j < factorization.predictors(); ++j) {
     // An empty cell's column, or a constant one, is aliased in every model.
-    const double scale = append(j, factor.structure.columns[factor.map.reported(j)].term, 0);
+    const double scale =
+        append(j, factorization.structure.columns[factorization.map.reported(j)].term, 0);
     if (scale == 0 || columns.back().rounding >= 1) columns.pop_back();
   }
   const double scale = append(solution.column, -1, solution.rss);

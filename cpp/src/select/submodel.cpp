@@ -3,7 +3,7 @@
 
 #include "parallel/call_scope.hpp"
 #include "select/drop_costs.hpp"
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 namespace gramian {
 namespace {
@@ -37,8 +37,8 @@ Rotated rearranged(const Rotated& from, Wanted wanted) {
 }  // namespace
 
 Submodel::Submodel(const Fit& scope, std::span<const int> terms)
-    : has_term_(scope.factor().moments->layout->design.terms.size()),
-      intercept_(scope.factor().intercept()) {
+    : has_term_(scope.factorization().moments->layout->design.terms.size()),
+      intercept_(scope.factorization().intercept()) {
   const detail::CallScope call;
   check_terms(terms, has_term_.size());
   for (const int term : terms) has_term_[term] = true;

@@ -9,7 +9,7 @@ namespace gramian {
 using detail::Index;
 
 EffectsReport effects_report(const Fit& fit) {
-  const detail::Absorption* absorption = fit.factor().absorption();
+  const detail::Absorption* absorption = fit.factorization().absorption();
   if (!absorption) return {};
   const detail::Nodes& nodes = absorption->nodes;
   EffectsReport report{{absorption->live_levels(0)},
@@ -30,17 +30,17 @@ EffectsReport effects_report(const Fit& fit) {
 std::vector<std::vector<double>> fixed_effects(const Fit& fit) {
   using namespace detail;
   const CallScope scope;
-  const Factor& factor = fit.factor();
-  const Absorption* absorption = factor.absorption();
+  const Factorization& factorization = fit.factorization();
+  const Absorption* absorption = factorization.absorption();
   if (!absorption) return {};
   const Nodes& nodes = absorption->nodes;
-  const Solution solution(factor, fit.response());
+  const Solution solution(factorization, fit.response());
 
   // The effects of y - X b are the same combination of the columns' own.
   const auto combined = [&](auto of_column) {
-    DoubleDouble sum = of_column(factor.map.lead(solution.column));
-    for (const Index k : factor.triangle.kept) {
-      for (const auto [column, sign] : factor.map[k]) {
+    DoubleDouble sum = of_column(factorization.map.lead(solution.column));
+    for (const Index k : factorization.triangle.kept) {
+      for (const auto [column, sign] : factorization.map[k]) {
         sum += solution.coefficients[place_of(k)] * (-sign * of_column(column));
       }
     }

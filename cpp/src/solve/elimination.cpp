@@ -41,7 +41,7 @@ class Eliminator {
       for (Index j = top; j < bottom; ++j) {
         update_left(j, 1, top, j / max_lanes * max_lanes, end_of_row(j));
         update_right(j, 1, top, 0, place_of(depth()));
-        settle(j);
+        pivot(j);
       }
     }
     result_.inverse_squares.resize(place_of(equations_.predictors));
@@ -100,7 +100,7 @@ class Eliminator {
                    });
   }
 
-  void settle(Index j) {
+  void pivot(Index j) {
     const ColumnFacts& facts = equations_.columns[j];
     const TwoSums inherited = team_.kernels().absolute_dots(
         right_.high[j], roundings_.data(), noises_.data(), round_up(place_of(depth()), max_lanes));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 namespace gramian::detail {
 
@@ -9,7 +9,7 @@ constexpr double residual_noise_share = 0x1p-16;
 
 /// One response's regression, in packed units.
 struct Solution {
-  Solution(const Factor& factor, int response);
+  Solution(const Factorization& factorization, int response);
 
   Index column;
   int exponent;

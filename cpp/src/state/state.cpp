@@ -3,7 +3,7 @@
 
 #include "gramian/robust.hpp"
 #include "rows/meat.hpp"
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 #include "state/archive.hpp"
 
 namespace gramian {
@@ -122,10 +122,10 @@ void transfer_projection(auto& io, auto& projection) {
 }
 
 /// Once `kept` is known, and everything else has been sized from it.
-void transfer_solve(auto& io, auto& factor) {
-  auto& triangle = factor.triangle;
+void transfer_solve(auto& io, auto& factorization) {
+  auto& triangle = factorization.triangle;
   for (const Index k : triangle.kept) {
-    for (Index j = k; j < factor.map.size(); ++j) io.number("factor", triangle.upper[k][j]);
+    for (Index j = k; j < factorization.map.size(); ++j) io.number("factor", triangle.upper[k][j]);
   }
   for (const Index k : triangle.kept) {
     for (Index i = 0; i <= place_of(k); ++i) io.number("inverse_factor", triangle.inverse[k][i]);
@@ -133,17 +133,17 @@ void transfer_solve(auto& io, auto& factor) {
   numbers(io, "inverse_squares", triangle.inverse_squares);
   for (auto& projection : triangle.aliases) transfer_projection(io, projection);
   for (auto& projection : triangle.responses) transfer_projection(io, projection);
-  for (auto& alias : factor.structure.aliases) {
+  for (auto& alias : factorization.structure.aliases) {
     positions(io, "depends_on", alias.depends_on, alias.column);
   }
-  positions(io, "nearly_aliased", factor.structure.nearly_aliased, factor.reported());
-  io.count("isa", factor.report.isa, static_cast<Index>(Isa::avx512));
-  io.number("estimated_error", factor.report.estimated_error);
+  positions(io, "nearly_aliased", factorization.structure.nearly_aliased, factorization.reported());
+  io.count("isa", factorization.report.isa, static_cast<Index>(Isa::avx512));
+  io.number("estimated_error", factorization.report.estimated_error);
 }
 
-void size_from_kept(Factor& factor) {
-  Triangle& triangle = factor.triangle;
-  const Index size = factor.map.size(), places = place_of(factor.predictors());
+void size_from_kept(Factorization& factorization) {
+  Triangle& triangle = factorization.triangle;
+  const Index size = factorization.map.size(), places = place_of(factorization.predictors());
   triangle.upper = Matrix(size, size);
   triangle.inverse = Matrix(size, places);
   triangle.inverse_squares.resize(places);
@@ -152,11 +152,11 @@ void size_from_kept(Factor& factor) {
       depth = j + 1;
       continue;
     }
-    const bool is_alias = j < factor.predictors();
+    const bool is_alias = j < factorization.predictors();
     (is_alias ? triangle.aliases : triangle.responses)
         .push_back({j, SmallVector<DoubleDouble>(place_of(depth)), 0, 0, 0});
   }
-  factor.list_aliases();
+  factorization.list_aliases();
 }
 
 void transfer_covariance(auto& io, auto& covariance, auto& meat) {
@@ -168,7 +168,7 @@ void transfer_covariance(auto& io, auto& covariance, auto& meat) {
   io.length("cluster_counts", covariance.cluster_counts, 2);
   counts(io, "cluster_counts", covariance.cluster_counts, any_count);
   io.count("unit_leverage_rows", covariance.unit_leverage_rows, any_count);
-  positions(io, "undefined", covariance.undefined, meat.fit.factor().reported());
+  positions(io, "undefined", covariance.undefined, meat.fit.factorization().reported());
   if (io.has("negative_eigenvalues")) {
     io.count("negative_eigenvalues", covariance.negative_eigenvalues, rank);
   }
@@ -216,13 +216,13 @@ State state_of(const Summary& summary) {
 }
 
 State state_of(const Fit& fit) {
-  const detail::Factor& factor = fit.factor();
+  const detail::Factorization& factorization = fit.factorization();
   detail::StateWriter writer;
-  if (factor.absorption()) detail::transfer_absorption(writer, *factor.absorption());
-  detail::transfer_cells(writer, factor.moments->layout->filled);
-  detail::transfer_moments(writer, *factor.moments);
-  detail::positions(writer, "kept", factor.triangle.kept, factor.predictors());
-  detail::transfer_solve(writer, factor);
+  if (factorization.absorption()) detail::transfer_absorption(writer, *factorization.absorption());
+  detail::transfer_cells(writer, factorization.moments->layout->filled);
+  detail::transfer_moments(writer, *factorization.moments);
+  detail::positions(writer, "kept", factorization.triangle.kept, factorization.predictors());
+  detail::transfer_solve(writer, factorization);
   writer.number("response", fit.response());
   return std::move(writer.state);
 }
@@ -243,24 +243,25 @@ Summary restore_summary(const Design& design, const State& state) {
 
 Fit restore_fit(const Design& design, const State& state) {
   detail::StateReader reader(state);
-  auto factor = std::make_shared<detail::Factor>(detail::read_moments(reader, design));
-  detail::positions(reader, "kept", factor->triangle.kept, factor->predictors());
-  const auto& kept = factor->triangle.kept;
+  auto factorization =
+      std::make_shared<detail::Factorization>(detail::read_moments(reader, design));
+  detail::positions(reader, "kept", factorization->triangle.kept, factorization->predictors());
+  const auto& kept = factorization->triangle.kept;
   reader.require(!design.intercept || (!kept.empty() && kept[0] == 0), "kept");
-  detail::size_from_kept(*factor);
-  detail::transfer_solve(reader, *factor);
+  detail::size_from_kept(*factorization);
+  detail::transfer_solve(reader, *factorization);
   int response = 0;
   reader.count("response", response, std::ssize(design.responses) - 1);
   reader.finish();
-  return {std::move(factor), response};
+  return {std::move(factorization), response};
 }
 
 RobustCovariance restore_covariance(const Fit& fit, const State& state, bool with_matrix) {
-  const std::int64_t p = fit.factor().predictors(), rank = fit.statistics().rank;
+  const std::int64_t p = fit.factorization().predictors(), rank = fit.statistics().rank;
   auto meat = std::make_shared<detail::Meat>(
       detail::Meat{fit, 1, {rank, rank}, {rank, rank}, std::vector<double>(p * p)});
   RobustCovariance covariance;
-  covariance.standard_errors.resize(fit.factor().reported());
+  covariance.standard_errors.resize(fit.factorization().reported());
   covariance.of_effects.resize(rank * rank);
   detail::StateReader reader(state);
   detail::transfer_covariance(reader, covariance, *meat);

@@ -47,7 +47,7 @@ void check_folds(const Team& team, const Fit& fit, std::span<const std::int32_t>
   if (k < 1 || std::ssize(folds) != fit.rows().read || code_count(folds) > k) {
     throw std::invalid_argument("each row needs a fold, numbered below k");
   }
-  const auto width = static_cast<double>(fit.factor().moments->layout->width + max_lanes);
+  const auto width = static_cast<double>(fit.factorization().moments->layout->width + max_lanes);
   const double bytes =
       k * width * width * (bytes_per_fold_entry + team.threads() * thread_bytes_per_fold_entry);
   if (bytes > 1e8 && bytes > memory_limit()) {
@@ -61,9 +61,9 @@ std::vector<Errors> errors_by_fold(Team& team, const Fit& fit, const Source& sou
                                    std::span<const std::int32_t> folds, int k,
                                    std::span<double> predictions) {
   check_folds(team, fit, folds, k);
-  const auto factors = train_without_each_fold(team, fit.factor(), source, folds, k);
+  const auto factors = train_without_each_fold(team, fit.factorization(), source, folds, k);
   std::vector<std::optional<RowModel>> models(k);
-  const Factor* any = &fit.factor();
+  const Factorization* any = &fit.factorization();
   for (int fold = 0; fold < k; ++fold) {
     if (!factors[fold]) continue;
     any = factors[fold].get();
@@ -73,7 +73,8 @@ std::vector<Errors> errors_by_fold(Team& team, const Fit& fit, const Source& sou
   const Layout& layout = *any->moments->layout;
   std::vector<Errors> errors(k);
   pass_over_fitted_rows(
-      team, fit.factor(), source, packed_as_fitted(*any), {row_block_rows, 4 * k * row_block_rows},
+      team, fit.factorization(), source, packed_as_fitted(*any),
+      {row_block_rows, 4 * k * row_block_rows},
       [&] {
         std::vector<std::optional<Evaluator>> evaluators(k);
         for (int fold = 0; fold < k; ++fold) {
@@ -85,7 +86,7 @@ std::vector<Errors> errors_by_fold(Team& team, const Fit& fit, const Source& sou
         for (int fold = 0; fold < k; ++fold) errors[fold].merge(run[fold]);
       });
   const Index column = layout.first_response + fit.response();
-  const double step = any->moments->shift(column) - fit.factor().moments->shift(column);
+  const double step = any->moments->shift(column) - fit.factorization().moments->shift(column);
   for (Errors& fold : errors) fold.mean += step;
   return errors;
 }
@@ -138,8 +139,9 @@ std::vector<Score> cross_validate(const Fit& fit, const Source& fitted_rows,
                                   std::span<const std::int32_t> folds, int k,
                                   std::span<double> predictions, const Execution& execution) {
   detail::Team team(execution);
-  refuse_effects(*fit.factor().moments->layout, "cross-validation");
-  const int exponent = fit.factor().exponent(fit.factor().predictors() + fit.response());
+  refuse_effects(*fit.factorization().moments->layout, "cross-validation");
+  const int exponent =
+      fit.factorization().exponent(fit.factorization().predictors() + fit.response());
   std::vector<Score> scores;
   for (const auto& errors : detail::errors_by_fold(team, fit, fitted_rows, folds, k, predictions)) {
     scores.push_back(errors.score(exponent));
@@ -151,21 +153,22 @@ Score leave_one_out(const Fit& fit, const Source& fitted_rows, std::span<double>
                     const Execution& execution) {
   using namespace detail;
   Team team(execution);
-  refuse_effects(*fit.factor().moments->layout, "cross-validation");
+  refuse_effects(*fit.factorization().moments->layout, "cross-validation");
   DominantRows dominant;
   const RowModel model(fit, {.leverage = true, .dominant = &dominant});
   Errors errors;
   with_dominant_rows(team, fit, fitted_rows, dominant, [&] {
     errors = {};
     pass_over_fitted_rows(
-        team, model.factor, fitted_rows, packed_as_fitted(model.factor), {row_block_rows},
+        team, model.factorization, fitted_rows, packed_as_fitted(model.factorization),
+        {row_block_rows},
         [&] { return LooAccumulator{{team.kernels(), model}, dominant, predictions}; },
         [&](const Errors& run) { errors.merge(run); });
   });
 
   // The sums that hold a dominant row may not resolve the others at all, so it is refitted. A row
   // that seems to have a direction of its own could be such an outlier; a crowd of them cannot.
-  const auto width = static_cast<double>(model.factor.moments->layout->width + max_lanes);
+  const auto width = static_cast<double>(model.factorization.moments->layout->width + max_lanes);
   const auto at_once = static_cast<std::size_t>(std::max(
       refitting_bytes / (width * width * (bytes_per_fold_entry + thread_bytes_per_fold_entry)),
       1.0));

@@ -8,10 +8,11 @@
 namespace gramian::detail {
 namespace {
 
-std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
-                                                 const Source& source,
-                                                 std::span<const std::int32_t> folds, Index k,
-                                                 const Scaling& scaling, bool exact) {
+std::vector<std::shared_ptr<const Factorization>> train(Team& team, const Factorization& fit,
+                                                        const Source& source,
+                                                        std::span<const std::int32_t> folds,
+                                                        Index k, const Scaling& scaling,
+                                                        bool exact) {
   const Layout& layout = *fit.moments->layout;
   const GramPlan plan(team.kernels(), layout, exact);
   std::vector<PartSums> held_out = sum_by_part(team, fit, source, {folds, k}, plan, scaling);
@@ -29,7 +30,7 @@ std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
     passed.merge(plan, {std::move(held_out[fold].sums), held_out[fold].rows});
   }
 
-  std::vector<std::shared_ptr<const Factor>> factors(k);
+  std::vector<std::shared_ptr<const Factorization>> factors(k);
   std::vector<std::shared_ptr<Moments>> summaries(k);
   const bool worthwhile = k * layout.width * layout.width >= 1 << 12;
   team.for_each(k, worthwhile, [&](Index fold) {
@@ -44,32 +45,36 @@ std::vector<std::shared_ptr<const Factor>> train(Team& team, const Factor& fit,
     Team alone({1, team.isa()});
     plan.unpack(alone, std::exchange(training[fold].sums, {}), moments->cross);
     moments->estimate_noise();
-    factors[fold] = std::make_shared<const Factor>(alone, moments);
+    factors[fold] = std::make_shared<const Factorization>(alone, moments);
   });
 
   // A training set may be in doubt of its rank where the whole fit was not.
-  const auto needs_digits = [](const auto& factor) { return factor && factor->needs_digits(); };
+  const auto needs_digits = [](const auto& factorization) {
+    return factorization && factorization->needs_digits();
+  };
   if (std::ranges::none_of(factors, needs_digits)) return factors;
   const std::vector<Digits> digits = digits_of(team, fit, source);
   team.for_each(k, worthwhile, [&](Index fold) {
     if (!needs_digits(factors[fold])) return;
     summaries[fold]->digits = digits;
     Team alone({1, team.isa()});
-    factors[fold] = std::make_shared<const Factor>(alone, summaries[fold]);
+    factors[fold] = std::make_shared<const Factorization>(alone, summaries[fold]);
   });
   return factors;
 }
 
 }  // namespace
 
-std::vector<std::shared_ptr<const Factor>> train_without_each_fold(
-    Team& team, const Factor& fit, const Source& source, std::span<const std::int32_t> folds,
+std::vector<std::shared_ptr<const Factorization>> train_without_each_fold(
+    Team& team, const Factorization& fit, const Source& source, std::span<const std::int32_t> folds,
     Index k) {
   const Moments& moments = *fit.moments;
   if (moments.method == Method::cholesky) {
     auto factors = train(team, fit, source, folds, k, moments.scaling, false);
-    const auto delivers = [](const auto& factor) { return !factor || factor->delivers(); };
-    if (std::all_of(factors.begin(), factors.end(), delivers)) return factors;
+    const auto meets_tolerance = [](const auto& factorization) {
+      return !factorization || factorization->meets_tolerance();
+    };
+    if (std::all_of(factors.begin(), factors.end(), meets_tolerance)) return factors;
   }
   return train(team, fit, source, folds, k, exact_scaling(team, fit, source), true);
 }

@@ -1,4 +1,4 @@
-#include "panel/slab.hpp"
+#include "grouped/slab.hpp"
 
 #include <numeric>
 #include <stdexcept>
@@ -20,7 +20,7 @@ constexpr Index rows_per_task = 64 * row_block_rows;
 
 }  // namespace
 
-RecordShape record_shape(const Factor& pooled) {
+RecordShape record_shape(const Factorization& pooled) {
   RecordShape shape{pooled.predictors() - pooled.intercept() + 1};
   const Design& design = pooled.moments->layout->design;
   refuse_effects(*pooled.moments->layout, "groups and windows");
@@ -103,7 +103,7 @@ class Slab::Copier {
     const auto put = [&](Index place, auto value) {
       for (Index k = 0; k < count; ++k) records_[k][place] = value(taken_[k]);
     };
-    const Factor& pooled = slab_.pooled_;
+    const Factorization& pooled = slab_.pooled_;
     const RecordShape& shape = slab_.shape_;
     const Index response = shape.variables - 1;
     for (Index j = 0; j < response; ++j) {
@@ -128,7 +128,7 @@ class Slab::Copier {
   double* records_[row_block_rows];
 };
 
-Slab::Slab(Team& team, const Factor& pooled, const Source& source, const Ordering& ordering,
+Slab::Slab(Team& team, const Factorization& pooled, const Source& source, const Ordering& ordering,
            RecordExtras extras)
     : team_(team),
       pooled_(pooled),

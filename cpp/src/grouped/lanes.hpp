@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "panel/slab.hpp"
+#include "grouped/slab.hpp"
 
 namespace gramian::detail {
 
@@ -17,9 +17,9 @@ using KeptSummary = std::vector<double>;
 struct Pooled {
   /// Reads a sample of the rows, unless the fit has done so: a group may be in doubt of its rank
   /// where the whole table is not.
-  Pooled(Team& team, const Factor& whole, const Source& fitted_rows);
+  Pooled(Team& team, const Factorization& whole, const Source& fitted_rows);
 
-  const Factor& factor;
+  const Factorization& factorization;
   std::vector<Digits> digits;
   RankRule rule;
   std::vector<double> storage_shares, most_roundings;
@@ -65,7 +65,7 @@ class Lanes {
   const Kernels& kernels_;
   RecordShape shape_;
   const PanelFits& out_;
-  const Factor& pooled_;
+  const Factorization& pooled_;
   LaneRules rules_;
   Buffer<double> first_, second_, results_, scratch_;
   const double* solved_ = nullptr;
@@ -75,11 +75,12 @@ class Lanes {
 void limit_to_memory(Team& team, const RecordShape& shape, Index summaries);
 
 /// Throws std::invalid_argument unless there is room for exactly this many fits.
-void require_room(const PanelFits& out, Index fits, const Factor& pooled);
+void require_room(const PanelFits& out, Index fits, const Factorization& pooled);
 
 /// Those that give a fit's fitted values, with NaN for its aliased columns alone.
-const double* basic_coefficients_of(const PanelFits& fits, Index fit, const Factor& pooled);
+const double* basic_coefficients_of(const PanelFits& fits, Index fit, const Factorization& pooled);
 
-void write_unfitted(const PanelFits& out, Index fit, const Factor& pooled, Index observations);
+void write_unfitted(const PanelFits& out, Index fit, const Factorization& pooled,
+                    Index observations);
 
 }  // namespace gramian::detail

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import exact
 import gramian as gm
-from panels.one_by_one import make_table
+from grouped.one_by_one import make_table
 from quiet import quietly
 
 ROWS = 1500

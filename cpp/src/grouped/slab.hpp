@@ -5,7 +5,7 @@
 
 #include "gramian/panels.hpp"
 #include "parallel/team.hpp"
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 namespace gramian::detail {
 
@@ -20,7 +20,7 @@ struct Positions {
 };
 
 /// Throws if the fit is not one that a panel can start from.
-RecordShape record_shape(const Factor& pooled);
+RecordShape record_shape(const Factorization& pooled);
 
 /// Throws std::invalid_argument if the codes do not suit the rows.
 void check_groups(Groups groups, Index rows);
@@ -48,7 +48,7 @@ struct RecordExtras {
 
 class Slab {
  public:
-  Slab(Team& team, const Factor& pooled, const Source& source, const Ordering& ordering,
+  Slab(Team& team, const Factorization& pooled, const Source& source, const Ordering& ordering,
        RecordExtras extras = {});
 
   /// How far past a record it is safe to point, so as to fetch ahead.
@@ -85,7 +85,7 @@ class Slab {
   }
 
   Team& team_;
-  const Factor& pooled_;
+  const Factorization& pooled_;
   const Source& source_;
   const Ordering& ordering_;
   RecordExtras extras_;

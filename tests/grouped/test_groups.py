@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gramian as gm
-from panels.one_by_one import Reference, assert_each_agrees, make_table
+from grouped.one_by_one import Reference, assert_each_agrees, make_table
 from quiet import quietly
 
 WEIGHTS = [

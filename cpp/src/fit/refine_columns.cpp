@@ -2,7 +2,7 @@
 // products with all the others are exact has next to no noise, and the same estimate judges the
 // result.
 
-#include "fit/sharpen.hpp"
+#include "fit/refine_columns.hpp"
 
 #include "reduce/gram.hpp"
 #include "rows/exact_scaling.hpp"
@@ -18,35 +18,37 @@ constexpr Index columns_per_exact_column = 8;
 constexpr double exact_column_error = 8 * exact_sum_error;
 
 /// Flags for the summary's columns, which here are the model's. Empty if no choice would do.
-std::vector<char> troublesome_columns(const Factor& factor) {
-  const Triangle& triangle = factor.triangle;
-  const Index width = factor.moments->layout->width;
+std::vector<char> troublesome_columns(const Factorization& factorization) {
+  const Triangle& triangle = factorization.triangle;
+  const Index width = factorization.moments->layout->width;
   std::vector<char> chosen(width);
   // Every change of shift goes through the ones.
   chosen[0] = true;
   const auto noise_through = [&](const Projection& projection, Index k) {
     const bool is_earlier = k < projection.column;
-    return is_earlier ? std::abs(projection.coefficients[place_of(k)].high) * factor.facts[k].noise
-                      : 0;
+    return is_earlier
+               ? std::abs(projection.coefficients[place_of(k)].high) * factorization.facts[k].noise
+               : 0;
   };
 
   for (const Index k : triangle.kept) {
     const double own_error =
-        std::pow(factor.facts[k].noise, 2) * triangle.inverse_squares[place_of(k)];
-    chosen[factor.map.lead(k)] |= own_error > promised_error / 32;
+        std::pow(factorization.facts[k].noise, 2) * triangle.inverse_squares[place_of(k)];
+    chosen[factorization.map.lead(k)] |= own_error > promised_error / 32;
   }
   for (const Projection& alias : triangle.aliases) {
     // If it is to be kept after all, its residual needs ten digits.
     const double allowed = std::max(alias.rounding / 2, 1e-6 * std::sqrt(alias.residual_squares));
-    chosen[factor.map.lead(alias.column)] |= alias.noise > allowed;
+    chosen[factorization.map.lead(alias.column)] |= alias.noise > allowed;
     for (const Index k : triangle.kept) {
-      chosen[factor.map.lead(k)] |= noise_through(alias, k) > allowed / static_cast<double>(width);
+      chosen[factorization.map.lead(k)] |=
+          noise_through(alias, k) > allowed / static_cast<double>(width);
     }
   }
   for (const Projection& response : triangle.responses) {
-    double rss_error = std::pow(factor.facts[response.column].noise, 2);
+    double rss_error = std::pow(factorization.facts[response.column].noise, 2);
     for (const Index k : triangle.kept) {
-      if (!chosen[factor.map.lead(k)]) rss_error += std::pow(noise_through(response, k), 2);
+      if (!chosen[factorization.map.lead(k)]) rss_error += std::pow(noise_through(response, k), 2);
     }
     if (!(rss_error <= promised_error * response.residual_squares)) return {};
   }
@@ -55,7 +57,8 @@ std::vector<char> troublesome_columns(const Factor& factor) {
 
 }  // namespace
 
-std::shared_ptr<Moments> sharpen(Team& team, const Factor& coarse, const Source& fitted_rows) {
+std::shared_ptr<Moments> refine_columns(Team& team, const Factorization& coarse,
+                                        const Source& fitted_rows) {
   const Layout& layout = *coarse.moments->layout;
   // Products with factors cost the same on either route.
   if (!layout.groups.empty() || layout.absorbs()) return nullptr;

@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "panel/lanes.hpp"
+#include "grouped/lanes.hpp"
 #include "rows/model_column.hpp"
 #include "rows/row_pass.hpp"
 
@@ -15,7 +15,7 @@ namespace {
 constexpr double constraint_rounding = 0x1p-44;
 
 struct RowWriter {
-  const Factor& pooled;
+  const Factorization& pooled;
   const PanelFits& fits;
   std::span<const std::int32_t> fit_of_row;
   RowValue wanted;
@@ -84,26 +84,26 @@ std::int64_t panel_rows(const Fit& pooled, const Source& rows, const PanelFits& 
                         std::span<const std::int32_t> fit_of_row, RowValue value,
                         std::span<double> out, const Execution& execution) {
   using namespace detail;
-  const Factor& factor = pooled.factor();
+  const Factorization& factorization = pooled.factorization();
   const Index count = std::ssize(fits.sums);
-  require_room(fits, count, factor);
+  require_room(fits, count, factorization);
   if (fit_of_row.empty() ? std::ssize(out) > count
                          : out.size() != fit_of_row.size() || code_count(fit_of_row) > count) {
     throw std::invalid_argument("each row needs one of the fits");
   }
   Team team(execution);
-  const Layout& layout = *factor.moments->layout;
+  const Layout& layout = *factorization.moments->layout;
   refuse_effects(layout, "groups and windows");
   const Scaling unscaled(layout);
   Index unpredictable = 0;
-  const auto make_writer = [&] { return RowWriter{factor, fits, fit_of_row, value, out}; };
+  const auto make_writer = [&] { return RowWriter{factorization, fits, fit_of_row, value, out}; };
   const auto add = [&](Index more) { unpredictable += more; };
   if (value == RowValue::prediction) {
     pass_over(team, rows, {layout, unscaled, Missing::drop, Reading::predictors}, {row_block_rows},
               make_writer, add);
   } else {
-    pass_over_fitted_rows(team, factor, rows, {layout, unscaled}, {row_block_rows}, make_writer,
-                          add);
+    pass_over_fitted_rows(team, factorization, rows, {layout, unscaled}, {row_block_rows},
+                          make_writer, add);
   }
   return unpredictable;
 }

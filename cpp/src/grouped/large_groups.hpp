@@ -1,6 +1,6 @@
 #pragma once
 
-#include "panel/lanes.hpp"
+#include "grouped/lanes.hpp"
 
 namespace gramian::detail {
 

@@ -1,4 +1,4 @@
-#include "panel/large_groups.hpp"
+#include "grouped/large_groups.hpp"
 
 #include <atomic>
 
@@ -43,7 +43,7 @@ bool is_well_scaled(const Layout& layout, const SymmetricMatrix& cross) {
 }
 
 /// Nothing if the sums are too coarse.
-std::optional<KeptSummary> centred(const Factor& pooled, const Scaling& scaling,
+std::optional<KeptSummary> centred(const Factorization& pooled, const Scaling& scaling,
                                    const PartSums& part, const SymmetricMatrix& cross) {
   const Layout& layout = *pooled.moments->layout;
   const ColumnMap& map = pooled.map;
@@ -97,7 +97,7 @@ bool needs_every_bit(const FitSums& sums) {
 
 bool fit_large_groups(Team& team, const Pooled& whole, const Source& fitted_rows, Groups groups,
                       const PanelFits& out) {
-  const Factor& pooled = whole.factor;
+  const Factorization& pooled = whole.factorization;
   const Layout& layout = *pooled.moments->layout;
   if (!are_large(groups, layout.width)) return false;
 

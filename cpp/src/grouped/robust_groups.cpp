@@ -3,7 +3,7 @@
 #include <stdexcept>
 
 #include "gramian/errors.hpp"
-#include "panel/lanes.hpp"
+#include "grouped/lanes.hpp"
 
 namespace gramian {
 namespace detail {
@@ -62,7 +62,7 @@ std::vector<std::int32_t> own_codes(Slab& slab, Positions rows, std::span<const 
 }
 
 struct GroupSandwich {
-  const Factor& pooled;
+  const Factorization& pooled;
   const Ordering& ordering;
   Slab& slab;
   const PanelFits& fits;
@@ -148,8 +148,9 @@ void robust_groups(const Fit& pooled, const Source& fitted_rows, Groups groups,
                    std::span<const std::int64_t> lags, const RobustGroups& out,
                    const Execution& execution) {
   using namespace detail;
-  const Index p = pooled.factor().reported(), count = groups.count, rows = pooled.rows().read;
-  require_room(fits, count, pooled.factor());
+  const Index p = pooled.factorization().reported(), count = groups.count,
+              rows = pooled.rows().read;
+  require_room(fits, count, pooled.factorization());
   bool suits = lags.empty() || std::ssize(lags) == count;
   for (const Index length : {std::ssize(options.times), std::ssize(options.units)}) {
     suits &= length == 0 || length == rows;
@@ -167,12 +168,12 @@ void robust_groups(const Fit& pooled, const Source& fitted_rows, Groups groups,
   if (!suits) throw std::invalid_argument("the lags, clusters or results have the wrong length");
 
   Team team(execution);
-  refuse_effects(*pooled.factor().moments->layout, "groups and windows");
+  refuse_effects(*pooled.factorization().moments->layout, "groups and windows");
   const Ordering ordering(groups, rows);
   const bool is_keyed =
       !options.clusters.empty() || !options.times.empty() || !options.units.empty();
-  Slab slab(team, pooled.factor(), fitted_rows, ordering, {.row_number = is_keyed});
-  const GroupSandwich sandwich{pooled.factor(), ordering, slab, fits, options, lags, out};
+  Slab slab(team, pooled.factorization(), fitted_rows, ordering, {.row_number = is_keyed});
+  const GroupSandwich sandwich{pooled.factorization(), ordering, slab, fits, options, lags, out};
   const Execution on_one_thread{1, team.isa(), [&] { team.checkpoint(); }};
   for (Index first = 0, last = 0; first < count; first = last) {
     const Index begin = ordering[first].begin;

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "panel/large_groups.hpp"
-#include "panel/pieces.hpp"
+#include "grouped/large_groups.hpp"
+#include "grouped/pieces.hpp"
 
 namespace gramian {
 namespace {
@@ -16,15 +16,15 @@ constexpr detail::Index piece_rows = 1024;
 void fit_groups(const Fit& pooled, const Source& fitted_rows, Groups groups, const PanelFits& out,
                 const Execution& execution) {
   using namespace detail;
-  const Factor& factor = pooled.factor();
-  require_room(out, groups.count, factor);
+  const Factorization& factorization = pooled.factorization();
+  require_room(out, groups.count, factorization);
   Team team(execution);
   check_groups(groups, pooled.rows().read);
-  limit_to_memory(team, record_shape(factor), 0);
-  const Pooled whole(team, factor, fitted_rows);
+  limit_to_memory(team, record_shape(factorization), 0);
+  const Pooled whole(team, factorization, fitted_rows);
   if (fit_large_groups(team, whole, fitted_rows, groups, out)) return;
   const Ordering ordering(groups, pooled.rows().read);
-  Slab slab(team, factor, fitted_rows, ordering);
+  Slab slab(team, factorization, fitted_rows, ordering);
   Cutter cutter(ordering, piece_rows);
   Lanes merger(team, whole, out);
   KeptSummary so_far;

@@ -1,4 +1,4 @@
-#include "panel/lanes.hpp"
+#include "grouped/lanes.hpp"
 
 #include <stdexcept>
 
@@ -23,8 +23,8 @@ double revised_in_lane(const void* rule, double stored, double left, Index colum
 
 }  // namespace
 
-Pooled::Pooled(Team& team, const Factor& whole, const Source& fitted_rows)
-    : factor(whole),
+Pooled::Pooled(Team& team, const Factorization& whole, const Source& fitted_rows)
+    : factorization(whole),
       digits(digits_of(team, whole, fitted_rows)),
       rule(*whole.moments, whole.map, digits),
       is_kept(whole.predictors()) {
@@ -39,9 +39,9 @@ Pooled::Pooled(Team& team, const Factor& whole, const Source& fitted_rows)
 Lanes::Lanes(Team& team, const Pooled& pooled, const PanelFits& out, double sum_error)
     : team_(team),
       kernels_(team.kernels()),
-      shape_(record_shape(pooled.factor)),
+      shape_(record_shape(pooled.factorization)),
       out_(out),
-      pooled_(pooled.factor),
+      pooled_(pooled.factorization),
       rules_{.variables = shape_.variables,
              .intercept = pooled_.intercept(),
              .roundings = pooled.storage_shares.data(),
@@ -161,7 +161,7 @@ void limit_to_memory(Team& team, const RecordShape& shape, Index summaries) {
   team.limit_threads(static_cast<int>(std::clamp(memory_limit() / 2 / bytes, 1.0, 1e6)));
 }
 
-void require_room(const PanelFits& out, Index fits, const Factor& pooled) {
+void require_room(const PanelFits& out, Index fits, const Factorization& pooled) {
   bool suits = std::ssize(out.sums) == fits;
   suits &=
       out.basic_coefficients.empty() || out.basic_coefficients.size() == out.coefficients.size();
@@ -171,7 +171,7 @@ void require_room(const PanelFits& out, Index fits, const Factor& pooled) {
   if (!suits) throw std::invalid_argument("the results need a row for each fit");
 }
 
-const double* basic_coefficients_of(const PanelFits& fits, Index fit, const Factor& pooled) {
+const double* basic_coefficients_of(const PanelFits& fits, Index fit, const Factorization& pooled) {
   const bool has_aliases = fits.sums[fit].rank < pooled.reported();
   if (has_aliases && fits.basic_coefficients.empty()) {
     throw std::invalid_argument("a fit with aliased columns needs its basic_coefficients");
@@ -180,7 +180,8 @@ const double* basic_coefficients_of(const PanelFits& fits, Index fit, const Fact
          fit * pooled.reported();
 }
 
-void write_unfitted(const PanelFits& out, Index fit, const Factor& pooled, Index observations) {
+void write_unfitted(const PanelFits& out, Index fit, const Factorization& pooled,
+                    Index observations) {
   const Index predictors = pooled.reported();
   constexpr double none = not_a_number;
   out.sums[fit] = {none, none, none, none, none, none, observations, FitSums::not_fitted, 0};

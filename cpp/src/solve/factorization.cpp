@@ -1,4 +1,4 @@
-#include "solve/factor.hpp"
+#include "solve/factorization.hpp"
 
 #include "gramian/errors.hpp"
 #include "solve/error_estimate.hpp"
@@ -30,23 +30,23 @@ bool solves_in_double_double(const Moments& moments) {
   return moments.has_exact_columns() || width <= 32 || moments.tally.rows.used() >= 1000 * width;
 }
 
-ColumnFacts facts_of(const Factor& factor, const RankRule& rule, Index j, bool wide) {
-  const Moments& moments = *factor.moments;
+ColumnFacts facts_of(const Factorization& factorization, const RankRule& rule, Index j, bool wide) {
+  const Moments& moments = *factorization.moments;
   const SymmetricMatrix& cross = moments.cross;
   const auto unshifted = [&](Index a, Index b) { return moments.unshifted(a, b); };
-  const DoubleDouble squares = factor.map.product(j, j, cross);
-  const double norm = std::sqrt(std::max(factor.map.product(j, j, unshifted).high, 0.0));
+  const DoubleDouble squares = factorization.map.product(j, j, cross);
+  const double norm = std::sqrt(std::max(factorization.map.product(j, j, unshifted).high, 0.0));
 
-  const double spread = factor.intercept() ? factor.centred_squares(j) : squares.high;
+  const double spread = factorization.intercept() ? factorization.centred_squares(j) : squares.high;
   const double rounding = rule.storage_share(j);
-  const double per_row = 1 / std::sqrt(cross(0, 0).high) / moments.scale(factor.map.lead(j));
+  const double per_row = 1 / std::sqrt(cross(0, 0).high) / moments.scale(factorization.map.lead(j));
   double noise = 0;
-  for (const Addend& addend : factor.map[j]) noise += moments.noise[addend.column];
+  for (const Addend& addend : factorization.map[j]) noise += moments.noise[addend.column];
   if (!wide) noise = std::max(noise, rounded_sum_error * squares.high);
-  if (const Absorption* absorption = factor.absorption()) {
+  if (const Absorption* absorption = factorization.absorption()) {
     // What was stored, and so rounded, is the column with its effects in it.
     WholeColumn whole;
-    for (const Addend& addend : factor.map[j]) {
+    for (const Addend& addend : factorization.map[j]) {
       const WholeColumn& part = absorption->columns[addend.column];
       whole = {0, whole.squares + part.squares, whole.spread + part.spread,
                whole.error + part.error};
@@ -60,7 +60,7 @@ ColumnFacts facts_of(const Factor& factor, const RankRule& rule, Index j, bool w
             rounding * raw_norm + whole.error,
             std::sqrt(noise)};
   }
-  return {moments.shift(factor.map.lead(j)),
+  return {moments.shift(factorization.map.lead(j)),
           norm,
           norm,
           norm * per_row,
@@ -71,7 +71,7 @@ ColumnFacts facts_of(const Factor& factor, const RankRule& rule, Index j, bool w
 
 }  // namespace
 
-Factor::Factor(std::shared_ptr<const Moments> summary)
+Factorization::Factorization(std::shared_ptr<const Moments> summary)
     : moments(std::move(summary)),
       map(with_rows(*moments), structure),
       report{moments->method, Isa::automatic, moments->threads, not_a_number} {
@@ -83,7 +83,8 @@ Factor::Factor(std::shared_ptr<const Moments> summary)
   if (constant) structure.constant = static_cast<int>(map.reported(*constant));
 }
 
-Factor::Factor(Team& team, std::shared_ptr<const Moments> summary) : Factor(std::move(summary)) {
+Factorization::Factorization(Team& team, std::shared_ptr<const Moments> summary)
+    : Factorization(std::move(summary)) {
   report.isa = team.isa();
   const bool wide = solves_in_double_double(*moments), exact = moments->method != Method::cholesky;
   const Index size = map.size();
@@ -113,7 +114,7 @@ Factor::Factor(Team& team, std::shared_ptr<const Moments> summary) : Factor(std:
   if (!triangle.undecided) accept_verdicts(team);
 }
 
-void Factor::accept_verdicts(Team& team) {
+void Factorization::accept_verdicts(Team& team) {
   const auto as_reported = [&](std::vector<int> columns) {
     for (int& column : columns) column = static_cast<int>(map.reported(column));
     return columns;
@@ -129,7 +130,7 @@ void Factor::accept_verdicts(Team& team) {
   }
 }
 
-void Factor::list_aliases() {
+void Factorization::list_aliases() {
   const Index* next = triangle.kept.begin();
   for (int column = 0; column < reported(); ++column) {
     if (next != triangle.kept.end() && map.reported(*next) == column) {
@@ -140,7 +141,7 @@ void Factor::list_aliases() {
   }
 }
 
-std::optional<Index> Factor::constant_column() const {
+std::optional<Index> Factorization::constant_column() const {
   if (intercept() || !moments->layout->design.finds_constant || absorption()) return std::nullopt;
   for (Index j = 0; j < predictors(); ++j) {
     const double least = std::max(float64_rounding * facts[j].norm, 2 * facts[j].noise);
@@ -149,7 +150,7 @@ std::optional<Index> Factor::constant_column() const {
   return std::nullopt;
 }
 
-double Factor::centred_squares(Index j) const {
+double Factorization::centred_squares(Index j) const {
   const SymmetricMatrix& cross = moments->cross;
   DoubleDouble sum;
   for (const auto [column, sign] : map[j]) sum += cross(0, column).scaled(sign);
@@ -157,13 +158,13 @@ double Factor::centred_squares(Index j) const {
                   0.0);
 }
 
-bool Factor::needs_digits() const { return triangle.is_doubtful && moments->digits.empty(); }
+bool Factorization::needs_digits() const { return triangle.is_doubtful && moments->digits.empty(); }
 
-bool Factor::depends_on_digits() const {
+bool Factorization::depends_on_digits() const {
   return rank_rule().has_coarse_inputs() || RankRule(*moments, map, {}).has_coarse_inputs();
 }
 
-bool Factor::delivers() const {
+bool Factorization::meets_tolerance() const {
   return moments->method != Method::cholesky || report.estimated_error <= promised_error;
 }
 

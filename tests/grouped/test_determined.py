@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import gramian as gm
-from panels.one_by_one import make_table
+from grouped.one_by_one import make_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::gramian.GramianWarning")
 

@@ -12,7 +12,7 @@ namespace gramian::detail {
 constexpr double promised_error = 1e-10;
 
 /// A solved summary: what every route yields, and what every statistic is computed from.
-struct Factor {
+struct Factorization {
   std::shared_ptr<const Moments> moments;
   Structure structure;
   ColumnMap map;
@@ -22,10 +22,10 @@ struct Factor {
   std::optional<Index> constant;  ///< The predictor that Structure::constant reports.
 
   /// Throws DataError if there is nothing to fit.
-  Factor(Team& team, std::shared_ptr<const Moments> summary);
+  Factorization(Team& team, std::shared_ptr<const Moments> summary);
 
   /// Codes the columns, and leaves the solve's results to be filled in.
-  explicit Factor(std::shared_ptr<const Moments> summary);
+  explicit Factorization(std::shared_ptr<const Moments> summary);
 
   /// The columns that are solved for, and those that a Fit reports: see ColumnMap.
   Index predictors() const { return map.predictors(); }
@@ -53,7 +53,7 @@ struct Factor {
   bool depends_on_digits() const;
 
   /// Whether the results are as accurate as their method promises.
-  bool delivers() const;
+  bool meets_tolerance() const;
 
   /// Column j's values are its unshifted packed values times 2^exponent(j).
   int exponent(Index j) const { return -std::ilogb(moments->scale(map.lead(j))); }

@@ -1,4 +1,4 @@
-#include "fit/refine.hpp"
+#include "fit/refine_rss.hpp"
 
 #include "rows/scorer.hpp"
 
@@ -22,27 +22,27 @@ struct ResidualSummer {
 
 }  // namespace
 
-void refine_residual_squares(Team& team, Factor& factor, const Source& source) {
-  if (std::ssize(factor.triangle.kept) == factor.moments->tally.rows.used()) return;
+void refine_residual_squares(Team& team, Factorization& factorization, const Source& source) {
+  if (std::ssize(factorization.triangle.kept) == factorization.moments->tally.rows.used()) return;
   std::vector<RowModel> models;
-  for (int response = 0; response < std::ssize(factor.triangle.responses); ++response) {
-    const Projection& projection = factor.triangle.responses[response];
+  for (int response = 0; response < std::ssize(factorization.triangle.responses); ++response) {
+    const Projection& projection = factorization.triangle.responses[response];
     if (projection.noise * projection.noise > promised_error * projection.residual_squares) {
-      models.emplace_back(factor, response, RowModel::Needs{});
+      models.emplace_back(factorization, response, RowModel::Needs{});
     }
   }
   if (models.empty()) return;
 
   std::vector<Errors> errors(models.size());
   pass_over_fitted_rows(
-      team, factor, source, packed_as_fitted(factor), {row_block_rows},
+      team, factorization, source, packed_as_fitted(factorization), {row_block_rows},
       [&] { return ResidualSummer{models, {team.kernels(), models[0]}}; },
       [&](const std::vector<Errors>& run) {
         for (std::size_t m = 0; m < run.size(); ++m) errors[m].merge(run[m]);
       });
   for (std::size_t m = 0; m < models.size(); ++m) {
     Projection& projection =
-        factor.triangle.responses[models[m].solution.column - factor.predictors()];
+        factorization.triangle.responses[models[m].solution.column - factorization.predictors()];
     const double noise = projection.noise * residual_noise_share;
     const bool is_exact = errors[m].squares <= noise * noise;
     projection.residual_squares = is_exact ? 0 : errors[m].squares;

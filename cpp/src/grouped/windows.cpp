@@ -8,7 +8,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "panel/pieces.hpp"
+#include "grouped/pieces.hpp"
 
 namespace gramian {
 namespace detail {
@@ -76,8 +76,8 @@ class SlidingBase {
 
 class Roller {
  public:
-  Roller(Team& team, const Factor& pooled, const Source& source, Groups groups, Windows windows,
-         const PanelFits& out)
+  Roller(Team& team, const Factorization& pooled, const Source& source, Groups groups,
+         Windows windows, const PanelFits& out)
       : team_(team),
         pooled_(team, pooled, source),
         out_(out),
@@ -215,15 +215,15 @@ class Roller {
 
 void fit_windows(const Fit& pooled, const Source& fitted_rows, Groups groups, Windows windows,
                  const PanelFits& out, const Execution& execution) {
-  const detail::Factor& factor = pooled.factor();
+  const detail::Factorization& factorization = pooled.factorization();
   if (windows.length.value_or(1) < 1 || windows.least_observations < 1) {
     throw std::invalid_argument("a window needs at least one row");
   }
-  detail::require_room(out, pooled.rows().read, factor);
+  detail::require_room(out, pooled.rows().read, factorization);
   detail::Team team(execution);
-  detail::Roller(team, factor, fitted_rows, groups, windows, out).run();
+  detail::Roller(team, factorization, fitted_rows, groups, windows, out).run();
   for (detail::Index row = 0; row < std::ssize(groups.codes); ++row) {
-    if (groups.codes[row] < 0) detail::write_unfitted(out, row, factor, 0);
+    if (groups.codes[row] < 0) detail::write_unfitted(out, row, factorization, 0);
   }
 }
 

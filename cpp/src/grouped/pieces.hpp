@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "panel/lanes.hpp"
+#include "grouped/lanes.hpp"
 
 namespace gramian::detail {
 
