@@ -340,7 +340,6 @@ def test_any_other_type_is_refused_by_name(column):
         lambda x: x,
         lambda x: x.astype(np.float32)[::-1],
         lambda x: pd.Series(x.astype(np.int16)),
-        lambda x: pd.Series(x, dtype="Float64").mask(x > 900),
         lambda x: pd.Series(x, dtype="float64[pyarrow]"),
         lambda x: pl.concat([pl.Series(x[:99]), pl.Series(x[99:])], rechunk=False),
         lambda x: pa.chunked_array([pa.array(half, mask=half > 900) for half in np.split(x, 2)]),
@@ -356,3 +355,23 @@ def test_numbers_are_not_copied(store):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak + pa.total_allocated_bytes() - in_arrow < fit.nobs / 2
+
+
+@pytest.mark.parametrize(("missing", "share"), [(0, 0.2), (1000, 0.5)])
+def test_a_nullable_pandas_column_is_never_copied_whole(missing, share):
+    y, x = np.random.default_rng(0).random((2, 6_000_000))
+    table = {"y": y, "x": pd.arrays.FloatingArray(x, np.arange(len(x)) < missing)}
+    tracemalloc.start()
+    fit = gm.lm("y ~ x", table)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert fit.nobs == len(x) - missing
+    assert peak < share * x.nbytes
+
+
+def test_a_nullable_float32_column_is_judged_as_float32_for_rank():
+    y, a, b = np.random.default_rng(0).normal(1000, 1, (3, 200)).astype(np.float32)
+    table = pd.DataFrame({"y": y, "a": a, "b": b, "total": a + b}, dtype="Float32")
+    table.loc[3] = pd.NA
+    with pytest.warns(UserWarning, match="total"):
+        assert gm.lm("y ~ a + b + total", table).aliased == ["total"]

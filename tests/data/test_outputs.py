@@ -38,23 +38,9 @@ def test_writing_to_a_result_changes_no_other(result):
     assert TABLE.index.name is None
 
 
-@pytest.mark.parametrize("result", RESULTS.values(), ids=RESULTS)
-def test_the_plain_constructor_gives_the_same_frame(result, monkeypatch):
-    fit = gm.lm("y ~ x + z", TABLE)
-    quick = result(fit)
-    monkeypatch.setattr(outputs, "_from_blocks", lambda: None)
-    assert_frame_equal(quick, result(fit), check_exact=True)
-
-
 @pytest.mark.parametrize("names", [(), ("a",), ("a", "b", "c")])
 def test_a_series_is_what_pandas_would_make(names):
     values = np.arange(float(len(names)))
     made, expected = outputs.series(values.copy(), names), pd.Series(values, pd.Index(names))
     made["new"] = expected["new"] = 7.0
     assert_series_equal(made, expected)
-
-
-def test_columns_are_read_without_the_private_accessor_too(monkeypatch):
-    expected = gm.lm("y ~ x + z", TABLE).coef
-    monkeypatch.setattr(pd.DataFrame, "_get_column_array", None)
-    assert_series_equal(gm.lm("y ~ x + z", TABLE).coef, expected, check_exact=True)

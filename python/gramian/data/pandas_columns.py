@@ -1,12 +1,11 @@
 """pandas columns, whatever stores them."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gramian.data.columns import Column, FactorColumn, float_type, unusable
+from gramian.arrays import Codes, Floats, Mask
+from gramian.data.columns import Column, FactorColumn, NumberColumn, float_type, unusable
 from gramian.data.frame import Categories
 from gramian.data.numpy_columns import array_column, time_column
 from gramian.data.text_codes import text_categories
@@ -17,20 +16,12 @@ if TYPE_CHECKING:
 
 
 def stored_values(series: "pd.Series[Any]") -> Any:
+    """The NumPy array or the extension array behind a Series, without a copy."""
     return series.values if isinstance(series.dtype, np.dtype) else series.array
 
 
-def values_by_position(frame: "pd.DataFrame") -> Callable[[int], Any]:
-    """A function that gives a column's `stored_values`."""
-    # The public way makes a Series of each column, which for a small fit is most of the time.
-    private = getattr(type(frame), "_get_column_array", None)
-    if private is not None:
-        return partial(private, frame)
-    return lambda position: stored_values(frame.iloc[:, position])
-
-
 def pandas_column(array: Any, name: str) -> Column:
-    """From `stored_values`."""
+    """The column for an array that `stored_values` gave."""
     dtype = array.dtype
     if isinstance(dtype, np.dtype):
         return array_column(np.asarray(array), None, name)
@@ -48,9 +39,7 @@ def pandas_column(array: Any, name: str) -> Column:
 
         return arrow_column(array.__arrow_array__(), name)
     if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
-        # pandas has no public way to these two buffers that does not copy them.
-        buffers: Any = array
-        return array_column(buffers._data, buffers._mask, name)
+        return _nullable_column(array, name)
     if isinstance(dtype, pd.DatetimeTZDtype):
         return time_column(array.tz_convert(None).to_numpy(), None, zone_name(dtype.tz))
     if isinstance(dtype, pd.PeriodDtype):
@@ -58,3 +47,29 @@ def pandas_column(array: Any, name: str) -> Column:
     if isinstance(dtype, pd.SparseDtype):
         return array_column(np.asarray(array), None, name)
     raise unusable(name, f"{dtype} values")
+
+
+def _nullable_column(array: Any, name: str) -> Column:
+    """A column of pandas' nullable numbers or logicals, such as `Int64`.
+
+    pandas gives a view of the values only if none is missing. Otherwise they are converted a batch
+    at a time, so that the whole column is not copied.
+    """
+    dtype = array.dtype.numpy_dtype
+    if not array.isna().any():
+        return array_column(array.to_numpy(dtype), None, name)
+
+    def numbers(start: int, stop: int) -> Floats:
+        values: Floats = array[start:stop].to_numpy(np.float64, na_value=np.nan)
+        return values
+
+    def integers() -> tuple[Codes, Mask]:
+        return array.to_numpy(dtype, na_value=0), array.isna()
+
+    return NumberColumn(
+        len(array),
+        numbers,
+        kind="logical" if dtype.kind == "b" else "number",
+        integers=integers if dtype.kind in "iu" else None,
+        storage=float_type(dtype.itemsize) if dtype.kind == "f" else np.float64,
+    )

@@ -9,7 +9,7 @@ import numpy as np
 from gramian.arrays import Floats
 from gramian.data.columns import Column, FactorColumn, NumberColumn
 from gramian.data.frame import Categories, Exact, FloatType, Kind
-from gramian.data.pandas_columns import pandas_column, values_by_position
+from gramian.data.pandas_columns import pandas_column, stored_values
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
 from gramian.text import nearest_column
@@ -140,10 +140,13 @@ def require_table(data: Any, label: str) -> Table:
 
 
 def _pandas_table(frame: Any, label: str) -> Table:
-    names, values = list(map(str, frame.columns.tolist())), values_by_position(frame)
+    """`frame` is a shallow copy, whose columns are relabelled here."""
+    names = list(map(str, frame.columns.tolist()))
+    # Selecting by label takes half the time of `iloc`, and positions are labels that never repeat.
+    frame.columns = range(len(names))
     return Table(
         names,
-        lambda position: pandas_column(values(position), names[position]),
+        lambda position: pandas_column(stored_values(frame[position]), names[position]),
         Alignment.of(label, len(frame), frame.index),
     )
 

@@ -1,10 +1,10 @@
 """The Shapiro-Wilk statistic and its p-value, by Royston's approximations.
 
 The polynomials are those of Statistics and Computing 2 (1992), 117-119, lowest power first.
+`scipy.stats.shapiro` is not used, as its p-values agree with R's to only seven digits.
 """
 
 import math
-from functools import lru_cache
 
 import numpy as np
 
@@ -24,15 +24,13 @@ def shapiro_wilk(values: Floats) -> tuple[float, float]:
     centred = np.sort(values) - values.mean()
     coefficients = _coefficients(len(values))
     # 1 - W as a residual sum of squares, which keeps its digits when W is near 1.
-    misfit = centred - coefficients * (coefficients * centred).sum()
-    shortfall = float(np.square(misfit).sum() / np.square(centred).sum())
-    return 1 - shortfall, _p_value(shortfall, len(values))
+    residuals = centred - coefficients * (coefficients * centred).sum()
+    one_minus_w = float(np.square(residuals).sum() / np.square(centred).sum())
+    return 1 - one_minus_w, _p_value(one_minus_w, len(values))
 
 
-# A simulation tests many samples of one size.
-@lru_cache(8)
 def _coefficients(n: int) -> Floats:
-    """They are antisymmetric, and their squares sum to 1. Do not write them."""
+    """The weights of the order statistics. They are antisymmetric, and their squares sum to 1."""
     from scipy import special
 
     if n == FEWEST:
@@ -53,14 +51,14 @@ def _polynomial(x: float, coefficients: tuple[float, ...]) -> float:
     return value
 
 
-def _p_value(shortfall: float, n: int) -> float:
+def _p_value(one_minus_w: float, n: int) -> float:
     from scipy import special
 
     if n == FEWEST:
-        return max(1 - 6 / math.pi * math.asin(math.sqrt(shortfall)), 0)
-    if shortfall == 0:
+        return max(1 - 6 / math.pi * math.asin(math.sqrt(one_minus_w)), 0)
+    if one_minus_w == 0:
         return 1.0
-    transformed = math.log(shortfall)
+    transformed = math.log(one_minus_w)
     if n <= _LARGEST_SMALL_SAMPLE:
         room = 0.459 * n - 2.273 - transformed
         if room <= 0:
