@@ -1,6 +1,7 @@
 """Codes for the text in NumPy arrays.
 
-Hashing text is slow, so rows that are plainly alike are first stood for by one of them.
+Hashing text is slow. So rows are first deduplicated by address or by raw bytes, and only the
+strings that remain are hashed.
 """
 
 from typing import Any, TypeAlias
@@ -12,8 +13,8 @@ from gramian.arrays import Codes, Mask
 from gramian.data.frame import Categories
 from gramian.data.levels import MISSING, recode, row_of_each
 
-_Shared: TypeAlias = tuple[Codes | None, NDArray[Any]]
-"""Each row's place among the values that stand for all, and those; or None and every value."""
+_Deduplicated: TypeAlias = tuple[Codes | None, NDArray[Any]]
+"""`(places, values)`, where row i holds `values[places[i]]`. With None, it holds `values[i]`."""
 
 # Enough to see whether a few hundred objects are repeated, in a tenth of a millisecond.
 _SAMPLE_ROWS = 2048
@@ -22,7 +23,7 @@ _BLOCK_BYTES = 1 << 17
 
 
 def text_categories(text: Any, places: Codes | None = None) -> Categories:
-    """Of an object array or a pandas array of strings; or of `text[places]`."""
+    """The categories of an object or pandas array of strings, or of `text[places]` if given."""
     import pandas as pd
 
     codes, distinct = pd.factorize(text, size_hint=_SAMPLE_ROWS)
@@ -32,28 +33,31 @@ def text_categories(text: Any, places: Codes | None = None) -> Categories:
 
 
 def fixed_width_categories(text: NDArray[Any], missing: Mask) -> Categories:
-    """Of an array of type `U` or `S`."""
+    """The categories of an array of type `U` or `S`."""
     if missing is not None:
         present = fixed_width_categories(text[~missing], None)
         codes = np.full(len(text), MISSING, np.int32)
         codes[~missing] = present.codes
         return present._replace(codes=codes)
-    places, shared = by_bytes(text)
-    if shared.dtype.kind == "S":
-        shared = np.char.decode(shared, "utf-8", "backslashreplace")
-    return text_categories(shared.astype(object), places)
+    places, distinct = by_bytes(text)
+    if distinct.dtype.kind == "S":
+        distinct = np.char.decode(distinct, "utf-8", "backslashreplace")
+    return text_categories(distinct.astype(object), places)
 
 
-def by_identity(objects: NDArray[Any]) -> _Shared:
-    """File readers make each string once, and an address is five times quicker to hash."""
+def by_identity(objects: NDArray[Any]) -> _Deduplicated:
+    """Deduplicates objects by address, which is five times quicker to hash than a string.
+
+    That pays only where equal strings are one object, as file readers make them.
+    """
     if len(objects) < _SAMPLE_ROWS or len(set(map(id, objects[:_SAMPLE_ROWS]))) > _SAMPLE_ROWS / 2:
         return None, objects
     places, rows = _distinct(np.frombuffer(np.ascontiguousarray(objects), np.intp))
     return places, objects[rows]
 
 
-def by_bytes(text: NDArray[Any]) -> _Shared:
-    """By a hash of each cell as it is stored, which is then checked against every byte."""
+def by_bytes(text: NDArray[Any]) -> _Deduplicated:
+    """Deduplicates cells by a hash of their bytes, and gives up if two different cells collide."""
     if len(text) < _SAMPLE_ROWS or not text.itemsize:
         return None, text
     words = _words(text)

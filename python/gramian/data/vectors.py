@@ -56,11 +56,11 @@ def require_numbers(column: Column, name: str, advice: str = "") -> NumberColumn
 
 
 class Alignment:
-    """Checks that everything given for one set of rows lines up."""
+    """Checks that the vectors for one set of rows have one length, and equal pandas indexes."""
 
     rows: int | None = None
     index: Any = None
-    """The pandas index, if anything had one."""
+    """The index of the first pandas object that was added, if any was."""
 
     _first = _first_indexed = ""
 
