@@ -21,12 +21,33 @@ from gramian.data.columns import (
 from gramian.data.decimals import decimal_column
 from gramian.data.frame import Categories, Kind
 from gramian.data.levels import MISSING, recode, sorted_codes
-from gramian.data.times import TICKS, Clock, zone_name
+from gramian.data.pandas_columns import PERIOD_EXTENSION, period_column
+from gramian.data.times import TICKS, Clock, require_finite, zone_name
+
+
+def field_column(values: Any, field: Any, *, categorical: bool) -> Column:
+    """A table's column. `categorical` says that pandas wrote it from a categorical."""
+    # Until pandas has registered its extension types, Arrow leaves them in a field's metadata.
+    metadata = field.metadata or {}
+    if metadata.get(b"ARROW:extension:name") == PERIOD_EXTENSION.encode():
+        ordinals = _integers(_chunked(values).cast(pa.int64()))
+        return period_column(*ordinals, metadata[b"ARROW:extension:metadata"], field.name)
+    is_plain = (
+        types.is_primitive(field.type) or types.is_decimal(field.type) or _is_text(field.type)
+    )
+    if categorical and is_plain and not types.is_null(field.type):
+        # Parquet gives back a dictionary only of text. Other categories lose their declared order.
+        return arrow_column(values.dictionary_encode(), field.name)
+    return arrow_column(values, field.name, declared_order=categorical)
+
+
+def _chunked(values: Any) -> Any:
+    return values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
 
 
 def arrow_column(values: Any, name: str, *, declared_order: bool = False) -> Column:
     """`declared_order` says that a dictionary's order is meant, even if it is not marked so."""
-    chunks = values if isinstance(values, pa.ChunkedArray) else pa.chunked_array([values])
+    chunks = _chunked(values)
     dtype = chunks.type
     if types.is_floating(dtype):
         readable = chunks.cast(pa.float32()) if dtype.bit_width < 32 else chunks
@@ -38,14 +59,17 @@ def arrow_column(values: Any, name: str, *, declared_order: bool = False) -> Col
     if _is_text(dtype):
         return FactorColumn(len(chunks), lambda: _text_categories(chunks), is_text=True)
     if types.is_dictionary(dtype) and not types.is_nested(dtype.value_type):
-        # Otherwise a dictionary is only an encoding, in whatever order its values first came.
+        # An unordered dictionary is only an encoding, in whatever order its values first came.
         ordered = declared_order or dtype.ordered
         held = dtype.value_type
         storage = float_type(held.byte_width) if types.is_floating(held) else np.float64
         encode = partial(_categories, chunks, ordered)
         return FactorColumn(len(chunks), encode, is_text=False, storage=storage)
     if types.is_temporal(dtype) and not types.is_interval(dtype):
-        return _time_column(chunks)
+        return _time_column(chunks, name)
+    if isinstance(dtype, pa.ExtensionType) and dtype.extension_name == PERIOD_EXTENSION:
+        ordinals = _integers(chunks.cast(pa.int64()))
+        return period_column(*ordinals, dtype.__arrow_ext_serialize__(), name)
     if types.is_decimal(dtype):
         return decimal_column(_Decimals(chunks))
     if types.is_null(dtype):
@@ -58,7 +82,7 @@ def arrow_column(values: Any, name: str, *, declared_order: bool = False) -> Col
 
 
 def take_rows(values: Any, rows: NDArray[np.intp]) -> Any:
-    """Of a table or an array. Arrow's own `take` refuses the string views that polars exports."""
+    """Rows of a table or an array. Arrow's `take` refuses the string views that polars exports."""
     if not hasattr(values, "schema"):
         if values.type != pa.string_view():
             return values.take(rows)
@@ -77,11 +101,15 @@ def _integers(chunks: Any) -> tuple[Codes, Mask]:
     return chunks.fill_null(0).to_numpy(), chunks.is_null().to_numpy()
 
 
-def _time_column(chunks: Any) -> Column:
+def _time_column(chunks: Any, name: str) -> Column:
     dtype = chunks.type
     unit = "D" if types.is_date32(dtype) else "ms" if types.is_date64(dtype) else dtype.unit
     kind: Kind = "date" if types.is_date(dtype) or types.is_timestamp(dtype) else "duration"
     whole = pa.int32() if dtype.bit_width == 32 else pa.int64()
+    if kind == "date":
+        from pyarrow import compute
+
+        require_finite(name, unit, compute.min_max(chunks.cast(whole)).as_py().values())
     ticks = from_arrow(chunks, integers=lambda: _integers(chunks.cast(whole)))
     return ticks.as_times(Clock(kind, zone_name(getattr(dtype, "tz", None))), TICKS[unit])
 
@@ -148,7 +176,7 @@ def _unified(chunks: Any) -> tuple[Codes, list[Any]]:
         runs[-1][1].append(chunk.indices)
     if len(runs) == 1 and not runs[0][0].null_count:
         values = runs[0][0].to_pylist()
-        # Nothing keeps a dictionary from holding a value twice.
+        # A dictionary may hold a value twice, and then its codes cannot be used as they are.
         if len(set(values)) == len(values):
             return _codes(runs[0][1]), values
     targets, values = _encoded(pa.chunked_array([run[0] for run in runs], chunks.type.value_type))

@@ -11,10 +11,12 @@ from gramian import _core
 from gramian.arrays import Codes, Floats, Mask
 from gramian.data.columns import Column, FactorColumn, NumberColumn, float_type, unusable
 from gramian.data.text_codes import by_bytes, by_identity, fixed_width_categories, text_categories
-from gramian.data.times import TICKS, Clock, zone_name
+from gramian.data.times import TICKS, Clock, require_finite, zone_name
 from gramian.errors import DataError
 
 _FLOAT64 = np.dtype(np.float64)
+# A block of dates this long stays in a core's cache while it is checked.
+_BLOCK_ROWS = 1 << 16
 _NUMBER_OBJECTS = frozenset(("integer", "floating", "mixed-integer-float", "decimal", "empty"))
 _MOMENT_OBJECTS = frozenset(("date", "datetime", "datetime64"))
 
@@ -44,7 +46,7 @@ def as_array(values: object, name: str) -> tuple[NDArray[Any], Mask]:
 
 
 def _has_rounded_integers(array: NDArray[Any], values: list[Any] | tuple[Any, ...]) -> bool:
-    """One NaN in a list of long IDs makes floats of them all."""
+    """Whether NumPy rounded a list's long integers, as it does when the list has a NaN too."""
     if array.dtype != _FLOAT64 or array.ndim != 1:
         return False
     large = np.flatnonzero(np.abs(array) >= 2**53)
@@ -66,7 +68,7 @@ def stored_columns(array: NDArray[Any], missing: Mask) -> _core.Columns:
 
 
 def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
-    """A one-dimensional array, of any type."""
+    """The column for a one-dimensional array of any type."""
     kind = array.dtype.kind
     if array.dtype == _FLOAT64 and missing is None:
         columns = _core.Columns.from_array(array)
@@ -81,7 +83,7 @@ def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
         storage = float_type(array.itemsize) if kind == "f" else np.float64
         return NumberColumn.stored(columns, logical=kind == "b", integers=integers, storage=storage)
     if kind in "Mm":
-        return time_column(array, missing)
+        return time_column(array, missing, name)
     if kind not in "OUST":
         raise unusable(name, f"{array.dtype} values")
     if kind in "US" and len(array) and (missing is None or not missing.all()):
@@ -96,8 +98,10 @@ def array_column(array: NDArray[Any], missing: Mask, name: str) -> Column:
     return _object_column(objects, name)
 
 
-def time_column(array: NDArray[Any], missing: Mask, zone: str | None = None) -> NumberColumn:
-    """Of datetime64, in UTC if it has a zone, or of timedelta64."""
+def time_column(
+    array: NDArray[Any], missing: Mask, name: str, zone: str | None = None
+) -> NumberColumn:
+    """The column for datetime64 or timedelta64 values. Dates with a `zone` are given in UTC."""
     unit, count = np.datetime_data(array.dtype)
     if unit not in TICKS:
         unit, count = "s", 1
@@ -112,15 +116,20 @@ def time_column(array: NDArray[Any], missing: Mask, zone: str | None = None) -> 
         counts, absent = ticks(start, stop)
         return counts.astype(np.float64) if absent is None else np.where(absent, np.nan, counts)
 
+    if dtype.kind == "M":
+        for start in range(0, len(array), _BLOCK_ROWS):
+            counts, absent = ticks(start, start + _BLOCK_ROWS)
+            present = counts if absent is None else counts[~absent]
+            require_finite(name, unit, (int(present.min(initial=0)), int(present.max(initial=0))))
     clock = Clock("date" if dtype.kind == "M" else "duration", zone)
     return NumberColumn(len(array), numbers, integers=ticks).as_times(clock, TICKS[unit] * count)
 
 
-def _text_column(rows: int, places: Codes | None, shared: NDArray[Any]) -> FactorColumn | None:
-    """None unless the values that stand for all the rows are text."""
+def _text_column(rows: int, places: Codes | None, distinct: NDArray[Any]) -> FactorColumn | None:
+    """The column `distinct[places]`, or `distinct` without `places`. None unless it is text."""
     import pandas as pd
 
-    objects = shared.astype(object, copy=False)
+    objects = distinct.astype(object, copy=False)
     if pd.api.types.infer_dtype(objects, skipna=True) != "string":
         return None
     return FactorColumn(rows, lambda: text_categories(objects, places), is_text=True)
@@ -136,12 +145,12 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
     holds = pd.api.types.infer_dtype(present)
     if holds in _MOMENT_OBJECTS:
         moments = pd.to_datetime(objects, utc=True).tz_localize(None)
-        return time_column(moments.to_numpy(), None, _common_zone(present))
+        return time_column(moments.to_numpy(), None, name, _common_zone(present))
     if holds in ("timedelta", "timedelta64", "time"):
         spans = (
             objects if holds != "time" else np.where(absent, np.array(None), objects.astype(str))
         )
-        return time_column(pd.to_timedelta(spans).to_numpy(), None)
+        return time_column(pd.to_timedelta(spans).to_numpy(), None, name)
     if holds in _NUMBER_OBJECTS or holds == "boolean" or all(map(_is_real_number, present)):
         values = np.full(len(objects), np.nan)
         try:
@@ -159,7 +168,7 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
     for value in present:
         if not isinstance(value, str) and not _is_real_number(value):
             raise unusable(name, f"{type(value).__name__} objects")
-    # Numbers among text, as a spreadsheet reader leaves them. The formula layer tells which it is.
+    # A spreadsheet reader leaves numbers among text. As text, the formula layer can check them.
     text = np.where(absent, np.array(None), objects.astype(str).astype(object))
     return _object_column(text, name)
 
@@ -167,7 +176,7 @@ def _object_column(objects: NDArray[Any], name: str) -> Column:
 def _common_zone(moments: NDArray[Any]) -> str | None:
     if getattr(moments[0], "tzinfo", None) is None:
         return None
-    # A zone need not be hashable.
+    # Keyed by `id`, since a tzinfo need not be hashable.
     zones = {id(zone := getattr(moment, "tzinfo", None)): zone for moment in moments}
     names = set(map(zone_name, zones.values()))
     return names.pop() if len(names) == 1 else "UTC"

@@ -17,7 +17,8 @@ from gramian.data.frame import Categories, Kind
 from gramian.data.identity import is_normal
 from gramian.data.levels import MISSING, number_codes, row_of_each, sorted_codes
 from gramian.data.numpy_columns import array_column
-from gramian.data.times import TICKS, Clock, zone_name
+from gramian.data.pandas_columns import PERIOD_EXTENSION, period_column
+from gramian.data.times import TICKS, Clock, require_finite, zone_name
 
 _INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
 
@@ -34,7 +35,7 @@ def polars_column(series: pl.Series, name: str) -> Column:
     if kind in (pl.String, pl.Categorical, pl.Enum):
         return FactorColumn(len(series), lambda: _categories(series), is_text=kind is pl.String)
     if dtype.is_temporal():
-        return _time_column(series)
+        return _time_column(series, name)
     if dtype.is_float():
         return from_arrow(series.cast(pl.Float32), storage=np.float16)
     if dtype.is_numeric():
@@ -43,6 +44,8 @@ def polars_column(series: pl.Series, name: str) -> Column:
         return blank_column(len(series))
     if kind is pl.Object:
         return array_column(np.fromiter(series, object, len(series)), None, name)
+    if isinstance(dtype, pl.Extension) and dtype.ext_name() == PERIOD_EXTENSION:
+        return period_column(*_integers(series.ext.storage()), str(dtype.ext_metadata()), name)
     raise unusable(name, f"{dtype} values")
 
 
@@ -52,11 +55,14 @@ def _integers(series: pl.Series) -> tuple[Codes, Mask]:
     return series.fill_null(0).to_numpy(), series.is_null().to_numpy()
 
 
-def _time_column(series: pl.Series) -> Column:
+def _time_column(series: pl.Series, name: str) -> Column:
     dtype = series.dtype
     unit = getattr(dtype, "time_unit", "D" if dtype == pl.Date else "ns")
     kind: Kind = "date" if isinstance(dtype, pl.Date | pl.Datetime) else "duration"
-    ticks = from_arrow(series, integers=lambda: _integers(series.to_physical()))
+    counts = series.to_physical()
+    if kind == "date":
+        require_finite(name, unit, (counts.min(), counts.max()))
+    ticks = from_arrow(series, integers=lambda: _integers(counts))
     return ticks.as_times(Clock(kind, zone_name(getattr(dtype, "time_zone", None))), TICKS[unit])
 
 
@@ -93,7 +99,7 @@ def _categories(series: pl.Series) -> Categories:
     # A Categorical's codes are shared by the whole process, and its order is that of text.
     codes, shared = number_codes(_codes(series))
     if series.has_nulls():
-        # The missing code came first.
+        # MISSING is the lowest code, so it was numbered 0.
         codes, shared = codes - 1, shared[1:]
     text = series[row_of_each(codes, len(shared))].to_list()
     codes, distinct = sorted_codes(codes, np.array(text, object))
@@ -101,7 +107,7 @@ def _categories(series: pl.Series) -> Categories:
 
 
 def _in_text_order(codes: Codes, text: list[str]) -> Categories:
-    """Text in another Unicode form has to be sorted again once it is in the usual one."""
+    """Sorted levels. They count as ordered only in Unicode NFC, as normalising may reorder them."""
     return Categories(codes, tuple(text), ordered=is_normal(text))
 
 

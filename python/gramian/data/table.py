@@ -10,6 +10,7 @@ from gramian.arrays import Floats
 from gramian.data.columns import Column, FactorColumn, NumberColumn
 from gramian.data.frame import Categories, Exact, FloatType, Kind
 from gramian.data.pandas_columns import pandas_column, stored_values
+from gramian.data.pandas_metadata import pandas_metadata
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
 from gramian.text import nearest_column
@@ -163,36 +164,51 @@ def _polars_table(frame: Any, label: str) -> Table:
 
 
 def names_in(schema: Any) -> list[str]:
-    """The columns that a table of this Arrow schema would have."""
-    return [name for name in schema.names if not name.startswith(_UNNAMED_INDEX)]
+    """The columns of an Arrow schema, without those that hold a pandas index."""
+    index = pandas_metadata(schema).index_levels
+    return [n for n in schema.names if n not in index and not n.startswith(_UNNAMED_INDEX)]
+
+
+def index_names_in(schema: Any) -> list[str]:
+    """The columns of an Arrow schema that hold the named levels of a pandas index."""
+    index = sorted(pandas_metadata(schema).index_levels)
+    stored = [name for name in index if schema.get_all_field_indices(name)]
+    return [name for name in stored if not name.startswith(_UNNAMED_INDEX)]
 
 
 def _pyarrow_table(table: Any, label: str) -> Table:
-    from gramian.data.arrow_columns import arrow_column
+    from gramian.data.arrow_columns import field_column
 
-    every = table.schema.names
+    schema = table.schema
+    every = schema.names
     places = [i for i, name in enumerate(every) if not name.startswith(_UNNAMED_INDEX)]
-    names = [every[place] for place in places]
-    categoricals: set[str] | None = None
+    categoricals = pandas_metadata(schema).categorical
 
     def read(position: int) -> Column:
-        nonlocal categoricals
-        name, values = names[position], table.column(places[position])
-        if categoricals is None and hasattr(values.type, "ordered"):
-            categoricals = _pandas_categoricals(table.schema)
-        return arrow_column(values, name, declared_order=name in (categoricals or ()))
+        field, values = schema.field(places[position]), table.column(places[position])
+        return field_column(values, field, categorical=field.name in categoricals)
 
-    return Table(names, read, Alignment.of(label, table.num_rows))
+    names = [every[place] for place in places]
+    return _IndexedTable(names, read, Alignment.of(label, table.num_rows), index_names_in(schema))
 
 
-def _pandas_categoricals(schema: Any) -> set[str]:
-    """pandas writes even an unordered categorical's levels in their declared order."""
-    columns = (schema.pandas_metadata or {}).get("columns", ())
-    return {
-        column.get("field_name", column["name"])
-        for column in columns
-        if column["pandas_type"] == "categorical"
-    }
+class _IndexedTable(Table):
+    """An Arrow table. A pandas index that it stores can be read by name, but `.` leaves it out."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        read: Callable[[int], Column],
+        alignment: Alignment,
+        index_names: list[str],
+    ) -> None:
+        super().__init__(names, read, alignment)
+        self._names = tuple(name for name in self._names if name not in index_names)
+        self._index_names = index_names
+
+    @property
+    def index_names(self) -> list[str]:
+        return self._index_names
 
 
 def _vector_table(names: list[str], vectors: list[Any]) -> Table:

@@ -4,7 +4,7 @@ A date counts from 1970-01-01 in UTC, and a time of day from midnight.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Nanoseconds: TypeAlias = int | Decimal
-"""A Decimal only for NumPy's finer units."""
+"""An int, or a Decimal for NumPy's units that are finer than a nanosecond."""
 
 SECOND = 10**9
 DAY = 86_400 * SECOND
@@ -51,10 +51,10 @@ class Clock(NamedTuple):
     zone: str | None = None
 
     def label(self, count: Nanoseconds | float) -> str:
-        """No two instants share one, and it does not depend on the unit they were stored in."""
+        """The text for a time. It is unique to the instant, whatever unit that was stored in."""
         nanoseconds = Decimal(repr(count)) if isinstance(count, float) else count
         if self.kind == "duration":
-            days, rest = _split(max(nanoseconds, -nanoseconds), DAY)
+            days, rest = _floor_divmod(max(nanoseconds, -nanoseconds), DAY)
             parts = [f"{days} day{'s' * (days > 1)}"] if days else []
             parts += [_clock_text(rest)] if rest or not days else []
             return "-" * (nanoseconds < 0) + " ".join(parts)
@@ -63,10 +63,10 @@ class Clock(NamedTuple):
             seconds = min(max(int(nanoseconds // SECOND), _ZONED_SECONDS[0]), _ZONED_SECONDS[1])
             local = datetime.fromtimestamp(seconds, _zone(self.zone))
             offset = local.utcoffset() or timedelta()
-            nanoseconds += _span(offset)
+            nanoseconds += _nanoseconds(offset)
             # When clocks go back, an hour comes twice.
             suffix = _offset_text(offset) if local.fold else ""
-        days, rest = _split(nanoseconds, DAY)
+        days, rest = _floor_divmod(nanoseconds, DAY)
         day = str(np.datetime64(days, "D"))
         return f"{day} {_clock_text(rest)}{suffix}" if rest or suffix else day
 
@@ -80,14 +80,18 @@ class Clock(NamedTuple):
         if not (match := _ISO_DATE.fullmatch(text)):
             return None
         day, hours, minutes, seconds, offset = match.groups()
-        whole, fraction = _split(_clock_value("0", "0", seconds), SECOND)
+        whole, fraction = _floor_divmod(_clock_value("0", "0", seconds), SECOND)
         try:
             of_day = time(int(hours or 0), int(minutes or 0), whole)
             local = datetime.combine(date.fromisoformat(day), of_day)
             zone = _zone(offset or self.zone or "Z")
         except ValueError:
             return None
-        return _span(local - _EPOCH) - _span(zone.utcoffset(local) or timedelta()) + fraction
+        return (
+            _nanoseconds(local - _EPOCH)
+            - _nanoseconds(zone.utcoffset(local) or timedelta())
+            + fraction
+        )
 
     def as_pandas(self, values: Sequence[Any] | NDArray[Any]) -> "pd.Index[Any]":
         """Nanoseconds as pandas' times, or as their labels if it has no unit for them."""
@@ -105,8 +109,19 @@ class Clock(NamedTuple):
         return pd.Index(list(map(self.label, counts.tolist())))
 
 
+def require_finite(name: str, unit: str, extremes: Iterable[Any]) -> None:
+    """`extremes` are a column's least and greatest ticks, or None if it has no values."""
+    # DuckDB and PostgreSQL store the date 'infinity' as the largest count that its type holds.
+    infinity = 2**31 - 1 if unit == "D" else 2**63 - 1
+    if any(ticks is not None and abs(ticks) >= infinity for ticks in extremes):
+        raise DataError(
+            f"{name!r} holds an infinite date, or the first or last one that its type can hold. "
+            "Replace it with a real date or a missing value, or filter out its rows."
+        )
+
+
 def in_nanoseconds(ticks: NDArray[Any], tick: Nanoseconds) -> NDArray[Any]:
-    """Of sorted ticks. They become Python's numbers only if 64 bits cannot hold them."""
+    """Sorted ticks as nanoseconds: int64 if they fit, and otherwise Python's numbers."""
     largest = max(-int(ticks[0]), int(ticks[-1]), 1) if ticks.size else 1
     fits = isinstance(tick, int) and largest * tick < 2**63
     scaled: NDArray[Any] = ticks.astype(np.int64 if fits else object) * tick
@@ -114,15 +129,15 @@ def in_nanoseconds(ticks: NDArray[Any], tick: Nanoseconds) -> NDArray[Any]:
 
 
 def label_of(value: date | time | timedelta) -> str:
-    """Of one of Python's or pandas' times."""
+    """The `Clock.label` of a date, time or duration from Python or pandas."""
     if isinstance(value, timedelta):
-        return Clock("duration").label(_span(value))
+        return Clock("duration").label(_nanoseconds(value))
     if isinstance(value, time):
-        return Clock("duration").label(_span(datetime.combine(_EPOCH, value, None) - _EPOCH))
+        return Clock("duration").label(_nanoseconds(datetime.combine(_EPOCH, value, None) - _EPOCH))
     if not isinstance(value, datetime):
         return value.isoformat()
     since = value - (_EPOCH if value.tzinfo is None else _EPOCH.replace(tzinfo=UTC))
-    return Clock("date", zone_name(value.tzinfo)).label(_span(since))
+    return Clock("date", zone_name(value.tzinfo)).label(_nanoseconds(since))
 
 
 def zone_name(zone: tzinfo | str | None) -> str | None:
@@ -139,7 +154,7 @@ def zone_name(zone: tzinfo | str | None) -> str | None:
 
 
 def require_same_clock(name: str, fitted: str | None, new: str | None) -> None:
-    """Times without a zone count as UTC, so beside another zone they would be hours out."""
+    """Refuses to mix times with a zone and without: the latter count as UTC, so would be off."""
     if (fitted is None) != (new is None) and (fitted or new) != "UTC":
         had, has = (f"the time zone {zone}" if zone else "no time zone" for zone in (fitted, new))
         raise DataError(
@@ -162,20 +177,20 @@ def _zone(name: str) -> tzinfo:
         raise DataError(f"The time zone {name!r} is unknown. Install or upgrade tzdata.") from None
 
 
-def _split(value: Nanoseconds, unit: int) -> tuple[int, Nanoseconds]:
-    """As `divmod` of integers. That of a Decimal rounds towards zero."""
+def _floor_divmod(value: Nanoseconds, unit: int) -> tuple[int, Nanoseconds]:
+    """`divmod` that always rounds down. The built-in rounds a Decimal towards zero."""
     whole = int(value // unit)
     whole -= whole * unit > value
     return whole, value - whole * unit
 
 
-def _span(span: timedelta) -> int:
+def _nanoseconds(span: timedelta) -> int:
     microseconds = (span.days * 86_400 + span.seconds) * 10**6 + span.microseconds
     return microseconds * 1000 + int(getattr(span, "nanoseconds", 0))
 
 
 def _clock_text(nanoseconds: Nanoseconds) -> str:
-    seconds, rest = _split(nanoseconds, SECOND)
+    seconds, rest = _floor_divmod(nanoseconds, SECOND)
     fraction = f"{Decimal(rest).scaleb(-9):f}".rstrip("0")[1:] if rest else ""
     return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}{fraction}"
 

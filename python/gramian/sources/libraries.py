@@ -5,8 +5,10 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from gramian.data.table import names_in, require_table
+from gramian.data.table import index_names_in, names_in, require_table
 from gramian.extras import import_extra
+from gramian.sources.files import INT96_UNIT, reading
+from gramian.sources.indexed import IndexedSource
 from gramian.sources.source import Source, batch_rows, no_rows
 
 
@@ -16,7 +18,7 @@ def polars_source(frame: Any) -> Source:
     names = frame.collect_schema().names()
 
     def batches(columns: Sequence[str]) -> Iterator[Any]:
-        # By position, since polars takes some names for patterns.
+        # By position, since polars reads a name such as `^.*$` as a pattern.
         chosen = frame.select(pl.nth([names.index(name) for name in columns]))
         yield from chosen.collect_batches(chunk_size=batch_rows(columns), maintain_order=True)
 
@@ -27,6 +29,9 @@ def polars_source(frame: Any) -> Source:
 def duckdb_source(relation: Any) -> Source:
     duckdb, arrow = import_extra("duckdb", "files"), import_extra("pyarrow", "files")
     names = relation.columns
+    # On a join, `#n` counts the columns of both inputs, with the keys that the join leaves out.
+    # After `select *` it counts those of `names`.
+    projected = relation.select(duckdb.StarExpression())
 
     def ordered(values: Any) -> Any:
         """DuckDB exports an ENUM in its declared order, but does not mark it so."""
@@ -37,44 +42,75 @@ def duckdb_source(relation: Any) -> Source:
     def batches(columns: Sequence[str]) -> Iterator[Any]:
         # By position, so that no name becomes SQL.
         places = [duckdb.SQLExpression(f"#{names.index(name) + 1}") for name in columns]
-        for batch in relation.select(*places).to_arrow_reader(batch_rows(columns)):
+        for batch in projected.select(*places).to_arrow_reader(batch_rows(columns)):
             yield arrow.record_batch([*map(ordered, batch.columns)], names=list(columns))
 
     return Source(names, batches)
 
 
 def dataset_source(dataset: Any) -> Source:
+    arrow, datasets = import_extra("pyarrow", "files"), import_extra("pyarrow.dataset", "files")
     options = {"batch_readahead": 1, "fragment_readahead": 1}
-    is_parquet = getattr(getattr(dataset, "format", None), "default_extname", None) == "parquet"
+    is_parquet = isinstance(getattr(dataset, "format", None), datasets.ParquetFileFormat)
     if is_parquet:
-        # Otherwise Arrow keeps all that it has read of a file.
-        scan = import_extra("pyarrow.dataset", "files").ParquetFragmentScanOptions
-        options["fragment_scan_options"] = scan(pre_buffer=False, use_buffered_stream=True)
+        # With `pre_buffer`, Arrow keeps all that it has read of a file.
+        options["fragment_scan_options"] = datasets.ParquetFragmentScanOptions(
+            pre_buffer=False, use_buffered_stream=True, page_checksum_verification=True
+        )
 
-    def scans() -> Iterator[Callable[..., Any]]:
-        """Arrow's scanner runs hundreds of megabytes ahead, unless it is given less to scan."""
+    def scans(columns: Sequence[str]) -> Iterator[Callable[..., Any]]:
+        """One for each row group: a scan of a whole dataset runs hundreds of megabytes ahead."""
         try:
             fragments = dataset.get_fragments() if is_parquet else None
         except ValueError:  # A filtered dataset has none.
             fragments = None
         if fragments is None:
             yield dataset.to_batches
-        for fragment in fragments or ():
+        for stored in fragments or ():
+            fragment, schema = _with_int96_unit(stored, dataset.schema, columns)
             for group in fragment.split_by_row_group():
-                yield partial(group.to_batches, schema=dataset.schema)
+                yield partial(group.to_batches, schema=schema)
 
     def batches(columns: Sequence[str]) -> Iterator[Any]:
-        for scan in scans():
-            yield from scan(columns=list(columns), batch_size=batch_rows(columns), **options)
+        with reading("The dataset", arrow.ArrowException):
+            for scan in scans(columns):
+                yield from scan(columns=list(columns), batch_size=batch_rows(columns), **options)
 
-    return Source(names_in(dataset.schema), batches)
+    return IndexedSource(names_in(dataset.schema), index_names_in(dataset.schema), batches)
+
+
+def _with_int96_unit(fragment: Any, schema: Any, columns: Sequence[str]) -> tuple[Any, Any]:
+    """A Parquet fragment and its dataset's schema, set to read INT96 columns in `INT96_UNIT`."""
+    arrow, datasets = import_extra("pyarrow", "files"), import_extra("pyarrow.dataset", "files")
+    in_nanoseconds = [
+        field
+        for field in schema
+        if field.name in columns
+        and arrow.types.is_timestamp(field.type)
+        and field.type.unit == "ns"
+    ]
+    if not in_nanoseconds:
+        return fragment, schema
+    int96 = {leaf.path for leaf in fragment.metadata.schema if leaf.physical_type == "INT96"}
+    if not (fields := [field for field in in_nanoseconds if field.name in int96]):
+        return fragment, schema
+    for field in fields:
+        coarser = field.with_type(arrow.timestamp(INT96_UNIT, field.type.tz))
+        schema = schema.set(schema.get_field_index(field.name), coarser)
+    reopened = datasets.ParquetFileFormat(coerce_int96_timestamp_unit=INT96_UNIT).make_fragment(
+        fragment.open(),
+        partition_expression=fragment.partition_expression,
+        row_groups=[group.id for group in fragment.row_groups],
+    )
+    return reopened, schema
 
 
 def stream_source(stream: Any) -> Source:
-    """Of anything with `__arrow_c_stream__`."""
+    """A source of anything with `__arrow_c_stream__`."""
     readers = import_extra("pyarrow", "files").RecordBatchReader
     reader = stream if isinstance(stream, readers) else readers.from_stream(stream)
-    return Source(names_in(reader.schema), lambda _: reader, can_read_again=False)
+    names, index_names = names_in(reader.schema), index_names_in(reader.schema)
+    return IndexedSource(names, index_names, lambda _: reader, can_read_again=False)
 
 
 def iterable_source(tables: Iterable[Any]) -> Source:
@@ -83,10 +119,14 @@ def iterable_source(tables: Iterable[Any]) -> Source:
     peeked = [next(iterator, None)]
     if peeked[0] is None:
         raise no_rows()
-    names = require_table(peeked[0], "Each batch").names
+    first = require_table(peeked[0], "Each batch")
+    names = first.names
+    index_names = [name for name in first.index_names if name in first and name not in names]
 
     def batches(_: Sequence[str]) -> Iterator[Any]:
         return chain(iter([peeked.pop()]), iterator) if peeked else iter(tables)
 
     can_read_again = not isinstance(tables, Iterator)
-    return Source(names, batches, can_read_again=can_read_again, reads_ahead=False)
+    return IndexedSource(
+        names, index_names, batches, can_read_again=can_read_again, reads_ahead=False
+    )

@@ -1,6 +1,7 @@
 """Which kind of source the caller gave."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -10,12 +11,13 @@ from gramian.errors import DataError
 from gramian.sources import libraries
 from gramian.sources.dask import DaskSource
 from gramian.sources.files import open_files
+from gramian.sources.indexed import IndexedSource
 from gramian.sources.source import Source
 from gramian.text import no_column
 
 
 def open_source(data: Any, csv: Mapping[str, Any] | None = None) -> Source | None:
-    """None for a table in memory, and for what is neither."""
+    """None if `data` is a table in memory, or is no kind of source."""
     paths = data if isinstance(data, list | tuple) and data else [data]
     if all(isinstance(path, str | os.PathLike) for path in paths):
         return open_files(paths, csv)
@@ -44,11 +46,19 @@ def read_tables(
     source: Any, columns: Sequence[str] | None, csv: Mapping[str, Any] | None
 ) -> Iterator[Any]:
     opened = open_source(source, csv)
-    names = require_table(source, "source").names if opened is None else opened.names
-    for name in columns or ():
-        if name not in names:
-            raise DataError(no_column("The source", name, names))
     if opened is None:
+        table = require_table(source, "source")
+        for name in columns or ():
+            if name not in table:
+                raise DataError(no_column("The source", name, table.names))
         return iter([source])
+    names = [*opened.names, *(opened.index_names if isinstance(opened, IndexedSource) else ())]
+    counts = Counter(names)
     # With no column at all, some readers would lose count of the rows.
-    return opened.read(names if columns is None else list(dict.fromkeys(columns)) or names[:1])
+    wanted = names if columns is None else list(dict.fromkeys(columns)) or names[:1]
+    for name in wanted:
+        if not counts[name]:
+            raise DataError(no_column("The source", name, names))
+        if counts[name] > 1:
+            raise DataError(f"The source has more than one column named {name!r}. Rename one.")
+    return opened.read(wanted)

@@ -12,12 +12,17 @@ _TICK_NANOSECONDS = 2 * 10**9
 
 
 class Stamps:
+    """The timestamps and sizes that files had when they were opened."""
+
     def __init__(self, paths: Sequence[str]) -> None:
         latest = time.time_ns() - _TICK_NANOSECONDS
         self._stamps = {path: _stamp(path) for path in paths}
-        self.show_any_change = all(s and max(s[:2]) < latest for s in self._stamps.values())
+        # A file that was written within the last tick could be written again unnoticed.
+        self.are_reliable = all(s and max(s[:2]) < latest for s in self._stamps.values())
 
     def guarding(self, reader: Reader) -> Reader:
+        """`reader`, made to raise if a file has changed before or during a pass."""
+
         def batches(columns: Sequence[str]) -> Iterator[Any]:
             self._check()
             yield from reader(columns)
