@@ -1,4 +1,4 @@
-"""Both calls in each row of the call-for-call tables run, and give the same numbers."""
+"""Both calls in each row of the call-for-call tables run, and give the same numbers in order."""
 
 import os
 import re
@@ -16,13 +16,15 @@ from docs.pages import DOCS, code_of
 
 RSCRIPT = shutil.which(os.environ.get("RSCRIPT", "Rscript"))
 
-# Prints the numbers in a result on one line.
+# Prints the numbers in a result on one line. A table goes row by row, as in `numbers_in`.
 R_REPORT = """
 report <- function(x) {
   if (inherits(x, "lm")) x <- coef(x)
   if (inherits(x, "htest")) x <- x[c("statistic", "p.value")]
+  if (is.data.frame(x)) x <- as.matrix(Filter(is.numeric, as.data.frame(x)))
+  if (is.matrix(x)) x <- t(x)
   found <- rapply(list(x), function(v) if (is.numeric(v)) as.numeric(v), how = "unlist")
-  cat("\\nnumbers:", sprintf("%.17g", found[is.finite(found)]), "\\n")
+  cat("\\nnumbers:", sprintf("%.17g", replace(found, is.na(found), NaN)), "\\n")
 }
 """
 
@@ -44,7 +46,9 @@ def numbers_in(value):
         value = [value.statistic, value.p_value]
     elif hasattr(value, "pvalue"):
         value = [value.statistic, value.pvalue]
-    for member in ("coef", "params", "coef_"):
+    elif hasattr(value, "coef_"):
+        value = [value.intercept_, value.coef_] if value.fit_intercept else value.coef_
+    for member in ("coef", "params"):
         value = getattr(value, member, value)
     if isinstance(value, pd.DataFrame):
         value = value.select_dtypes("number")
@@ -52,7 +56,7 @@ def numbers_in(value):
         value = np.ravel(value).tolist()
     if isinstance(value, list | tuple):
         return [number for part in value for number in numbers_in(part)]
-    return [float(value)] if isinstance(value, Real) and np.isfinite(value) else []
+    return [float(value)] if isinstance(value, Real) else []
 
 
 def evaluate(page, calls):
@@ -65,10 +69,10 @@ def evaluate(page, calls):
 
 
 def agree(ours, theirs):
-    """Tools order and pad their results differently, so the shorter must lie within the longer."""
-    fewer, more = sorted([ours, theirs], key=len)
-    close = np.isclose(np.reshape(fewer, (-1, 1)), more, rtol=1e-7, atol=0)
-    return bool(fewer) and close.any(axis=1).all()
+    """To seven digits, place by place. A NaN agrees only with a NaN, and is not enough alone."""
+    if len(ours) != len(theirs) or not np.isfinite(ours).any():
+        return False
+    return np.allclose(ours, theirs, rtol=1e-7, atol=0, equal_nan=True)
 
 
 def disagreements(calls, ours, theirs):
@@ -76,10 +80,14 @@ def disagreements(calls, ours, theirs):
     return [call for call, *both in results if not (call.startswith(DISPLAYS) or agree(*both))]
 
 
-def test_agreement_needs_numbers_and_all_of_the_shorter_list():
-    assert agree([2.0, 1.0], [1.0, 3.0, 2.0])
-    assert not agree([2.0, 1.000001], [1.0, 3.0, 2.0])
-    assert not agree([], [1.0])
+def test_agreement_needs_the_same_numbers_in_the_same_order():
+    numbers = [1.0, np.nan, 2.0]
+    assert agree([1.0, np.nan, 2.00000001], numbers)
+    for other in ([2.0, np.nan, 1.0], [1.0, 2.0], [*numbers, 2.0], [1.0, np.nan, 2.000001]):
+        assert not agree(other, numbers)
+        assert not agree(numbers, other)
+    assert not agree([], [])
+    assert not agree([np.nan], [np.nan])
 
 
 @pytest.mark.parametrize("peer", ["statsmodels", "scikit-learn"])
