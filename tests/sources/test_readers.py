@@ -1,6 +1,8 @@
 """Each reader finds the right rows and columns, and gives them the meaning they had in memory."""
 
 import datetime as dt
+import tomllib
+from pathlib import Path
 
 import dask.dataframe as dd
 import duckdb
@@ -13,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import gramian as gm
+from gramian.data.polars_columns import OLDEST_POLARS
 from gramian.sources import tables_of
 from sources.stores import as_arrow, assert_close, assert_same_fit, pieces, write_parts
 
@@ -243,10 +246,8 @@ def test_a_categorical_of_any_type_stays_a_factor(tmp_path, read, levels):
 PERIODS = PLAIN.assign(p=pd.Series(pd.period_range("1960", periods=ROWS, freq="Q-JUN")).shift())
 
 
-@each_of(ARROW_READERS | {"polars": pl.scan_parquet, "Dask": dd.read_parquet})
-def test_a_period_counts_days(tmp_path, monkeypatch, read):
-    # The default from polars 2.0 on. Before that, it warns and loads plain integers.
-    monkeypatch.setenv("POLARS_UNKNOWN_EXTENSION_TYPE_BEHAVIOR", "load_as_extension")
+@each_of(ARROW_READERS | {"Dask": dd.read_parquet})
+def test_a_period_counts_days(tmp_path, read):
     write_parts(tmp_path, pieces(PERIODS, 50))
     assert_as_in_memory("y ~ p", read(tmp_path), PERIODS)
 
@@ -262,6 +263,14 @@ def test_a_period_counts_days_before_pandas_has_registered_its_type(tmp_path, ru
     """
     slope = run_python(script, *write_parts(tmp_path, [PERIODS]))
     assert_close(float(slope), gm.lm("y ~ p", PERIODS).coef["p"])
+
+
+def test_a_period_counts_days_in_polars():
+    ordinals = pl.Series([None if pd.isna(period) else period.ordinal for period in PERIODS.p])
+    periods = ordinals.ext.to(pl.Extension("pandas.period", pl.Int64(), '{"freq": "Q-JUN"}'))
+    frame = pl.from_pandas(PLAIN).with_columns(p=periods)
+    for source in (frame, frame.lazy()):
+        assert_as_in_memory("y ~ p", source, PERIODS)
 
 
 def test_a_period_of_an_unknown_frequency_is_refused():
@@ -332,3 +341,17 @@ def test_a_page_that_fails_its_checksum_is_refused(tmp_path, read):
     path.write_bytes(path.read_bytes().replace(value.tobytes(), (-value).tobytes()))
     with pytest.raises(gm.DataError, match=r"cannot be read.*checksum"):
         gm.lm("y ~ x", read(tmp_path))
+
+
+@pytest.mark.parametrize("hold", [pl.DataFrame, pl.LazyFrame, lambda t: pl.DataFrame(t).to_dict()])
+@pytest.mark.parametrize("version", ["0.20.31", "1.9.0", "1.36.0b2"])
+def test_an_old_polars_is_told_the_version_that_is_needed(monkeypatch, hold, version):
+    table = hold(PLAIN)
+    monkeypatch.setattr(pl, "__version__", version)
+    with pytest.raises(ImportError, match=f"polars {OLDEST_POLARS} or later.* is {version}"):
+        gm.lm("y ~ x", table)
+
+
+def test_the_polars_extra_asks_for_the_version_that_is_needed():
+    settings = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())
+    assert settings["project"]["optional-dependencies"]["polars"] == [f"polars>={OLDEST_POLARS}"]

@@ -1,5 +1,7 @@
 """polars Series. None of this needs pyarrow."""
 
+import re
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -20,7 +22,23 @@ from gramian.data.numpy_columns import array_column
 from gramian.data.pandas_columns import PERIOD_EXTENSION, period_column
 from gramian.data.times import TICKS, Clock, require_finite, zone_name
 
+OLDEST_POLARS = "1.36.1"
+"""The first with Float16 and extension types. The `polars` extra asks for the same."""
+
 _INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+
+
+def require_recent_polars() -> None:
+    if _release(pl.__version__) < _release(OLDEST_POLARS):
+        raise ImportError(
+            f"gramian needs polars {OLDEST_POLARS} or later, and this is {pl.__version__}. "
+            'Upgrade it with: pip install "gramian[polars]"',
+            name="polars",
+        )
+
+
+def _release(version: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", version)[:3]))
 
 
 def polars_column(series: pl.Series, name: str) -> Column:

@@ -153,8 +153,9 @@ def _pandas_table(frame: Any, label: str) -> Table:
 
 
 def _polars_table(frame: Any, label: str) -> Table:
-    from gramian.data.polars_columns import polars_column
+    from gramian.data.polars_columns import polars_column, require_recent_polars
 
+    require_recent_polars()
     names = frame.columns
     return Table(
         names,

@@ -32,8 +32,9 @@ def as_column(values: Any, name: str) -> Column:
     ):
         return pandas_column(stored_values(sys.modules["pandas"].Series(values, copy=False)), name)
     if is_instance(values, "polars", "Series"):
-        from gramian.data.polars_columns import polars_column
+        from gramian.data.polars_columns import polars_column, require_recent_polars
 
+        require_recent_polars()
         return polars_column(values, name)
     if is_instance(values, "pyarrow", "Array", "ChunkedArray"):
         from gramian.data.arrow_columns import arrow_column

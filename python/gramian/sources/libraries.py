@@ -15,6 +15,9 @@ from gramian.sources.source import Source, batch_rows, no_rows
 def polars_source(frame: Any) -> Source:
     import polars as pl
 
+    from gramian.data.polars_columns import require_recent_polars
+
+    require_recent_polars()
     names = frame.collect_schema().names()
 
     def batches(columns: Sequence[str]) -> Iterator[Any]:
