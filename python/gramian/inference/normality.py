@@ -17,9 +17,9 @@ from gramian.model.subject import fitted_of
 _NULL = "the errors are normal"
 _CONSTANT = "The residuals are all the same."
 
-# D'Agostino's transformation of the skewness does not exist for fewer.
+# D'Agostino's transformation of the skewness needs this many observations.
 _LEAST_FOR_OMNIBUS = 8
-# The residuals' powers then stay in a core's cache.
+# The powers of this many residuals stay in a core's cache.
 _BLOCK_ROWS = 32_768
 
 
@@ -58,7 +58,7 @@ class Shape(NamedTuple):
 
 
 def _central_moments(observations: Observations) -> list[float]:
-    """The second, third and fourth."""
+    """The residuals' second, third and fourth moments about their mean."""
     residuals, counts = observations.residuals, observations.counts
     mean = observations.mean(residuals)
     sums = []
@@ -146,7 +146,7 @@ def _sample(observations: Observations, seed: int) -> Floats:
 
 
 def _skewness_score(skewness: float, n: int) -> float:
-    """D'Agostino (1970): Johnson's unbounded curve makes it a standard normal."""
+    """D'Agostino (1970): Johnson's unbounded curve makes the skewness a standard normal."""
     standardised = skewness * math.sqrt((n + 1) * (n + 3) / (6 * (n - 2)))
     # The skewness's own kurtosis less 3, in a form that keeps its digits for any n.
     excess = 36 * (n - 7) * (n * n + 2 * n - 5) / ((n - 2) * (n + 5) * (n + 7) * (n + 9))

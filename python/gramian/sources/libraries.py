@@ -117,7 +117,7 @@ def stream_source(stream: Any) -> Source:
 
 
 def iterable_source(tables: Iterable[Any]) -> Source:
-    """Never read ahead: the caller's code may refill one buffer, or be tied to its thread."""
+    """Not read ahead, since the caller's code may refill one buffer or be tied to its thread."""
     iterator = iter(tables)
     peeked = [next(iterator, None)]
     if peeked[0] is None:
