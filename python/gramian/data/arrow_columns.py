@@ -21,7 +21,7 @@ from gramian.data.columns import (
 from gramian.data.decimals import decimal_column
 from gramian.data.frame import Categories, Kind
 from gramian.data.levels import MISSING, recode, sorted_codes
-from gramian.data.pandas_columns import PERIOD_EXTENSION, period_column
+from gramian.data.periods import PERIOD_EXTENSION, period_column
 from gramian.data.times import TICKS, Clock, require_finite, zone_name
 
 

@@ -1,6 +1,5 @@
 """pandas columns, whatever stores them."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,13 +10,9 @@ from gramian.data.frame import Categories
 from gramian.data.numpy_columns import array_column, time_column
 from gramian.data.text_codes import text_categories
 from gramian.data.times import zone_name
-from gramian.errors import DataError
 
 if TYPE_CHECKING:
     import pandas as pd
-
-PERIOD_EXTENSION = "pandas.period"
-"""The Arrow extension type in which pandas stores periods."""
 
 
 def stored_values(series: "pd.Series[Any]") -> Any:
@@ -52,22 +47,6 @@ def pandas_column(array: Any, name: str) -> Column:
     if isinstance(dtype, pd.SparseDtype):
         return array_column(np.asarray(array), None, name)
     raise unusable(name, f"{dtype} values")
-
-
-def period_column(ordinals: Codes, missing: Mask, metadata: str | bytes, name: str) -> Column:
-    """Periods as Arrow stores them: counts since 1970, and JSON that names their frequency."""
-    import pandas as pd
-
-    frequency = json.loads(metadata)["freq"]
-    try:
-        dtype = pd.PeriodDtype(frequency)
-    except (TypeError, ValueError):
-        raise DataError(
-            f"{name!r} holds periods of the frequency {frequency!r}, which this version of pandas "
-            "does not know. Store them as dates."
-        ) from None
-    starts = pd.arrays.PeriodArray(ordinals, dtype=dtype).to_timestamp()
-    return time_column(starts.to_numpy(), missing, name)
 
 
 def _nullable_column(array: Any, name: str) -> Column:

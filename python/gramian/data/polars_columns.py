@@ -19,7 +19,7 @@ from gramian.data.frame import Categories, Kind
 from gramian.data.identity import is_normal
 from gramian.data.levels import MISSING, number_codes, row_of_each, sorted_codes
 from gramian.data.numpy_columns import array_column
-from gramian.data.pandas_columns import PERIOD_EXTENSION, period_column
+from gramian.data.periods import PERIOD_EXTENSION, period_column
 from gramian.data.times import TICKS, Clock, require_finite, zone_name
 
 OLDEST_POLARS = "1.36.1"
