@@ -1,5 +1,7 @@
 """polars Series. None of this needs pyarrow."""
 
+import re
+
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
@@ -17,9 +19,26 @@ from gramian.data.frame import Categories, Kind
 from gramian.data.identity import is_normal
 from gramian.data.levels import MISSING, number_codes, row_of_each, sorted_codes
 from gramian.data.numpy_columns import array_column
-from gramian.data.times import TICKS, Clock, zone_name
+from gramian.data.periods import PERIOD_EXTENSION, period_column
+from gramian.data.times import TICKS, Clock, require_finite, zone_name
+
+OLDEST_POLARS = "1.36.1"
+"""The first with Float16 and extension types. The `polars` extra asks for the same."""
 
 _INTEGERS = (pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64)
+
+
+def require_recent_polars() -> None:
+    if _release(pl.__version__) < _release(OLDEST_POLARS):
+        raise ImportError(
+            f"gramian needs polars {OLDEST_POLARS} or later, and this is {pl.__version__}. "
+            'Upgrade it with: pip install "gramian[polars]"',
+            name="polars",
+        )
+
+
+def _release(version: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", version)[:3]))
 
 
 def polars_column(series: pl.Series, name: str) -> Column:
@@ -34,7 +53,7 @@ def polars_column(series: pl.Series, name: str) -> Column:
     if kind in (pl.String, pl.Categorical, pl.Enum):
         return FactorColumn(len(series), lambda: _categories(series), is_text=kind is pl.String)
     if dtype.is_temporal():
-        return _time_column(series)
+        return _time_column(series, name)
     if dtype.is_float():
         return from_arrow(series.cast(pl.Float32), storage=np.float16)
     if dtype.is_numeric():
@@ -43,6 +62,8 @@ def polars_column(series: pl.Series, name: str) -> Column:
         return blank_column(len(series))
     if kind is pl.Object:
         return array_column(np.fromiter(series, object, len(series)), None, name)
+    if isinstance(dtype, pl.Extension) and dtype.ext_name() == PERIOD_EXTENSION:
+        return period_column(*_integers(series.ext.storage()), str(dtype.ext_metadata()), name)
     raise unusable(name, f"{dtype} values")
 
 
@@ -52,11 +73,14 @@ def _integers(series: pl.Series) -> tuple[Codes, Mask]:
     return series.fill_null(0).to_numpy(), series.is_null().to_numpy()
 
 
-def _time_column(series: pl.Series) -> Column:
+def _time_column(series: pl.Series, name: str) -> Column:
     dtype = series.dtype
     unit = getattr(dtype, "time_unit", "D" if dtype == pl.Date else "ns")
     kind: Kind = "date" if isinstance(dtype, pl.Date | pl.Datetime) else "duration"
-    ticks = from_arrow(series, integers=lambda: _integers(series.to_physical()))
+    counts = series.to_physical()
+    if kind == "date":
+        require_finite(name, unit, (counts.min(), counts.max()))
+    ticks = from_arrow(series, integers=lambda: _integers(counts))
     return ticks.as_times(Clock(kind, zone_name(getattr(dtype, "time_zone", None))), TICKS[unit])
 
 
@@ -93,7 +117,7 @@ def _categories(series: pl.Series) -> Categories:
     # A Categorical's codes are shared by the whole process, and its order is that of text.
     codes, shared = number_codes(_codes(series))
     if series.has_nulls():
-        # The missing code came first.
+        # MISSING is the lowest code, so it was numbered 0.
         codes, shared = codes - 1, shared[1:]
     text = series[row_of_each(codes, len(shared))].to_list()
     codes, distinct = sorted_codes(codes, np.array(text, object))
@@ -101,7 +125,7 @@ def _categories(series: pl.Series) -> Categories:
 
 
 def _in_text_order(codes: Codes, text: list[str]) -> Categories:
-    """Text in another Unicode form has to be sorted again once it is in the usual one."""
+    """Sorted levels. They count as ordered only in Unicode NFC, as normalising may reorder them."""
     return Categories(codes, tuple(text), ordered=is_normal(text))
 
 

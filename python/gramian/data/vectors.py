@@ -32,8 +32,9 @@ def as_column(values: Any, name: str) -> Column:
     ):
         return pandas_column(stored_values(sys.modules["pandas"].Series(values, copy=False)), name)
     if is_instance(values, "polars", "Series"):
-        from gramian.data.polars_columns import polars_column
+        from gramian.data.polars_columns import polars_column, require_recent_polars
 
+        require_recent_polars()
         return polars_column(values, name)
     if is_instance(values, "pyarrow", "Array", "ChunkedArray"):
         from gramian.data.arrow_columns import arrow_column
@@ -56,11 +57,11 @@ def require_numbers(column: Column, name: str, advice: str = "") -> NumberColumn
 
 
 class Alignment:
-    """Checks that everything given for one set of rows lines up."""
+    """Checks that the vectors for one set of rows have one length, and equal pandas indexes."""
 
     rows: int | None = None
     index: Any = None
-    """The pandas index, if anything had one."""
+    """The index of the first pandas object that was added, if any was."""
 
     _first = _first_indexed = ""
 
