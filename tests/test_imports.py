@@ -12,7 +12,7 @@ import gramian as gm
 PACKAGE = Path(gm.__file__).parent
 HEAVY = {"dask", "duckdb", "matplotlib", "pandas", "polars", "pyarrow", "scipy", "sklearn", "tqdm"}
 ASKED_OF_A_FIT = {"inference", "plots", "saving", "selection", "validation"}
-OTHER_WAYS_TO_FIT = {"fits", "panels", "sources"}
+OTHER_WAYS_TO_FIT = {"fits", "grouped", "sources"}
 TABLE = "{'x': [1.0, 2.0, 4.0, 8.0], 'y': [1.0, 3.0, 2.0, 5.0]}"
 
 
@@ -22,7 +22,7 @@ def imported_by(script):
     done = subprocess.run([sys.executable, "-c", source], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     paths = [name.split(".") for name in done.stderr.split()]
-    return {p[0] for p in paths}, {p[1] for p in paths if p[0] == "gramian" and len(p) > 1}
+    return {p[0] for p in paths}, {part for p in paths if p[0] == "gramian" for part in p[1:3]}
 
 
 def test_importing_the_package_imports_nothing_else():
@@ -54,7 +54,7 @@ def test_the_command_imports_only_what_it_was_asked_for(tmp_path):
     path.write_text("x,y\n1,1\n2,3\n4,2\n8,5\n")
     main = "from gramian.cli.main import main; sys.exit(main({}))".format
     libraries, own = imported_by(main(["fit", "y ~ x", str(path)]))
-    assert not own & {"fits", "inference", "panels", "plots", "selection", "validation"}
+    assert not own & {"fits", "inference", "grouped", "plots", "selection", "validation"}
     assert libraries & HEAVY == {"duckdb", "pyarrow", "scipy"}
     assert not imported_by(main(["fit", "--help"]))[0] & {"numpy", *HEAVY}
 

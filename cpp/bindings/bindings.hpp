@@ -23,6 +23,7 @@ void register_panels(py::module_& module);
 void register_rows(py::module_& module);
 void register_robust(py::module_& module);
 void register_selection(py::module_& module);
+void register_shards(py::module_& module);
 void register_state(py::module_& module);
 void register_summary(py::module_& module);
 void register_validation(py::module_& module);
@@ -37,13 +38,22 @@ struct Columns {
 /// One column from an object with `__arrow_c_stream__`.
 Columns import_arrow(const py::object& exporter);
 
-/// Rows from a list of Columns, or from a callable that yields such a list for each batch.
-class PythonSource final : public Source {
+/// Rows from a list of Columns, or from the `_Batches` of _core.pyi.
+class PythonSource final : public Source, Shards {
  public:
   explicit PythonSource(py::object rows, std::int64_t first_row = 0);
-  void read(const Visitor& visit) const override;
+  void read(const Visitor& visit) const override { read(visit, /*in_order=*/true); }
+  void read_in_any_order(const Visitor& visit) const override { read(visit, /*in_order=*/false); }
+  std::vector<std::int64_t> key_counts() const override { return key_counts_; }
+  bool is_external() const override { return is_external_; }
+  const Shards* shards() const override { return is_sharded_ ? this : nullptr; }
 
  private:
+  void read(const Visitor& visit, bool in_order) const;
+  Message map_reduce(const Message& job, bool in_order) const override;
+
+  std::vector<std::int64_t> key_counts_;
+  bool is_external_ = false, is_sharded_ = false;
   py::object rows_;
   std::int64_t first_row_;
   std::optional<Table> table_;

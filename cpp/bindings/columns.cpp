@@ -83,22 +83,38 @@ std::pair<Table, std::int64_t> table_of(const py::handle& list, std::int64_t fir
 
 PythonSource::PythonSource(py::object rows, std::int64_t first_row)
     : rows_(std::move(rows)), first_row_(first_row) {
-  if (PyCallable_Check(rows_.ptr())) return;
+  if (!py::isinstance<py::list>(rows_)) {
+    key_counts_ = rows_.attr("key_counts").cast<std::vector<std::int64_t>>();
+    is_external_ = rows_.attr("is_external").cast<bool>();
+    is_sharded_ = rows_.attr("is_sharded").cast<bool>();
+    return;
+  }
   // Our own tuple keeps the memory alive whatever becomes of the caller's list.
   rows_ = py::tuple(rows_);
   table_ = table_of(rows_, first_row).first;
 }
 
-void PythonSource::read(const Visitor& visit) const {
+void PythonSource::read(const Visitor& visit, bool in_order) const {
   if (table_) return table_->read(visit);
   const py::gil_scoped_acquire gil;
   std::int64_t first_row = first_row_;
-  for (const py::handle list : rows_()) {
-    const py::tuple batch = py::reinterpret_borrow<py::object>(list);
-    const auto table = table_of(batch, first_row);
-    without_gil([&] { table.first.read(visit); });
+  for (const py::handle batch : rows_.attr("read")(in_order)) {
+    const auto parts = batch.cast<std::pair<py::list, std::vector<Codes>>>();
+    const py::tuple columns(parts.first);
+    const auto table = table_of(columns, first_row);
+    std::vector<std::span<const std::int32_t>> keys;
+    for (const Codes& codes : parts.second) keys.push_back(span_of(codes));
+    without_gil([&] {
+      if (keys.empty()) return table.first.read(visit);
+      KeyedSource(table.first, keys, key_counts_, first_row).read(visit);
+    });
     first_row += table.second;
   }
+}
+
+Message PythonSource::map_reduce(const Message& job, bool in_order) const {
+  const py::gil_scoped_acquire gil;
+  return rows_.attr("map_reduce")(py::bytes(job), in_order).cast<Message>();
 }
 
 void register_columns(py::module_& module) {
@@ -112,7 +128,10 @@ void register_columns(py::module_& module) {
       .def_readonly("rows", &Columns::rows)
       .def_property_readonly("count", [](const Columns& self) { return self.chunks.size(); })
       .def("slice", slice)
-      .def("to_float64", to_float64);
+      .def("to_float64", to_float64)
+      .def(py::pickle(
+          [](const Columns& self) { return py::make_tuple(to_float64(self)); },
+          [](const py::tuple& state) { return from_array(state[0].cast<py::array>(), {}); }));
 }
 
 }  // namespace gramian::python

@@ -132,6 +132,15 @@ void register_fit(py::module_& module) {
                       return fit_each(source, design, {method, missing, execution});
                     });
   });
+  module.def("resume_fit", [](py::object rows, const Design& design, const Summary& summary,
+                              py::list levels, Method method, Missing missing, int threads) {
+    const PythonSource of_levels(levels);
+    const FirstReading first{summary, levels.empty() ? nullptr : &of_levels};
+    return run_pass(std::move(rows), threads,
+                    [&](const Source& source, const Execution& execution) {
+                      return fit_each(source, design, first, {method, missing, execution});
+                    });
+  });
 }
 
 }  // namespace gramian::python

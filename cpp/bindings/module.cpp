@@ -78,6 +78,7 @@ PYBIND11_MODULE(_core, module) {
   register_rows(module);
   register_selection(module);
   register_summary(module);
+  register_shards(module);
   register_state(module);
   register_validation(module);
 }

@@ -25,9 +25,8 @@ const Members<Influence> influence_members{{"leverage", &Influence::leverage},
 /// Binds a pass that gives an array with a row for each output that is named.
 template <class Outputs, class Pass>
 auto named_outputs(const Members<Outputs>& members, Pass pass) {
-  return [&members, pass](const Fit& fit, py::object rows, const std::vector<std::string>& names,
-                          int threads) {
-    const std::int64_t count = fit.rows().read;
+  return [&members, pass](const Fit& fit, const std::vector<std::string>& names, int threads,
+                          py::object rows, std::int64_t count) {
     py::array_t<double> values({std::int64_t{std::ssize(names)}, count});
     Outputs out;
     for (std::size_t i = 0; i < names.size(); ++i) {
@@ -71,7 +70,23 @@ void register_rows(py::module_& module) {
       .def_readonly("unpredictable", &Score::unpredictable)
       .def_readonly("rmse", &Score::rmse)
       .def_readonly("mae", &Score::mae)
-      .def_readonly("r2", &Score::r2);
+      .def_readonly("r2", &Score::r2)
+      .def("merged_with", &Score::merged_with)
+      .def(py::pickle(
+          [](const Score& s) {
+            return py::make_tuple(s.rows, s.unpredictable, s.rmse, s.mae, s.r2, s.mean,
+                                  s.deviation);
+          },
+          [](const py::tuple& state) {
+            const auto real = [&](int place) { return state[place].cast<double>(); };
+            return Score{state[0].cast<std::int64_t>(),
+                         state[1].cast<std::int64_t>(),
+                         real(2),
+                         real(3),
+                         real(4),
+                         real(5),
+                         real(6)};
+          }));
   module.def("row_statistics", named_outputs(row_statistic_members, row_statistics));
   module.def("influence", named_outputs(influence_members, influence));
   module.def("model_matrix", [](const Fit& fit, py::object rows, int threads) {

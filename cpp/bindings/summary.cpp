@@ -4,17 +4,25 @@ namespace gramian::python {
 namespace {
 
 void register_fingerprint(py::module_& module) {
-  using Pair = std::pair<std::uint64_t, std::int64_t>;
-  module.def("fingerprint", [](const Columns& columns) {
-    if (columns.chunks.size() != 1) throw py::value_error("expected one column");
+  using Print = TableFingerprint;
+  using Numbers =
+      std::tuple<std::uint64_t, std::int64_t, std::uint64_t, std::vector<std::uint64_t>>;
+  static constexpr auto numbers_of = [](const Print& print) {
+    return Numbers(print.in_order.hash, print.in_order.rows, print.in_any_order, print.columns);
+  };
+  static constexpr auto print_of = [](const Numbers& numbers) {
+    const auto& [hash, rows, in_any_order, columns] = numbers;
+    return Print{{hash, rows}, in_any_order, columns};
+  };
+  module.def("fingerprint", [](const std::vector<Columns>& table) {
+    std::vector<std::vector<Chunk>> chunks;
+    for (const Columns& columns : table)
+      chunks.insert(chunks.end(), columns.chunks.begin(), columns.chunks.end());
     const Execution execution = execution_for(1);
-    const auto print = without_gil([&] { return Fingerprint::of(columns.chunks[0], execution); });
-    return Pair(print.hash, print.rows);
+    return numbers_of(without_gil([&] { return Print::of(chunks, execution); }));
   });
-  module.def("join_fingerprints", [](Pair earlier, Pair later) {
-    const auto print =
-        Fingerprint{earlier.first, earlier.second}.followed_by({later.first, later.second});
-    return Pair(print.hash, print.rows);
+  module.def("join_fingerprints", [](const Numbers& earlier, const Numbers& later) {
+    return numbers_of(print_of(earlier).followed_by(print_of(later)));
   });
 }
 
@@ -36,6 +44,15 @@ void register_summary(py::module_& module) {
       .def("solve", [](const Summary& summary, int threads) {
         const Execution execution = execution_for(threads);
         return without_gil([&] { return solve(summary, execution); });
+      });
+  module.def(
+      "usable_rows", [](py::object rows, std::int64_t count, const Design& design, int threads) {
+        py::array_t<std::uint8_t> flags(count);
+        const std::span<std::uint8_t> out(flags.mutable_data(), count);
+        run_pass(std::move(rows), threads, [&](const Source& source, const Execution& execution) {
+          mark_usable_rows(source, design, out, execution);
+        });
+        return flags;
       });
   module.def("summarize", [](py::object rows, std::int64_t first_row, const Design& design,
                              Method method, Missing missing, int threads) {

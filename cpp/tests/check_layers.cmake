@@ -1,6 +1,6 @@
 # Fails if a folder of SOURCES includes a header from a later one.
 set(layers kernels numeric parallel pack reduce absorb solve rows
-           fit robust validate select grouped state c_api)
+           fit robust validate select grouped state shards c_api)
 
 file(GLOB files ${SOURCES}/*/*pp)
 foreach(file IN LISTS files)

@@ -8,8 +8,8 @@ from importlib import import_module as _import_module
 __version__ = "0.2.0"
 
 _HOMES = {
-    "Accumulator": "gramian.sources.accumulator",
-    "Cluster": "gramian.model.covariance",
+    "Accumulator": "gramian.regress.accumulator",
+    "Cluster": "gramian.model.vcov.clustered",
     "CrossValidation": "gramian.validation.result",
     "DataError": "gramian.errors",
     "Fit": "gramian.fit",
@@ -17,7 +17,7 @@ _HOMES = {
     "FormulaError": "gramian.errors",
     "GramianWarning": "gramian.errors",
     "HypothesisTest": "gramian.inference.results",
-    "NeweyWest": "gramian.model.covariance",
+    "NeweyWest": "gramian.model.vcov.newey_west",
     "Selection": "gramian.selection.result",
     "anova": "gramian.inference.variance_tables",
     "best_subsets": "gramian.selection.subsets",
@@ -36,9 +36,9 @@ _HOMES = {
     "kurtosis": "gramian.inference.normality",
     "linear_hypothesis": "gramian.inference.hypothesis",
     "lm": "gramian.regress.formulas",
-    "lm_by": "gramian.panels.groups",
+    "lm_by": "gramian.grouped.groups",
     "lm_fit": "gramian.regress.matrices",
-    "lm_rolling": "gramian.panels.windows",
+    "lm_rolling": "gramian.grouped.windows",
     "load": "gramian.fit",
     "omnibus": "gramian.inference.normality",
     "outliers": "gramian.inference.deletion",

@@ -4,6 +4,8 @@ from gramian.data.split import train_test_split
 from gramian.errors import DataError, FormulaError, GramianWarning
 from gramian.fit import Fit, load
 from gramian.fits import Fits
+from gramian.grouped.groups import lm_by
+from gramian.grouped.windows import lm_rolling
 from gramian.inference.assumptions import check
 from gramian.inference.autocorrelation import breusch_godfrey, durbin_watson
 from gramian.inference.collinearity import correlation, vif
@@ -17,12 +19,12 @@ from gramian.inference.power_transform import box_cox
 from gramian.inference.results import HypothesisTest
 from gramian.inference.standardization import standardized
 from gramian.inference.variance_tables import anova
-from gramian.model.covariance import Cluster, NeweyWest
-from gramian.panels.groups import lm_by
-from gramian.panels.windows import lm_rolling
+from gramian.model.vcov.clustered import Cluster
+from gramian.model.vcov.newey_west import NeweyWest
 from gramian.plots.coefficients import plot_coefficients
 from gramian.plots.correlations import plot_correlation
 from gramian.plots.diagnostics import plot
+from gramian.regress.accumulator import Accumulator
 from gramian.regress.formulas import lm
 from gramian.regress.matrices import lm_fit
 from gramian.report.side_by_side import table
@@ -31,7 +33,6 @@ from gramian.selection.result import Selection
 from gramian.selection.stepwise import step
 from gramian.selection.submodels import submodel
 from gramian.selection.subsets import best_subsets
-from gramian.sources.accumulator import Accumulator
 from gramian.validation.cross_validation import cross_validate
 from gramian.validation.neighbours import compare_knn
 from gramian.validation.result import CrossValidation

@@ -1,11 +1,11 @@
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 _Floats: TypeAlias = NDArray[np.float64]
-_Source: TypeAlias = Sequence[Columns] | Callable[[], Iterable[Sequence[Columns]]]
+_Source: TypeAlias = list[Columns] | _Batches
 _RowStatistic: TypeAlias = Literal["fitted", "residuals", "weighted_residuals", "leverage"]
 _Influence: TypeAlias = Literal[
     "leverage", "std_resid", "student_resid", "cooks_d", "dffits", "covratio", "sigma"
@@ -16,7 +16,17 @@ _PanelFits: TypeAlias = tuple[_Floats, _Floats, _Floats, NDArray[np.void], _Floa
 _RobustArguments: TypeAlias = tuple[Estimator, Sequence[_Codes], int | None, _Floats, _Codes]
 _Outcome: TypeAlias = tuple[int, float]
 
+_Fingerprint: TypeAlias = tuple[int, int, int, list[int]]
+
 max_term_columns: int
+
+class _Batches(Protocol):
+    """The core's `Source`. If it is sharded, it also has `map_reduce(job, in_order)`."""
+
+    key_counts: list[int]
+    is_external: bool
+    is_sharded: bool
+    def read(self, in_order: bool, /) -> Iterable[tuple[list[Columns], list[_Codes]]]: ...
 
 class Columns:
     @staticmethod
@@ -101,6 +111,7 @@ class EffectsReport:
     components: list[int]
     count_is_bound: bool
     iterations: int
+    has_leverage: bool
 
 class Score:
     rows: int
@@ -108,6 +119,7 @@ class Score:
     rmse: float
     mae: float
     r2: float
+    def merged_with(self, other: Score, /) -> Score: ...
 
 class Fit:
     def coefficients(self) -> _Floats: ...
@@ -179,10 +191,10 @@ def fit_each(
     source: _Source, design: Design, method: Method, missing: Missing, threads: int, /
 ) -> list[Fit]: ...
 def row_statistics(
-    fit: Fit, source: _Source, names: Sequence[_RowStatistic], threads: int, /
+    fit: Fit, names: Sequence[_RowStatistic], threads: int, source: _Source, rows: int, /
 ) -> _Floats: ...
 def influence(
-    fit: Fit, source: _Source, names: Sequence[_Influence], threads: int, /
+    fit: Fit, names: Sequence[_Influence], threads: int, source: _Source, rows: int, /
 ) -> _Floats: ...
 def dfbetas(fit: Fit, source: _Source, threads: int, /) -> _Floats: ...
 def model_matrix(fit: Fit, source: _Source, threads: int, /) -> _Floats: ...
@@ -210,9 +222,11 @@ def fixed_effects(fit: Fit, /) -> list[_Floats]: ...
 def durbin_watson_moments(fit: Fit, source: _Source, threads: int, /) -> tuple[float, float]: ...
 def shuffled_folds(rows: int, k: int, seed: int, threads: int, /) -> _Codes: ...
 def cross_validate(
-    fit: Fit, source: _Source, folds: _Codes, k: int, threads: int, /
+    fit: Fit, source: _Source, k: int, predicts: bool, threads: int, /
 ) -> tuple[list[Score], _Floats]: ...
-def leave_one_out(fit: Fit, source: _Source, threads: int, /) -> tuple[Score, _Floats]: ...
+def leave_one_out(
+    fit: Fit, source: _Source, predicts: bool, threads: int, /
+) -> tuple[Score, _Floats]: ...
 def best_subsets(
     scope: Fit,
     max_size: int,
@@ -230,8 +244,24 @@ def summarize(
     threads: int,
     /,
 ) -> Summary: ...
-def fingerprint(column: Columns, /) -> tuple[int, int]: ...
-def join_fingerprints(earlier: tuple[int, int], later: tuple[int, int], /) -> tuple[int, int]: ...
+def resume_fit(
+    source: _Source,
+    design: Design,
+    summary: Summary,
+    levels: list[Columns],
+    method: Method,
+    missing: Missing,
+    threads: int,
+    /,
+) -> list[Fit]: ...
+def usable_rows(
+    source: _Source, rows: int, design: Design, threads: int, /
+) -> NDArray[np.uint8]: ...
+def sum_shard(job: bytes, threads: int, shard: _Source, /) -> bytes: ...
+def merge_sums(job: bytes, sums: Sequence[bytes], /) -> bytes: ...
+def finish_job(job: bytes, threads: int, sums: bytes, /) -> bytes: ...
+def fingerprint(table: Sequence[Columns], /) -> _Fingerprint: ...
+def join_fingerprints(earlier: _Fingerprint, later: _Fingerprint, /) -> _Fingerprint: ...
 def restore_summary(design: Design, state: dict[str, _Floats], /) -> Summary: ...
 def state_of(value: Fit | RobustCovariance | Summary, /) -> dict[str, _Floats]: ...
 def fit_groups(

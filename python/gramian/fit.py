@@ -1,28 +1,337 @@
-"""What a fit shows of itself."""
+"""One fit, by its public names."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from functools import cached_property
 from os import PathLike
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, NoReturn, Self, overload
 
-from gramian.arguments import choose
-from gramian.model.linear_model import LinearModel
+import numpy as np
+
+from gramian import _core
+from gramian.arguments import choose, confidence_level
+from gramian.arrays import Floats
+from gramian.data import outputs
+from gramian.model import prediction
+from gramian.model.distributions import t_critical, two_sided_t, upper_f
+from gramian.model.notes import notes_of, with_vcov
+from gramian.model.residual_quantiles import keep_quartiles
+from gramian.model.results import Results
+from gramian.model.solver import Solver
+from gramian.model.vcov.choice import VcovChoice, vcov_of
+from gramian.model.wald import overall_f
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from gramian.layout.document import Document
 
-# Each method imports what it needs, so that a fit that is never shown does not pay for reports.
+
+# Methods import reports as they need them, so a fit that is never shown does not pay for those.
 
 
-class Fit(LinearModel):
+class Fit:
     """A least-squares fit, from `lm` or `lm_fit`.
 
     It is immutable: each pandas result is your own copy, and each array is read-only. It refers to
     your columns without copying them, and a result that reads them again raises `DataError` if they
     have changed. A fit that was saved or pickled has no rows, but still summarises and predicts.
     """
+
+    _results: Results
+
+    def __init__(self, results: Results) -> None:
+        self.__dict__["_results"] = results
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError(f"A fit is immutable: {name} cannot be set.")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"A fit is immutable: {name} cannot be deleted.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        keep_quartiles(self._results)
+        return type(self), (self._results,)
+
+    # A pickle has no rows, which a copy should keep.
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def with_vcov(self, vcov: VcovChoice) -> Self:
+        """The same fit under another covariance, without refitting.
+
+        Args:
+            vcov: `"classical"`, `"HC0"` to `"HC3"`, a `Cluster` or a `NeweyWest`. All but the first
+                read the rows again.
+
+        Returns:
+            A new `Fit`, whose standard errors, tests and intervals follow `vcov`.
+        """
+        chosen = vcov_of(vcov)
+        bound = chosen and chosen.on(self._results.frame.rows)
+        return type(self)(with_vcov(self._results, bound))
+
+    @property
+    def coef(self) -> pd.Series[float]:
+        """The coefficients, by name; NaN for an aliased column."""
+        return self._results.series(self._results.core.coefficients())
+
+    @property
+    def se(self) -> pd.Series[float]:
+        """The coefficients' standard errors, under the fit's `vcov`."""
+        return self._results.series(self._results.standard_errors())
+
+    @property
+    def t(self) -> pd.Series[float]:
+        """Each coefficient over its standard error."""
+        return self._results.series(self._results.t_values())
+
+    @property
+    def p(self) -> pd.Series[float]:
+        """Two-sided p-values of the t statistics."""
+        return self._results.series(two_sided_t(self._results.t_values(), self._results.test_df))
+
+    @property
+    def cov(self) -> pd.DataFrame:
+        """The coefficients' covariance matrix, under the fit's `vcov`."""
+        return self._results.square(self._results.covariance())
+
+    def confint(self, level: float = 0.95) -> pd.DataFrame:
+        """Confidence intervals of the coefficients, from the t distribution.
+
+        Args:
+            level: The confidence level, between 0 and 1.
+
+        Returns:
+            The columns `lower` and `upper`, by coefficient.
+        """
+        results = self._results
+        coef = results.core.coefficients()
+        margin = t_critical(level, results.test_df) * results.standard_errors()
+        with np.errstate(all="ignore"):
+            bounds = {"lower": coef - margin, "upper": coef + margin}
+        return outputs.frame(bounds, outputs.labels(results.names))
+
+    @property
+    def nobs(self) -> int:
+        """The rows that were used, each counted `freq_weights` times."""
+        return self._results.statistics.observations
+
+    @property
+    def rank(self) -> int:
+        """The number of coefficients that are not aliased, with any absorbed fixed effects."""
+        return self._results.parameters
+
+    @property
+    def df_model(self) -> int:
+        """The model's degrees of freedom: `rank`, less 1 for an intercept or fixed effects."""
+        return self._results.statistics.model_df
+
+    @property
+    def df_resid(self) -> int:
+        """The residual degrees of freedom, `nobs - rank`."""
+        return self._results.statistics.residual_df
+
+    @property
+    def rss(self) -> float:
+        """The weighted residual sum of squares."""
+        return self._results.statistics.rss
+
+    @property
+    def tss(self) -> float:
+        """The weighted sum of squares about the mean, or without an intercept about zero."""
+        return self._results.statistics.tss
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard error, `sqrt(rss / df_resid)`."""
+        return self._results.statistics.sigma
+
+    @property
+    def rmse(self) -> float:
+        """The root mean square error, in the response's units: `sqrt(rss / sum(weights))`."""
+        return self._results.statistics.rmse
+
+    @property
+    def r2(self) -> float:
+        """R-squared, `1 - rss / tss`. Without an intercept it is uncentred.
+
+        After `lm_fit`, a constant column counts as one.
+        """
+        return self._results.statistics.r2
+
+    @property
+    def within_r2(self) -> float:
+        """The share that the columns explain of what fixed effects leave; NaN without any."""
+        return self._results.statistics.within_r2
+
+    @property
+    def adj_r2(self) -> float:
+        """R-squared, adjusted for degrees of freedom."""
+        return self._results.statistics.adjusted_r2
+
+    @property
+    def f_statistic(self) -> float:
+        """The F test that every coefficient but the intercept is zero, under `vcov`.
+
+        Absorbed fixed effects are among them only under the classical covariance.
+        """
+        return overall_f(self._results)
+
+    @property
+    def f_pvalue(self) -> float:
+        """The p-value of `f_statistic`."""
+        return upper_f(self.f_statistic, self._results.f_df, self._results.test_df)
+
+    @property
+    def loglik(self) -> float:
+        """The Gaussian log-likelihood."""
+        return self._results.statistics.log_likelihood
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion. As in R, sigma counts as a parameter."""
+        return self._results.statistics.aic
+
+    @property
+    def bic(self) -> float:
+        """Schwarz's criterion. As in R, sigma counts as a parameter."""
+        return self._results.statistics.bic
+
+    @property
+    def residuals(self) -> Floats:
+        """`y - fitted` for each input row; NaN where the row was left out.
+
+        Like `fitted` and `leverage`, this reads the caller's columns on first use, and raises
+        `DataError` if they have changed since the fit.
+        """
+        return self._results.row_statistic("residuals")
+
+    @property
+    def fitted(self) -> Floats:
+        """The fitted value of each input row; NaN where the row was left out."""
+        return self._results.row_statistic("fitted")
+
+    @property
+    def leverage(self) -> Floats:
+        """The hat matrix's diagonal, for each input row; NaN where the row was left out.
+
+        Under `freq_weights` it is that of one copy of the row.
+        """
+        return self._results.row_statistic("leverage")
+
+    @property
+    def aliased(self) -> list[str]:
+        """The names of the columns that were left out as combinations of earlier ones."""
+        return [self._results.names[column] for column in self._results.core.aliased()]
+
+    @property
+    def notes(self) -> list[str]:
+        """Everything that the user should know of this fit, as short sentences."""
+        return notes_of(self._results)
+
+    @cached_property
+    def solver(self) -> Solver:
+        """How the fit was computed: `.method`, `.isa`, `.threads` and `.condition`."""
+        return Solver._of(self._results)
+
+    @property
+    def xtx(self) -> pd.DataFrame:
+        """X'WX, aliased columns included. Here and in `xty`, X is less any fixed effects."""
+        return self._results.square(self._results.core.xtx())
+
+    @property
+    def xty(self) -> pd.Series[float]:
+        """X'Wy, where y is less any offset."""
+        return self._results.series(self._results.core.xty())
+
+    @property
+    def xtx_inv(self) -> pd.DataFrame:
+        """The inverse of X'WX without its aliased columns, whose entries are NaN."""
+        return self._results.square(self._results.core.xtx_inverse(self._results.threads))
+
+    def model_matrix(self) -> pd.DataFrame:
+        """The design matrix of the rows that were used, indexed as the input was.
+
+        The fit never builds it; this does, at 8 bytes a cell.
+        """
+        results = self._results
+        rows = results.frame.rows
+        columns = _core.model_matrix(results.core, results.frame.source(), results.threads)
+        matrix = outputs.matrix_frame(columns.T, rows.labels(), results.names)
+        dropped = np.isnan(columns[0] if len(columns) else self.fitted)
+        return matrix[~dropped] if dropped.any() else matrix
+
+    @overload
+    def predict(
+        self, new: Any, interval: None = None, *, csv: Mapping[str, Any] | None = None
+    ) -> Floats: ...
+
+    @overload
+    def predict(
+        self,
+        new: Any,
+        interval: Literal["confidence", "prediction"],
+        level: float = 0.95,
+        *,
+        weights: Any = None,
+        csv: Mapping[str, Any] | None = None,
+    ) -> pd.DataFrame: ...
+
+    def predict(
+        self,
+        new: Any,
+        interval: str | None = None,
+        level: float = 0.95,
+        *,
+        weights: Any = None,
+        csv: Mapping[str, Any] | None = None,
+    ) -> Floats | pd.DataFrame:
+        """Predict the response of new rows.
+
+        Args:
+            new: A table with the predictors' columns, or any source that `lm` takes; or, after
+                `lm_fit`, an array like `X`.
+            interval: `"confidence"` for the mean response, or `"prediction"` for a new observation.
+            level: The confidence level, between 0 and 1.
+            weights: The new rows' weights, which a prediction interval needs after a weighted fit:
+                a number, a vector or a column's name. By default, the fit's own column in `new`.
+            csv: For CSV files: explicit options of the reader, as for `lm`.
+
+        Returns:
+            An array with a value for each row: NaN where it is incomplete, or not estimable. With
+            an `interval`, a DataFrame of `fit`, `lower`, `upper` and `se_fit`.
+
+        Raises:
+            DataError: A column is absent or of another kind, or a factor has a level that was not
+                fitted.
+        """
+        level = confidence_level(level)
+        if interval is None:
+            return prediction.predict(self._results, prediction.New(new, csv))
+        return prediction.predict_interval(
+            self._results, prediction.New(new, csv), interval, level, weights
+        )
+
+    def score(
+        self, new: Any, y: Any = None, *, csv: Mapping[str, Any] | None = None
+    ) -> prediction.Score:
+        """Measure the errors of prediction on held-out rows.
+
+        Args:
+            new: A table or a source with the predictors and the response; or, after `lm_fit`, the
+                new `X`.
+            y: The new response, after `lm_fit` only.
+            csv: For CSV files: explicit options of the reader, as for `lm`.
+
+        Returns:
+            A `Score`, with `.rmse`, `.mae`, `.r2` and `.n`.
+        """
+        return prediction.score(self._results, prediction.New(new, csv), y)
 
     def summary(self, style: Literal["r", "statsmodels"] = "r") -> Document:
         """The coefficients, their tests and the fit's statistics, laid out to be read.
@@ -74,7 +383,7 @@ class Fit(LinearModel):
         Returns:
             The response, the variables and the weights as the fit saw them: `log(x)`, and not `x`.
             Then `.fitted`, `.resid`, `.hat`, `.sigma` (without the row), `.cooksd` and
-            `.std_resid`. A fit that absorbs several factors lacks the last four.
+            `.std_resid`. The last four need `leverage`, and are left out where there is none.
         """
         from gramian.inference.augment import augment
 
@@ -98,10 +407,10 @@ class Fit(LinearModel):
         """
         from gramian.saving.model_file import write_model
 
-        write_model(self._fitted, path)
+        write_model(self._results, path)
 
     def __repr__(self) -> str:
-        text = self._fitted.specification.text
+        text = self._results.specification.text
         return f"<gramian.Fit: {text}; {self.nobs:,} rows, R-squared {self.r2:.4g}>"
 
 

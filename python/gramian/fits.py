@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from gramian.arrays import Floats
 from gramian.data import outputs
 from gramian.model.distributions import t_critical, two_sided_t
 from gramian.model.fit_columns import FitColumns
+from gramian.model.prediction import New
 from gramian.report import tables
 from gramian.text import counted
 
@@ -112,15 +114,16 @@ class Fits:
         """Each input row's fitted value, laid out like `residuals`."""
         return self._columns.row_values(residuals=False)
 
-    def predict(self, new: Any) -> Floats:
+    def predict(self, new: Any, *, csv: Mapping[str, Any] | None = None) -> Floats:
         """Predict the response of new rows.
 
         Args:
-            new: A table or an array, as for `Fit.predict`. After `lm_by`, each row takes the fit of
-                the group that its keys name. After `lm_rolling`, it has a row for each window, and
-                row i takes the window that ends at row i.
+            new: A table, an array or a source, as for `Fit.predict`. After `lm_by`, each row takes
+                the fit of the group that its keys name. After `lm_rolling`, it has a row for each
+                window, and row i takes the window that ends at row i.
+            csv: For CSV files: explicit options of the reader, as for `lm`.
 
         Returns:
             A value for each row, or NaN; for many responses, a column each.
         """
-        return self._columns.predict(new)
+        return self._columns.predict(New(new, csv))

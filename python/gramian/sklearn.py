@@ -1,5 +1,6 @@
 """A scikit-learn estimator."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -7,20 +8,17 @@ import numpy as np
 from gramian import _core
 from gramian.arguments import as_real, flag, whole_number
 from gramian.arrays import Floats
-from gramian.data.responses import read_responses
-from gramian.data.rows import Computed
+from gramian.data.values import Computed
 from gramian.errors import DataError
 from gramian.extras import import_extra
 from gramian.fit import Fit
 from gramian.fits import Fits
-from gramian.model.array_specification import specify_arrays
-from gramian.model.fitted import Fitted
-from gramian.model.fitting import fit_each
+from gramian.model.array_specification import array_frame
+from gramian.model.estimate import estimate
+from gramian.model.extras import Extras
 from gramian.model.minimum_norm import MinimumNorm
 from gramian.model.options import Options
 from gramian.model.response_columns import ResponseColumns
-from gramian.model.responses import fit_responses
-from gramian.model.weights import Extras
 
 if not TYPE_CHECKING:
     import_extra("sklearn", "sklearn")
@@ -118,10 +116,9 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
         names = getattr(self, "feature_names_in_", None)
         if names is not None and len({*names, "(Intercept)"}) <= width:
             names = None
-        responses = read_responses(y)
-        specification, data, _ = specify_arrays(
+        frame, _ = array_frame(
             np.broadcast_to(0.0, (rows, width)) if is_sparse else X,
-            y if responses is None else responses.stand_in,
+            y,
             flag("fit_intercept", self.fit_intercept),
             names,
             Extras(sample_weight),
@@ -131,15 +128,12 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
             def densify(start: int, stop: int) -> list[Floats]:
                 return list(X[start:stop].toarray(order="F").T)
 
-            data = data._replace(rows=data.rows.replacing(0, Computed(width, densify)))
-        options = Options.of("auto", "raise", self._threads())
-        if responses is not None:
-            passes = fit_responses(specification, data, None, options, responses)
-            self.fit_: Fit | Fits = Fits(ResponseColumns(responses.labels, passes, None))
-            return [(shared.core, len(shared.positions)) for shared in passes.shared]
-        (core,) = fit_each(specification.design(), data.rows, options)
-        self.fit_ = Fit(Fitted(specification, core, data, options.threads))
-        return [(core, 1)]
+            dense = frame.inputs[0]._replace(values=Computed(width, densify))
+            frame = replace(frame, inputs=(dense, *frame.inputs[1:]))
+        results = estimate(frame, Options.of("auto", "raise", self._threads()))
+        listed = frame.responses
+        self.fit_ = Fits(ResponseColumns(listed.labels, results)) if listed else Fit(results[0])
+        return [(shared.core, len(shared.positions)) for shared in results]
 
     def _threads(self) -> int | None:
         """scikit-learn spells "as many as there are" with a negative number."""

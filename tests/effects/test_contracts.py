@@ -121,7 +121,6 @@ def test_expression_as_an_effect():
         ("y ~ x | frim", "no column frim. Did you mean firm"),
         ("y ~ x + (1 | firm)", "come after all the terms"),
         ("y ~ x | poly(z, 2)", "basis of several columns"),
-        ("cbind(y, z) ~ x | firm", "one response"),
     ],
 )
 def test_bad_formula(formula, message):

@@ -108,8 +108,8 @@ def test_pickle_keeps_everything_but_the_rows():
 
 @pytest.mark.parametrize("name", ["live_levels", "reference_levels", "singletons"])
 def test_damaged_state_is_refused(name):
-    fitted = gm.lm("y ~ x | firm + year", DATA)._fitted
+    fitted = gm.lm("y ~ x | firm + year", DATA)._results
     state = _core.state_of(fitted.core)
     state[name][-1] = 1e6
     with pytest.raises(gm.DataError, match=f"damaged: '{name}'"):
-        _core.restore_fit(fitted.specification.design(), state)
+        _core.restore_fit(fitted.frame.design(), state)

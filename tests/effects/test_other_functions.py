@@ -1,6 +1,5 @@
-"""Every public function is right about a fit with fixed effects, or refuses it."""
+"""The functions of a fit with fixed effects, beyond what tests/composition crosses."""
 
-import inspect
 import pickle
 
 import numpy as np
@@ -8,7 +7,8 @@ import pandas as pd
 import pytest
 
 import gramian as gm
-from effects.panels import assert_close, crossed, on_dummies
+from effects.panels import assert_close, crossed, few_movers, on_dummies, with_columns
+from quiet import quiet_lm
 
 DATA = crossed()
 FORMULA = "y ~ x * g + z | firm + year"
@@ -18,35 +18,44 @@ DUMMIES = on_dummies(FORMULA, DATA, weights="w")
 
 NORMALITY = ["jarque_bera", "omnibus", "shapiro_wilk"]
 SHAPE = ["kurtosis", "skewness"]
-TESTED_BELOW = ["anova", "fixed_effects", "linear_hypothesis", "plot_coefficients", "table"]
-REFUSED = [
-    name
-    for name in gm.__all__
-    if inspect.isfunction(function := getattr(gm, name))
-    and next(iter(inspect.signature(function).parameters)) in ("fit", "fits")
-    and name not in NORMALITY + SHAPE + TESTED_BELOW
-]
 
 
-@pytest.mark.parametrize("name", REFUSED)
-def test_function_refuses(name):
-    with pytest.raises(gm.DataError, match=f"gm.{name}.* with absorbed fixed effects"):
-        getattr(gm, name)(FIT, *[["z"]] * (name == "submodel"))
-
-
-@pytest.mark.parametrize(
-    "call",
-    [
-        lambda: FIT.leverage,
-        lambda: FIT.with_vcov("HC2"),
-        lambda: gm.lm(FORMULA, DATA, vcov="HC3"),
-        lambda: FIT.predict(DATA, interval="confidence"),
-        lambda: gm.plot_coefficients(FIT, standardized=True),
-    ],
-)
-def test_what_needs_leverage_is_refused(call):
-    with pytest.raises(gm.DataError, match="with absorbed fixed effects"):
+@pytest.mark.parametrize("name", ["leverage", "HC2", "HC3", "influence", "intervals", "loo"])
+def test_leverage_is_refused_past_5000_levels_besides_the_largest_factor(name):
+    row = np.arange(30_000)
+    data = with_columns(np.random.default_rng(0), worker=row // 5, firm=row * 7 % 5001)
+    fit = gm.lm("y ~ x | worker + firm", data)
+    call = {
+        "leverage": lambda: fit.leverage,
+        "influence": lambda: gm.influence(fit),
+        "intervals": lambda: fit.predict(data[:3], "confidence"),
+        "loo": lambda: gm.cross_validate(fit, "loo"),
+    }.get(name, lambda: fit.with_vcov(name))
+    with pytest.raises(gm.DataError, match="These have 5001, and the limit is 5000"):
         call()
+    assert fit.augment().columns[-2:].tolist() == [".fitted", ".resid"]
+
+
+@pytest.mark.parametrize("effects", ["worker + firm", "firm + year + worker", "firm^year + worker"])
+def test_leverage_where_few_rows_join_the_levels(effects):
+    data, formula = few_movers(workers=200, firms=40), f"y ~ x + z | {effects}"
+    fit = quiet_lm(formula, data, weights="w")
+    data = data[~np.isnan(fit.residuals)]
+    fit, dummies = quiet_lm(formula, data, weights="w"), on_dummies(formula, data, weights="w")
+    assert_close(fit.leverage, dummies.leverage)
+    assert fit.leverage.sum() == pytest.approx(fit.rank, rel=1e-10)
+
+
+def test_robust_intervals_leave_out_a_singleton_and_an_unseen_level():
+    new = pd.concat([DATA[:3], DATA[:2].assign(firm=[77, 78])], ignore_index=True)
+    with pytest.warns(gm.GramianWarning, match="Not estimable, and so NaN: 2 rows"):
+        own = FIT.with_vcov("HC1").predict(new, "confidence")
+    coded = DATA.assign(f0=pd.Categorical(DATA.firm), f1=pd.Categorical(DATA.year))
+    expected = DUMMIES.with_vcov("HC1").predict(coded[:3], "confidence")
+    assert_close(own[:3], expected)
+    assert own[3:].isna().all(axis=None)
+    with pytest.raises(gm.DataError, match="takes the rows"):
+        pickle.loads(pickle.dumps(FIT.with_vcov("HC1"))).predict(new, "confidence")
 
 
 @pytest.mark.parametrize("weights", [{}, {"weights": "w", "freq_weights": "copies"}])
@@ -62,8 +71,6 @@ def test_one_factor_has_its_leverage(weights):
         assert_close(fit.with_vcov(vcov).se, dummies.with_vcov(vcov).se[names])
     expected = dummies.predict(DATA.assign(f0=pd.Categorical(DATA.firm)), "prediction")
     assert_close(pickle.loads(pickle.dumps(fit)).predict(DATA, "prediction"), expected)
-    with pytest.raises(gm.DataError, match="robust errors of predictions"):
-        fit.with_vcov("HC1").predict(DATA, "confidence")
 
 
 def test_one_factor_is_plotted_as_its_dummies_are():
@@ -115,9 +122,9 @@ def test_anova_of_nested_models():
         gm.anova(gm.lm("y ~ x | year", DATA), gm.lm("y ~ x | firm", DATA))
 
 
-def test_augment_has_the_effects_and_nothing_that_needs_leverage():
+def test_augment_has_the_effects():
     table = FIT.augment()
-    assert table.columns.tolist() == ["y", "x", "g", "z", "firm", "year", "w", ".fitted", ".resid"]
+    assert table.columns[:8].tolist() == ["y", "x", "g", "z", "firm", "year", "w", ".fitted"]
     assert table.firm.tolist() == DATA.firm.tolist()
     assert_close(table[".resid"], DUMMIES.residuals)
 

@@ -51,10 +51,10 @@ def test_type_3_refits_where_the_sums_are_too_coarse_for_the_new_coding():
         """The fit's core, but for a summary that cannot be solved again."""
 
         def for_terms(self, *arguments, **options):
-            fit._fitted.core = core
+            fit._results.core = core
             raise gm.DataError("can promise only 9 correct digits")
 
-    core, fit._fitted.core = fit._fitted.core, Coarse()
+    core, fit._results.core = fit._results.core, Coarse()
     assert_agrees(gm.anova(fit, type=3), expected)
 
 

@@ -108,7 +108,7 @@ def test_new_weight_of_zero_gives_an_unbounded_interval():
         (None, "needs the new rows' weights"),
         ([1, 1, -1, 1], "row 2 is negative"),
         ([1, np.inf, 1, 1], "row 1 is negative or infinite"),
-        ([1, 1], "weights has 2 rows, but the data has 4"),
+        ([1, 1], "weights has 2 rows, but X has 4"),
     ],
 )
 def test_bad_new_weights_are_named(weights, message):

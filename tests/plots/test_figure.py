@@ -29,7 +29,7 @@ def test_figure_holds_no_fit_and_nothing_holds_the_figure(draw):
     figure = draw(fit)
     render(figure)
     assert isinstance(figure, Figure)
-    fit_alive, figure_alive = weakref.ref(fit._fitted), weakref.ref(figure)
+    fit_alive, figure_alive = weakref.ref(fit._results), weakref.ref(figure)
     del fit
     gc.collect()
     assert fit_alive() is None

@@ -91,6 +91,10 @@ def make_fits(table):
         "redundant_effects": lambda: gm.lm(
             "y ~ x | key + year^h", table, vcov=gm.NeweyWest(2, time="count", unit="g")
         ),
+        **{
+            name.lower(): lambda name=name: gm.lm("y ~ x", table, vcov=name)
+            for name in ("HC0", "HC1", "HC2")
+        },
         "matrix_times": lambda: gm.lm_fit(complete[["day", "wait"]], complete.y),
         "one_effect": lambda: gm.lm("y ~ x | firm", table, weights="w"),
         "matrix": lambda: gm.lm_fit(
@@ -113,7 +117,7 @@ def derived_numbers(fit, table):
     table = with_other_types(table)
     with without_warnings():
         predictions = fit.predict(table.head(12))
-        has_errors = len(fit._fitted.specification.absorbed) < 2
+        has_errors = len(fit._results.specification.absorbed) < 2
         intervals = fit.predict(table.head(12), "prediction") if has_errors else []
     return {
         "p": fit.p.to_numpy(),

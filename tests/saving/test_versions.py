@@ -15,7 +15,6 @@ from gramian.formula import operations
 from gramian.formula.terms import ModelTerms, Part, Term
 from gramian.formula.variables import Basis, Variable
 from gramian.model.array_specification import ArraySpecification
-from gramian.model.stored import StoredFit
 from gramian.saving import variable_schema as schema
 from gramian.saving.codecs import ListOf, NamedArrays, Nullable, OneOf, Plain, Record
 from gramian.saving.formula_outline import FormulaOutline, PartOutline, TermOutline
@@ -136,4 +135,3 @@ def test_the_format_knows_every_field():
     assert fields_of(Term) == fields_of(TermOutline)
     # The terms give the predictors, and a single fit lists no responses.
     assert fields_of(ModelTerms) - fields_of(FormulaOutline) == {"predictors", "responses"}
-    assert fields_of(StoredFit) == {"specification", "core", "robust", "residual_quartiles"}

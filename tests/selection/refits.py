@@ -26,7 +26,7 @@ def refit(formula, terms):
 
 
 def labels_of(fit):
-    return list(fit._fitted.specification.term_labels)
+    return list(fit._results.specification.term_labels)
 
 
 def has_margins(terms, scope):

@@ -36,7 +36,7 @@ def test_it_takes_rs_path_to_rs_model(case, isa):
 )
 def test_every_neighbour_on_a_random_walk_is_judged_as_its_own_fit(formula, isa):
     fit = quietly(formula)
-    space, model, rng = Space(fit._fitted), set(), np.random.default_rng(0)
+    space, model, rng = Space(fit._results), set(), np.random.default_rng(0)
     state = _core.Submodel(space.scope, [])
     for _ in range(15):
         terms = space.may_leave(model) + space.may_enter(model)

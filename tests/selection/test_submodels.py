@@ -35,7 +35,7 @@ def test_it_is_the_fit_of_its_own_formula_on_the_same_rows(scope, terms, formula
     pd.testing.assert_frame_equal(part.tidy(), own.tidy(), rtol=1e-9, atol=0)
     assert_allclose(part.residuals[COMPLETE.index], own.residuals, rtol=1e-9)
     assert gm.cross_validate(part).rmse == pytest.approx(gm.cross_validate(own).rmse, rel=1e-10)
-    needed = TABLE[list(own._fitted.specification.terms.columns)]
+    needed = TABLE[list(own._results.specification.terms.columns)]
     for fit in (part, pickle.loads(pickle.dumps(part))):
         assert_allclose(fit.predict(needed), own.predict(needed), rtol=1e-10)
         assert fit.score(needed).rmse == pytest.approx(own.score(needed).rmse, rel=1e-10)

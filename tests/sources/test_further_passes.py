@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import gramian as gm
+from gramian.data.sources import stamps
 from gramian.model import residual_quantiles
-from gramian.sources import stamps
 from sources.stores import SALES, assert_close, assert_same_fit, pieces, write_parts
 
 FORMULA = "y ~ x + bs(z, knots = 2, Boundary.knots = c(-9, 12)) + g + flag"
@@ -147,7 +147,7 @@ def test_a_missing_cluster_drops_its_row_and_huge_ids_stay_apart(way):
 
 def test_a_stream_refuses_robust_errors_before_it_is_used_up():
     stream = iter(pieces(SALES, 100))
-    with pytest.raises(gm.DataError, match="'HC1' takes a second pass"):
+    with pytest.raises(gm.DataError, match="HC1 take a second pass"):
         gm.lm("y ~ x", stream, vcov="HC1")
     assert len(list(stream)) == 5
 
@@ -180,19 +180,6 @@ def test_a_saved_fit_of_any_source_predicts(fits, tmp_path):
         assert_close(gm.load(tmp_path / "model.json").predict(SALES), fits[0].predict(SALES))
 
 
-def test_what_takes_only_a_table_says_so(fits, tmp_path):
-    (path,) = write_parts(tmp_path, [SALES])
-    for call in (
-        partial(gm.lm_by, "y ~ x", by="g"),
-        partial(gm.lm_rolling, "y ~ x", window=50),
-        fits[1].predict,
-        fits[1].score,
-    ):
-        for source in (path, pieces(SALES, 300)):
-            with pytest.raises(gm.DataError, match=r"read only as the data of gm\.lm"):
-                call(source)
-
-
 def test_clusters_given_as_a_vector_must_be_complete():
     clusters = np.where(SALES.index == 432, np.nan, SALES.index % 30)
     with pytest.raises(gm.DataError, match="row 432"):
@@ -204,7 +191,6 @@ CHANGES = {
     "every sign": lambda part: part.assign(z=-part.z),
     "two levels swapped": lambda part: part.replace({"north": "south", "south": "north"}),
     "a new level": lambda part: part.replace({"north": "up"}),
-    "the order": lambda part: part[::-1],
     "a row more": lambda part: pd.concat([part, part[:1]]),
     "a row fewer": lambda part: part[:-1],
     "a type": lambda part: part.assign(z=part.g),
@@ -219,6 +205,18 @@ def test_rows_that_changed_are_an_error(change):
     batches[1] = CHANGES[change](batches[1])
     for name in ("residuals", "HC3", "clusters", "k folds", "breusch_pagan"):
         with pytest.raises(gm.DataError, match=r"has changed since|has no column 'z'"):
+            NEED_ROWS[name](fit)
+
+
+@pytest.mark.filterwarnings("ignore:The two-way covariance had")
+def test_another_order_matters_only_to_results_by_row():
+    batches = pieces(SALES, 300)
+    fit, expected = (gm.lm("y ~ z + g", data) for data in (batches, SALES))
+    batches[1] = batches[1][::-1]
+    for name in ("HC3", "clusters"):
+        assert_close(NEED_ROWS[name](fit), NEED_ROWS[name](expected))
+    for name in ("residuals", "Newey-West", "k folds", "durbin_watson"):
+        with pytest.raises(gm.DataError, match="in another order each time"):
             NEED_ROWS[name](fit)
 
 

@@ -15,7 +15,8 @@ import pytest
 
 import gramian as gm
 from gramian import progress
-from gramian.sources import source, tables_of
+from gramian.data.sources import source
+from gramian.sources import tables_of
 from sources.stores import SALES, as_arrow, assert_close, assert_same_fit, pieces, write_parts
 
 FORMULA = "y ~ x * g + factor(k) + flag"

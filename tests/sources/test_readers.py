@@ -122,7 +122,6 @@ def test_a_model_may_name_the_pandas_index_in_an_arrow_table():
     assert_as_in_memory("y ~ x", table, VISITS, vcov=gm.Cluster("shop"))
 
 
-@pytest.mark.xfail(reason="A fit does not read a source's index_names", strict=True)
 @each_of(OWN_READER | DATASETS)
 def test_a_model_may_name_the_pandas_index_in_a_file(tmp_path, read):
     VISITS.set_index("shop").to_parquet(tmp_path / "a.parquet")

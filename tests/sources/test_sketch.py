@@ -3,9 +3,9 @@ from functools import reduce
 import numpy as np
 import pytest
 
+from gramian.formula.learning.sketch import Sketch
 from gramian.formula.polynomials import orthogonal_columns
 from gramian.formula.samples import HeldSample
-from gramian.sources.sketch import Sketch
 from sources.stores import assert_close
 
 _NOISE = np.random.default_rng(0).standard_normal(70_000)

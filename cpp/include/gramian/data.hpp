@@ -75,7 +75,12 @@ struct Batch {
   std::int64_t first_row = 0;  ///< Counted from the start of the source.
   std::int64_t rows = 0;
   std::vector<Column> columns;
+
+  /// For each of the source's keys, a code for each row: see parts.hpp.
+  std::vector<const std::int32_t*> keys = {};
 };
+
+class Shards;
 
 /// Where every pass gets its rows.
 class Source {
@@ -88,6 +93,19 @@ class Source {
 
   /// Visits every row once, in order. A hard fit takes a few readings, and each row pass another.
   virtual void read(const Visitor& visit) const = 0;
+
+  /// For work whose result does not depend on the order, which a database may not repeat.
+  virtual void read_in_any_order(const Visitor& visit) const { read(visit); }
+
+  /// For each of Batch::keys, the number that its codes are below.
+  virtual std::vector<std::int64_t> key_counts() const { return {}; }
+
+  /// Whether the rows lie outside memory. Work then spends arithmetic to save readings, and leaves
+  /// it to the source to throw if its rows have changed.
+  virtual bool is_external() const { return false; }
+
+  /// For an external source whose rows lie on other machines: see shards.hpp.
+  virtual const Shards* shards() const { return nullptr; }
 };
 
 /// A piece of a column that is stored in several.

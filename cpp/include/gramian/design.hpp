@@ -69,7 +69,7 @@ struct Design {
   std::optional<int> frequencies;
 
   /// Factors whose fixed effects are absorbed: see effects.hpp. They hold the constant, so such a
-  /// design has no `intercept`; and it has one response.
+  /// design has no `intercept`.
   std::vector<int> absorbed = {};
 
   /// Without an `intercept`, whether a constant column counts as one in R^2, F and the like, as it

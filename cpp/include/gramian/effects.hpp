@@ -13,10 +13,11 @@
 // The effects count as the rank of D. That is exact for two factors, and beside any others that are
 // unions of their levels. With more, it is a bound from the sets of levels that rows connect.
 //
-// Residuals, predictions, scores, and the hc0, hc1, cluster and newey_west covariances work as for
-// any fit. Leverage, influence, hc2, hc3 and the classical errors of predictions work with one
-// factor. With more they throw DataError, as with any do the robust errors of predictions, the
-// Durbin-Watson moments, cross-validation, selection, groups, windows, and work on summaries.
+// Whatever is defined for the regression on [D X] works, and gives its results. Leverage, and all
+// that rests on it, needs the inverse of D'WD. With several factors that is dense in the levels of
+// all but the largest, so it is made on first use, and only for up to `most_inverted_levels` of
+// them. A restored fit lacks the rows' levels to make it from. Past that, and for the robust errors
+// of predictions, groups and windows, a call throws DataError.
 #pragma once
 
 #include <cstdint>
@@ -26,7 +27,10 @@
 
 namespace gramian {
 
-/// What absorbing took. All is empty or zero for a fit without fixed effects.
+/// Inverting so many takes a few seconds, and 1 GB.
+inline constexpr std::int64_t most_inverted_levels = 5000;
+
+/// What absorbing took. The lists are empty for a fit without fixed effects.
 struct EffectsReport {
   std::vector<std::int64_t> levels;  ///< For each absorbed factor, those that have fitted rows.
 
@@ -38,6 +42,8 @@ struct EffectsReport {
   bool count_is_bound = false;
 
   std::int64_t iterations = 0;
+
+  bool has_leverage = true;
 };
 
 EffectsReport effects_report(const Fit& fit);

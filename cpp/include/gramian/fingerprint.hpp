@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "gramian/data.hpp"
 #include "gramian/options.hpp"
@@ -23,6 +24,19 @@ struct Fingerprint {
   Fingerprint followed_by(const Fingerprint& later) const;
 
   bool operator==(const Fingerprint&) const = default;
+};
+
+/// The same check of whole rows, which can also tell rows that have only changed places.
+struct TableFingerprint {
+  Fingerprint in_order;
+  std::uint64_t in_any_order = 0;
+  std::vector<std::uint64_t> columns;  ///< Of each one's values in any order, to say which changed.
+
+  /// Throws DataError if the columns differ in length.
+  static TableFingerprint of(const std::vector<std::vector<Chunk>>& columns,
+                             const Execution& execution = {});
+
+  TableFingerprint followed_by(const TableFingerprint& later) const;
 };
 
 }  // namespace gramian

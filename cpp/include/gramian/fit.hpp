@@ -151,6 +151,20 @@ std::vector<Fit> solve_as_it_is(const Summary& summary, const Execution& executi
 /// Summarises and solves. Method::automatic reads the source again if it has to escalate.
 std::vector<Fit> fit_each(const Source& source, const Design& design, const Options& options = {});
 
+/// What an earlier reading of all the rows left behind, which saves a fit that reading.
+struct FirstReading {
+  /// Of the design. With fixed effects: of the same terms and inputs, without absorbing any.
+  Summary summary;
+
+  /// With fixed effects, the usable rows' levels: a column of codes for each absorbed factor, then
+  /// the weight, then the frequency. Rows of the same levels may be one, with their mean weight.
+  const Source* levels = nullptr;
+};
+
+/// Escalates as the other `fit_each` does, and reads the source only for that or for fixed effects.
+std::vector<Fit> fit_each(const Source& source, const Design& design, const FirstReading& first,
+                          const Options& options = {});
+
 /// `fit_each` for a design with one response.
 Fit fit(const Source& source, const Design& design, const Options& options = {});
 

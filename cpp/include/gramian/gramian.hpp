@@ -7,7 +7,8 @@
 // A fit reads the columns in place (data.hpp), reduces the model's terms (design.hpp) to a small
 // summary (summary.hpp), and solves that (fit.hpp). Results per row take another pass (rows.hpp),
 // as do robust covariances (robust.hpp) and cross-validation (validation.hpp). Rows that arrive in
-// batches go to an accumulator (accumulator.hpp).
+// batches go to an accumulator (accumulator.hpp), and rows on other machines stay there
+// (shards.hpp).
 //
 // Any thread may call at any time, and a const object may be shared. Each call works in the default
 // floating-point environment, as do the Source and the poll that it calls back, and then restores
@@ -23,9 +24,11 @@
 #include "gramian/fit.hpp"
 #include "gramian/options.hpp"
 #include "gramian/panels.hpp"
+#include "gramian/parts.hpp"
 #include "gramian/robust.hpp"
 #include "gramian/rows.hpp"
 #include "gramian/selection.hpp"
+#include "gramian/shards.hpp"
 #include "gramian/state.hpp"
 #include "gramian/summary.hpp"
 #include "gramian/validation.hpp"

@@ -8,7 +8,7 @@
 //
 // Rows are put in order a slab at a time. That takes O(n) memory, and about p / 3 readings of the
 // source; few large groups usually need only one. Calls that take `fitted_rows` expect the rows of
-// `pooled`.
+// `pooled`; for groups, an external source may hold just some whole groups of them.
 #pragma once
 
 #include <cstdint>

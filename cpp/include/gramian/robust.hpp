@@ -43,6 +43,7 @@ struct RobustOptions {
   Estimator estimator = Estimator::hc3;
 
   /// One or two ways. Each gives every row of the source a code from 0, as densely as it can.
+  /// Without these, the ways are the source's own keys: see parts.hpp.
   std::vector<std::span<const std::int32_t>> clusters = {};
 
   /// Without a number, floor(4 (T / 100)^(2/9)) steps for the longest series, of T periods.
@@ -97,7 +98,7 @@ std::vector<double> matrix_of(const RobustCovariance& covariance);
 
 /// The mean and variance of the Durbin-Watson statistic of this design under independent normal
 /// errors, for the rows that were used, each times the root of its weight. Takes two passes in
-/// O(n p^2).
+/// O(n p^2), and with fixed effects one more for every 8 columns.
 struct DurbinWatsonMoments {
   double mean = 0, variance = 0;
 };

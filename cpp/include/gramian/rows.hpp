@@ -85,7 +85,11 @@ struct Score {
   std::int64_t rows = 0;
   std::int64_t unpredictable = 0;
   double rmse = 0, mae = 0;
-  double r2 = 0;  ///< About the mean of these rows, with or without an intercept.
+  double r2 = 0;                   ///< About the mean of these rows, with or without an intercept.
+  double mean = 0, deviation = 0;  ///< Of the response; the deviation is over n.
+
+  /// The score of both sets of rows, neither of them weighted.
+  Score merged_with(const Score& other) const;
 };
 
 /// Scores new rows, unweighted. The inputs of `predict` are read, and the response.

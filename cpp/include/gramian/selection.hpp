@@ -23,7 +23,7 @@ struct Rotated;
 
 /// How well a model fits.
 struct Outcome {
-  std::int64_t rank = 0;   ///< The intercept counts.
+  std::int64_t rank = 0;   ///< The intercept and any fixed effects count.
   double unexplained = 0;  ///< RSS over TSS, which is 1 - R^2. Exactly 0 for a perfect fit.
 };
 
@@ -46,7 +46,7 @@ class Submodel {
 
  private:
   std::vector<bool> has_term_;
-  bool intercept_;
+  std::int64_t least_rank_;
   std::unique_ptr<detail::Rotated> columns_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "gramian/data.hpp"
@@ -45,7 +46,7 @@ class Summary {
   /// any coding, in O(p^2). Throws std::invalid_argument for a term that the design lacks.
   Summary for_terms(std::vector<Term> terms) const;
 
-  /// The same, and with an intercept whether or not the design has one.
+  /// The same, and with an intercept whether or not the design has one. Not with fixed effects.
   Summary with_intercept(std::vector<Term> terms) const;
 
   /// The summary of the same rows under a design that differs in its factors' levels and codings,
@@ -53,8 +54,8 @@ class Summary {
   /// level's new code, and may be negative for one without rows. If no row was used, any design
   /// with as many inputs will do. Throws std::invalid_argument otherwise.
   ///
-  /// The checksum saw the old codes, and is dropped: row passes of the result's fits check only the
-  /// number of rows, and the caller must vouch for the rest, as a Fingerprint can.
+  /// The checksum saw the old codes, and is dropped: the source of a row pass must check for
+  /// itself that nothing has changed, as an external one does.
   Summary restated(Design design, const std::vector<std::vector<int>>& codes) const;
 
   const std::shared_ptr<const detail::Moments>& moments() const { return moments_; }
@@ -66,11 +67,15 @@ class Summary {
 /// Throws DataError if a model of this many columns would not fit in memory, as a fit would.
 void check_width(std::int64_t columns);
 
+/// Writes 1 for each row that is complete and has weight, and 0 for the others.
+void mark_usable_rows(const Source& source, const Design& design, std::span<std::uint8_t> out,
+                      const Execution& execution = {});
+
 /// Reads the source once. With no second reading to fall back on, Method::automatic is
 /// Method::precise here.
 ///
 /// Throws DataError for an infinite value, a bad weight or factor code, a missing value under
-/// Missing::raise, or a design whose p x p work would not fit in memory.
+/// Missing::raise, or a design whose p x p work would not fit in memory or that has fixed effects.
 Summary summarize(const Source& source, const Design& design, const Options& options = {});
 
 }  // namespace gramian

@@ -4,6 +4,8 @@
 // (never the total less one, which loses digits when that one holds an outlier), and is solved to
 // the accuracy of Method::automatic. A second pass predicts each row from the fit that did not see
 // it. Memory is O(k p^2) a thread. Every call throws StaleDataError if the rows have changed.
+//
+// Fixed effects differ from one training set to the next, so with them each fold takes a whole fit.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +23,8 @@ void shuffled_folds(std::span<std::int32_t> out, int k, std::uint64_t seed,
 
 /// The score of each of k folds, weighted as the fit is.
 ///
-/// `folds` has a number below k for each row of the source; a negative one is never held out.
+/// `folds` has a number below k for each row of the source; a negative one is never held out. If it
+/// is empty, they are the source's first key: see parts.hpp.
 /// `predictions`, unless empty, gets each row's out-of-fold prediction: NaN if the row was not held
 /// out, or has a level or a direction that its training rows lack.
 ///

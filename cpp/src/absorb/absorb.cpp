@@ -5,6 +5,7 @@
 #include "absorb/iteration.hpp"
 #include "absorb/level_sums.hpp"
 #include "absorb/overlaps.hpp"
+#include "gramian/effects.hpp"
 #include "numeric/hash.hpp"
 #include "pack/survey.hpp"
 
@@ -95,25 +96,28 @@ void mark_components(Absorption& absorption) {
 }  // namespace
 
 std::shared_ptr<const Layout> absorb(Team& team, const Source& source, const Layout& planned,
-                                     Missing missing) {
+                                     Missing missing, const AbsorbingHints& hints) {
   const auto absorption = std::make_shared<Absorption>(planned);
   const auto layout = std::make_shared<Layout>(planned);
-  layout->absorption = absorption;
   const Nodes& nodes = absorption->nodes;
-
-  Incidence incidence(team, source, planned, missing);
+  layout->absorption = nullptr;
+  Incidence incidence = hints.levels ? incidence_of_levels(team, *hints.levels, planned)
+                                     : run_job(team, source, IncidenceJob{layout, missing});
+  if (hints.scaling) incidence.sampled = hints.scaling;
+  layout->absorption = absorption;
   // With no rows at all, the solve says why.
   if (incidence.tally.rows.used() == 0) return layout;
-  absorption->live = incidence.drop_singletons(team, nodes);
+  absorption->live =
+      planned.held_out ? incidence.nodes_with_rows(nodes) : incidence.drop_singletons(team, nodes);
   if (absorption->live_levels(0) == 0) {
     throw DataError(
         "no row is left to fit: each is alone in a level of the fixed effects, or is left alone "
         "once those are dropped");
   }
-  std::optional<Links> links;
+  std::shared_ptr<Links> links;
   std::vector<std::vector<std::int32_t>> references(place_of_pair(nodes.factors(), 0));
   team.for_each(nodes.factors(), incidence.rows() >= least_parallel_rows, [&](Index f) {
-    if (f == 0) links.emplace(incidence, nodes);
+    if (f == 0) links = std::make_shared<Links>(incidence, *absorption);
     for (Index g = 0; g < f; ++g) {
       references[place_of_pair(f, g)] = incidence.references(*absorption, f, g);
     }
@@ -134,11 +138,11 @@ std::shared_ptr<const Layout> absorb(Team& team, const Source& source, const Lay
   LevelSums sums;
   const auto sum_under = [&](const Scaling& scaling) {
     adopt(scaling, planned, *absorption);
-    sums = sum_by_level(team, source, *layout, incidence.tally);
+    sums = sum_by_level(team, source, layout, incidence.tally);
     return measure(sums, absorption->columns);
   };
   if (!incidence.sampled || !sum_under(*incidence.sampled)) {
-    sum_under(survey_scaling(team, source, *layout, missing, Centring::mean));
+    sum_under(survey_scaling(team, source, layout, missing, Centring::mean));
   }
   links->scale_weights(absorption->scaling.weight_scale);
   if (nodes.factors() == 1) {
@@ -148,11 +152,16 @@ std::shared_ptr<const Layout> absorb(Team& team, const Source& source, const Lay
   }
   EffectSolver solver(team, *links);
   // Two more rounds reach the rounding of any column.
-  for (int round = 0; !improve(solver, sums, *absorption) && round < 2; ++round) {
-    sums = sum_by_level(team, source, *layout, incidence.tally);
+  for (int round = 0;; ++round) {
+    const bool is_accurate = improve(solver, sums, *absorption);
+    if (round == 2 || (is_accurate && round >= hints.needs_every_digit)) break;
+    sums = sum_by_level(team, source, layout, incidence.tally);
   }
   absorption->iterations = solver.iterations();
   mark_components(*absorption);
+  if (nodes.factors() > 1 && absorption->inverted_levels() <= most_inverted_levels) {
+    absorption->inverse->links = std::move(links);
+  }
   return layout;
 }
 

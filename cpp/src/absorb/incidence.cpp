@@ -37,25 +37,97 @@ struct Members {
   Index count = 0, rows = 0;
 };
 
+/// Leaves a single factor with a row for each level, which is all that its equations need.
+void condense(Incidence& incidence, Index level_count) {
+  std::vector<double> weights(level_count);
+  std::vector<char> counts(level_count);
+  for (Index row = 0; row < incidence.rows(); ++row) {
+    if (!incidence.is_fitted(row)) continue;
+    const std::int32_t level = incidence.levels[0][row];
+    weights[level] += incidence.weights.empty() ? 1 : incidence.weights[row];
+    counts[level] =
+        counts[level] || (!incidence.repeated.empty() && incidence.repeated[row]) ? 2 : 1;
+  }
+  incidence.levels[0].clear();
+  incidence.weights.clear();
+  incidence.repeated.clear();
+  for (std::int32_t level = 0; level < level_count; ++level) {
+    if (counts[level] == 0) continue;
+    incidence.levels[0].push_back(level);
+    incidence.weights.push_back(weights[level]);
+    incidence.repeated.push_back(counts[level] > 1);
+  }
+}
+
 }  // namespace
 
-Incidence::Incidence(Team& team, const Source& source, const Layout& layout, Missing missing)
-    : levels(layout.design.absorbed.size()), tally(layout) {
-  const Scaling unscaled(layout);
+Incidence IncidenceJob::sum(Team& team, const Source& source) const {
+  Incidence found{std::vector<Buffer<std::int32_t>>(layout->design.absorbed.size()),
+                  {},
+                  {},
+                  Tally(*layout),
+                  {}};
+  const Scaling unscaled(*layout);
   source.read([&](std::span<const Batch> batches) {
     const RowRange range(batches);
-    Index end = rows();
+    Index end = found.rows();
     for (const Batch& batch : batches) end = std::max(end, batch.first_row + batch.rows);
-    for (auto& codes : levels) codes.resize(end, -1);
-    if (layout.weighted()) weights.resize(end);
-    if (layout.design.frequencies) repeated.resize(end);
-    const Cuts cuts(range.rows(), layout, {recording_block_rows});
+    for (auto& codes : found.levels) codes.resize(end, -1);
+    if (layout->weighted()) found.weights.resize(end);
+    if (layout->design.frequencies) found.repeated.resize(end);
+    const Cuts cuts(range.rows(), *layout, {recording_block_rows});
     run_pass(
-        team, range, {layout, unscaled, missing}, cuts, tally, [&] { return Recorder{*this}; },
-        [](std::monostate) {});
-    if (!sampled)
-      sampled = sample_scaling(team.kernels(), range, layout, Centring::mean, Sample::full);
+        team, range, {*layout, unscaled, missing}, cuts, found.tally,
+        [&] { return Recorder{found}; }, [](std::monostate) {});
+    if (found.sampled) return;
+    found.sampled = sample_scaling(team.kernels(), range, *layout, Centring::mean, Sample::full);
   });
+  if (source.is_external() && found.levels.size() == 1) {
+    condense(found, layout->levels(layout->design.absorbed[0]));
+  }
+  return found;
+}
+
+void IncidenceJob::merge(Incidence& incidence, Incidence later) const {
+  const auto append = [](auto& to, const auto& more) {
+    to.insert(to.end(), more.begin(), more.end());
+  };
+  for (std::size_t f = 0; f < later.levels.size(); ++f)
+    append(incidence.levels[f], later.levels[f]);
+  append(incidence.weights, later.weights);
+  append(incidence.repeated, later.repeated);
+  incidence.tally.merge(later.tally);
+  if (!incidence.sampled) incidence.sampled = std::move(later.sampled);
+  if (later.levels.size() == 1) condense(incidence, layout->levels(layout->design.absorbed[0]));
+}
+
+Incidence incidence_of_levels(Team& team, const Source& levels, const Layout& layout) {
+  Design design;
+  for (const int input : layout.design.absorbed) {
+    design.absorbed.push_back(static_cast<int>(design.inputs.size()));
+    design.inputs.push_back(layout.design.inputs[input]);
+  }
+  const auto weights = static_cast<int>(design.inputs.size());
+  design.inputs.insert(design.inputs.end(), {{"the weights"}, {"the frequencies"}});
+  design.intercept = false;
+  design.responses = {weights};
+  design.weights = weights;
+  design.frequencies = weights + 1;
+  Incidence incidence =
+      IncidenceJob{std::make_shared<Layout>(design), Missing::drop}.sum(team, levels);
+  incidence.sampled.reset();
+  incidence.tally.checksum = unchecked_rows;
+  return incidence;
+}
+
+std::vector<char> Incidence::nodes_with_rows(const Nodes& nodes) const {
+  std::vector<char> live(nodes.count());
+  for (Index f = 0; f < nodes.factors(); ++f) {
+    for (Index row = 0, end = rows(); row < end; ++row) {
+      if (is_fitted(row)) live[nodes.starts[f] + levels[f][row]] = true;
+    }
+  }
+  return live;
 }
 
 std::vector<char> Incidence::drop_singletons(Team& team, const Nodes& nodes) {
@@ -83,6 +155,7 @@ std::vector<char> Incidence::drop_singletons(Team& team, const Nodes& nodes) {
       if (--members[node].count == 1) lonely.push_back(node);
     }
     levels[0][row] = -1;
+    --tally.observations;
   }
   std::vector<char> live;
   for (const Members& level : members) live.push_back(level.count > 0);

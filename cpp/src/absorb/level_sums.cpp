@@ -47,37 +47,52 @@ struct LevelSummer {
   LevelSums finish() { return std::exchange(run, {}); }
 };
 
-void merge(const Kernels& kernels, LevelSums& total, LevelSums run) {
+void add_sums(LevelSums& total, LevelSums later) {
+  if (later.sums.empty()) return;
   if (total.sums.empty()) {
-    total = std::move(run);
+    later.tally = std::move(total.tally);
+    total = std::move(later);
     return;
   }
-  double* cells = total.by_node.cells.data();
-  kernels.multiply_add(cells, run.by_node.cells.data(), 1, cells, 0, std::ssize(run.by_node.cells));
-  total.weight += run.weight;
-  for (std::size_t j = 0; j < run.sums.size(); ++j) {
-    total.sums[j] += run.sums[j];
-    total.squares[j] += run.squares[j];
+  Buffer<double>& cells = total.by_node.cells;
+  std::ranges::transform(cells, later.by_node.cells, cells.begin(), std::plus());
+  total.weight += later.weight;
+  for (std::size_t j = 0; j < later.sums.size(); ++j) {
+    total.sums[j] += later.sums[j];
+    total.squares[j] += later.squares[j];
   }
 }
 
 }  // namespace
 
-LevelSums sum_by_level(Team& team, const Source& source, const Layout& layout, const Tally& first) {
-  const Absorption& absorption = *layout.absorption;
+LevelSums LevelSumsJob::sum(Team& team, const Source& source) const {
+  const Absorption& absorption = *layout->absorption;
   const Buffer<double>& effects = absorption.effects.cells;
   const bool subtracts =
       std::any_of(effects.begin(), effects.end(), [](double x) { return x != 0; });
-  const PackingRules rules = PackingRules{layout, absorption.scaling}.with_effects();
+  const PackingRules rules = PackingRules{*layout, absorption.scaling}.with_effects();
   const Grain grain{summing_block_rows, least_run_rows_per_node * absorption.nodes.count(),
                     std::ssize(effects) * Index{sizeof(double)}};
   LevelSums total;
-  const Tally now = pass_over(
+  total.tally = pass_over(
       team, source, rules, grain,
       [&] { return LevelSummer{team.kernels(), absorption, subtracts}; },
-      [&](LevelSums run) { merge(team.kernels(), total, std::move(run)); });
-  if (now.checksum != first.checksum || now.rows.read != first.rows.read) throw StaleDataError();
+      [&](LevelSums run) { add_sums(total, std::move(run)); });
   return total;
+}
+
+void LevelSumsJob::merge(LevelSums& total, LevelSums later) const {
+  total.tally.merge(later.tally);
+  add_sums(total, std::move(later));
+}
+
+LevelSums sum_by_level(Team& team, const Source& source, std::shared_ptr<const Layout> layout,
+                       const Tally& first) {
+  LevelSums sums = run_job(team, source, LevelSumsJob{std::move(layout)});
+  const bool is_same = source.is_external() || first.checksum == unchecked_rows ||
+                       sums.tally.checksum == first.checksum;
+  if (!is_same || sums.tally.observations != first.observations) throw StaleDataError();
+  return sums;
 }
 
 }  // namespace gramian::detail

@@ -13,10 +13,12 @@ constexpr Index least_task_links = Index{1} << 14, most_tasks = 256;
 
 }  // namespace
 
-Links::Links(const Incidence& incidence, const Nodes& nodes) : arity_(nodes.factors() - 1) {
+Links::Links(const Incidence& incidence, const Absorption& absorption)
+    : arity_(absorption.nodes.factors() - 1) {
+  const Nodes& nodes = absorption.nodes;
   Index grouping = 0;
   for (Index f = 1; f < nodes.factors(); ++f) {
-    if (nodes.levels(f) > nodes.levels(grouping)) grouping = f;
+    if (absorption.live_levels(f) > absorption.live_levels(grouping)) grouping = f;
   }
   first_group_ = nodes.starts[grouping];
   group_count_ = nodes.levels(grouping);

@@ -36,7 +36,7 @@ class NeighbourMerger {
 
 class Links {
  public:
-  Links(const Incidence& incidence, const Nodes& nodes);
+  Links(const Incidence& incidence, const Absorption& absorption);
 
   /// Multiplies the weights by a power of two.
   void scale_weights(double scale);
@@ -47,6 +47,12 @@ class Links {
   std::span<const LinkGroup> fitted_groups() const { return all_.groups; }
   Index unknowns() const { return unknowns_; }
   Index arity() const { return arity_; }
+
+  /// A link's unknowns, in the order of their factors, and its weight.
+  std::span<const std::int32_t> nodes_of(Index link) const {
+    return std::span(nodes_).subspan(link * arity_, arity_);
+  }
+  double weight_of(Index link) const { return weights_[link]; }
 
   /// sums = S effects. Given the groups' sums of a column, also adds those of their means.
   void multiply(Team& team, const double* effects, const double* group_sums, double* sums);

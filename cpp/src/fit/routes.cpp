@@ -1,14 +1,11 @@
-// The ways in: which route runs, and what happens when it falls short.
+// The public ways to a fit.
 
 #include <stdexcept>
 
-#include "absorb/absorb.hpp"
-#include "fit/refine_columns.hpp"
-#include "fit/refine_rss.hpp"
+#include "fit/estimate.hpp"
 #include "gramian/errors.hpp"
 #include "pack/filled_cells.hpp"
 #include "reduce/affordable.hpp"
-#include "reduce/reduce.hpp"
 #include "solve/factorization.hpp"
 
 namespace gramian {
@@ -47,13 +44,16 @@ std::vector<Fit> fits_of(const std::shared_ptr<const Factorization>& factorizati
   return fits;
 }
 
+std::vector<Fit> accurate_fits_of(const std::shared_ptr<const Factorization>& factorization) {
+  if (!factorization->meets_tolerance()) refuse(*factorization);
+  return fits_of(factorization);
+}
+
 }  // namespace
 
 std::vector<Fit> solve(const Summary& summary, const Execution& execution) {
   detail::Team team(execution);
-  const auto factorization = std::make_shared<const Factorization>(team, summary.moments());
-  if (!factorization->meets_tolerance()) refuse(*factorization);
-  return fits_of(factorization);
+  return accurate_fits_of(std::make_shared<const Factorization>(team, summary.moments()));
 }
 
 std::vector<Fit> solve_as_it_is(const Summary& summary, const Execution& execution) {
@@ -66,46 +66,23 @@ std::vector<Fit> solve_as_it_is(const Summary& summary, const Execution& executi
 std::vector<Fit> fit_each(const Source& source, const Design& design, const Options& options) {
   detail::Team team(options.execution);
   auto layout = plan_layout(team, design);
-  if (layout->absorbs()) {
-    // The effects are found for each column, so the columns must be known first.
-    if (!layout->filled.empty()) {
-      source.read([&](std::span<const Batch> batches) {
-        layout = with_cells_of(team, detail::RowRange(batches), layout);
-      });
-      require_affordable(team, *layout);
-    }
-    layout = absorb(team, source, *layout, options.missing);
+  // The effects are found for each column, so the columns must be known first.
+  if (layout->absorbs() && !layout->filled.empty()) {
+    source.read_in_any_order([&](std::span<const Batch> batches) {
+      layout = with_cells_of(team, detail::RowRange(batches), layout);
+    });
+    require_affordable(team, *layout);
   }
-  // The values are looked at only once a solve is in doubt, which an ordinary one never is.
-  std::vector<detail::Digits> digits;
-  const auto solved = [&](const std::shared_ptr<detail::Moments>& moments) {
-    moments->digits = digits;
-    auto factorization = std::make_shared<Factorization>(team, moments);
-    if (!factorization->needs_digits()) return factorization;
-    moments->digits = digits = detail::sample_digits(team.kernels(), source, *layout);
-    if (!factorization->depends_on_digits()) return factorization;
-    factorization.reset();
-    return std::make_shared<Factorization>(team, moments);
-  };
-  const auto factor_by = [&](Method method) {
-    return solved(reduce(team, source, layout, method, options.missing, detail::Sampling::none));
-  };
-  auto factorization = factor_by(options.method);
-  const auto falls_short = [&] {
-    return options.method == Method::automatic && !factorization->meets_tolerance();
-  };
-  if (auto sharper = falls_short() ? refine_columns(team, *factorization, source) : nullptr) {
-    factorization.reset();
-    factorization = solved(sharper);
-  }
-  if (falls_short()) {
-    factorization.reset();
-    factorization = factor_by(Method::precise);
-  }
-  if (!factorization->meets_tolerance()) refuse(*factorization);
-  if (factorization->report.method == Method::precise)
-    refine_residual_squares(team, *factorization, source);
-  return fits_of(factorization);
+  return accurate_fits_of(estimate(team, source, layout, options.method, options.missing, {}));
+}
+
+std::vector<Fit> fit_each(const Source& source, const Design& design, const FirstReading& first,
+                          const Options& options) {
+  detail::Team team(options.execution);
+  const auto layout = with_cells_of(*first.summary.moments()->layout, plan_layout(team, design));
+  require_affordable(team, *layout);
+  return accurate_fits_of(estimate(team, source, layout, options.method, options.missing,
+                                   detail::HeadStart::from(first, *layout)));
 }
 
 Fit fit(const Source& source, const Design& design, const Options& options) {

@@ -19,11 +19,12 @@ void fit_groups(const Fit& pooled, const Source& fitted_rows, Groups groups, con
   const Factorization& factorization = pooled.factorization();
   require_room(out, groups.count, factorization);
   Team team(execution);
-  check_groups(groups, pooled.rows().read);
+  const Index rows = rows_in(fitted_rows, groups, pooled);
+  check_groups(groups, rows);
   limit_to_memory(team, record_shape(factorization), 0);
   const Pooled whole(team, factorization, fitted_rows);
   if (fit_large_groups(team, whole, fitted_rows, groups, out)) return;
-  const Ordering ordering(groups, pooled.rows().read);
+  const Ordering ordering(groups, rows);
   Slab slab(team, factorization, fitted_rows, ordering);
   Cutter cutter(ordering, piece_rows);
   Lanes merger(team, whole, out);

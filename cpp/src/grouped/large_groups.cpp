@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "gramian/parts.hpp"
 #include "rows/exact_scaling.hpp"
 #include "rows/split_sums.hpp"
 
@@ -104,7 +105,9 @@ bool fit_large_groups(Team& team, const Pooled& whole, const Source& fitted_rows
   const Scaling scaling = with_even_exponents(exact_scaling(team, pooled, fitted_rows));
   const GramPlan plan(team.kernels(), layout, true);
   const std::vector<PartSums> parts =
-      sum_by_part(team, pooled, fitted_rows, {groups.codes, groups.count, true}, plan, scaling);
+      sum_by_part(team, pooled, KeyedSource(fitted_rows, {groups.codes}, {groups.count}),
+                  {.rows = std::ssize(groups.codes), .k = groups.count, .tallies_weights = true},
+                  plan, scaling);
 
   const Index lanes = team.kernels().lanes;
   std::atomic<bool> suits = true;

@@ -93,7 +93,7 @@ std::int64_t panel_rows(const Fit& pooled, const Source& rows, const PanelFits& 
   }
   Team team(execution);
   const Layout& layout = *factorization.moments->layout;
-  refuse_effects(layout, "groups and windows");
+  record_shape(factorization);
   const Scaling unscaled(layout);
   Index unpredictable = 0;
   const auto make_writer = [&] { return RowWriter{factorization, fits, fit_of_row, value, out}; };

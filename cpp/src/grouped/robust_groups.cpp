@@ -149,7 +149,7 @@ void robust_groups(const Fit& pooled, const Source& fitted_rows, Groups groups,
                    const Execution& execution) {
   using namespace detail;
   const Index p = pooled.factorization().reported(), count = groups.count,
-              rows = pooled.rows().read;
+              rows = rows_in(fitted_rows, groups, pooled);
   require_room(fits, count, pooled.factorization());
   bool suits = lags.empty() || std::ssize(lags) == count;
   for (const Index length : {std::ssize(options.times), std::ssize(options.units)}) {
@@ -168,7 +168,6 @@ void robust_groups(const Fit& pooled, const Source& fitted_rows, Groups groups,
   if (!suits) throw std::invalid_argument("the lags, clusters or results have the wrong length");
 
   Team team(execution);
-  refuse_effects(*pooled.factorization().moments->layout, "groups and windows");
   const Ordering ordering(groups, rows);
   const bool is_keyed =
       !options.clusters.empty() || !options.times.empty() || !options.units.empty();

@@ -23,7 +23,9 @@ constexpr Index rows_per_task = 64 * row_block_rows;
 RecordShape record_shape(const Factorization& pooled) {
   RecordShape shape{pooled.predictors() - pooled.intercept() + 1};
   const Design& design = pooled.moments->layout->design;
-  refuse_effects(*pooled.moments->layout, "groups and windows");
+  if (pooled.absorption()) {
+    throw DataError("groups and windows absorb no fixed effects; fit them as ordinary factors");
+  }
   if (design.responses.size() != 1) throw std::invalid_argument("a panel takes one response");
   Index place = shape.variables;
   if (design.weights) {
@@ -34,6 +36,11 @@ RecordShape record_shape(const Factorization& pooled) {
   return shape;
 }
 
+Index rows_in(const Source& source, Groups groups, const Fit& pooled) {
+  return source.is_external() && !groups.codes.empty() ? std::ssize(groups.codes)
+                                                       : pooled.rows().read;
+}
+
 void check_groups(Groups groups, Index rows) {
   if (groups.codes.empty() && groups.count == 1) return;
   if (std::ssize(groups.codes) != rows || code_count(groups.codes) > groups.count) {
@@ -41,7 +48,7 @@ void check_groups(Groups groups, Index rows) {
   }
 }
 
-Ordering::Ordering(Groups groups, Index rows) {
+Ordering::Ordering(Groups groups, Index rows) : rows_(rows) {
   check_groups(groups, rows);
   if (groups.codes.empty() && groups.count == 1) {
     starts_ = {0, rows};
@@ -141,7 +148,7 @@ Slab::Slab(Team& team, const Factorization& pooled, const Source& source, const 
   width_ = place + extras_.row_number;
   blank_.assign(width_, not_a_number);
   // The margin spares a last reading for the few rows that whole pieces leave over.
-  const Index cells = std::max(cells_per_row * pooled.moments->tally.rows.read, least_cells);
+  const Index cells = std::max(cells_per_row * ordering.rows(), least_cells);
   capacity_ = (cells + cells / 32) / width_;
 }
 
@@ -149,7 +156,7 @@ void Slab::load(Positions rows, Positions earlier) {
   rows_ = rows;
   earlier_ = {earlier.begin, std::max(earlier.begin, std::min(earlier.end, rows.begin))};
   const auto bytes_for = [&](Index count) { return count * width_ * sizeof(double); };
-  const Index needed = rows_.size() + earlier_.size(), all = pooled_.moments->tally.rows.read;
+  const Index needed = rows_.size() + earlier_.size(), all = ordering_.rows();
   if (bytes_for(needed + slack_records) > records_.get_deleter().bytes) {
     records_.reset();
     const std::size_t bytes = bytes_for(std::min(needed + needed / 8, all) + slack_records);

@@ -22,6 +22,9 @@ struct Positions {
 /// Throws if the fit is not one that a panel can start from.
 RecordShape record_shape(const Factorization& pooled);
 
+/// How many rows the source is to have. Only an external one may have fewer than were pooled.
+Index rows_in(const Source& source, Groups groups, const Fit& pooled);
+
 /// Throws std::invalid_argument if the codes do not suit the rows.
 void check_groups(Groups groups, Index rows);
 
@@ -30,6 +33,7 @@ class Ordering {
  public:
   Ordering(Groups groups, Index rows);
 
+  Index rows() const { return rows_; }
   Index groups() const { return std::ssize(starts_) - 1; }
   Positions operator[](Index group) const { return {starts_[group], starts_[group + 1]}; }
   bool keeps_order() const { return positions_.empty(); }
@@ -38,6 +42,7 @@ class Ordering {
   Index position(Index row) const { return keeps_order() ? row : positions_[row]; }
 
  private:
+  Index rows_;
   Buffer<Index> starts_, positions_;
 };
 

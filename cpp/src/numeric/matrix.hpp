@@ -7,6 +7,7 @@
 #include <limits>
 #include <new>
 #include <span>
+#include <tuple>
 #include <vector>
 
 #include "kernels/kernels.hpp"
@@ -105,6 +106,8 @@ class Matrix {
     return {const_cast<double*>((*this)[i]) + j, nullptr, stride_};
   }
 
+  auto fields() { return std::tie(stride_, cells_); }
+
  private:
   Index stride_ = 0;
   Unfilled<double> cells_;
@@ -147,6 +150,7 @@ struct WideMatrix {
 /// Double-doubles, with only the upper triangle in use.
 class SymmetricMatrix {
  public:
+  SymmetricMatrix() = default;
   explicit SymmetricMatrix(Index size) : size_(size), cells_(size * (size + 1) / 2) {}
 
   DoubleDouble& operator()(Index i, Index j) { return cells_[place(i, j)]; }
@@ -156,13 +160,24 @@ class SymmetricMatrix {
   DoubleDouble* row(Index i) { return &cells_[place(i, i) - i]; }
   const DoubleDouble* row(Index i) const { return &cells_[place(i, i) - i]; }
 
+  /// An empty matrix counts as zero.
+  void add(const SymmetricMatrix& other) {
+    if (size_ == 0) {
+      *this = other;
+      return;
+    }
+    for (std::size_t at = 0; at < other.cells_.size(); ++at) cells_[at] += other.cells_[at];
+  }
+
+  auto fields() { return std::tie(size_, cells_); }
+
  private:
   Index place(Index i, Index j) const {
     const Index row = std::min(i, j), column = std::max(i, j);
     return row * (2 * size_ - row - 1) / 2 + column;
   }
 
-  Index size_;
+  Index size_ = 0;
   Buffer<DoubleDouble> cells_;
 };
 

@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "gramian/errors.hpp"
-
 namespace gramian::detail {
 
 Absorption::Absorption(const Layout& layout)
@@ -19,9 +17,40 @@ Absorption::Absorption(const Layout& layout)
   }
 }
 
+Absorption Absorption::of_columns(const Layout& layout, std::span<const Index> origins) const {
+  Absorption part(layout);
+  part.scaling.weight_scale = scaling.weight_scale;
+  for (Index j = 0; j < layout.packed(); ++j) {
+    part.scaling.scale[j] = scaling.scale[origins[j]];
+    part.columns[j] = columns[origins[j]];
+  }
+  for (Index node = 0; node < nodes.count(); ++node) {
+    for (Index j = 0; j < layout.packed(); ++j) part.effects(node, j) = effects(node, origins[j]);
+  }
+  part.live = live;
+  part.references = references;
+  part.variances = variances;
+  part.inverse = inverse;
+  part.overlaps = overlaps;
+  part.parameters = parameters;
+  part.iterations = iterations;
+  return part;
+}
+
 Index Absorption::live_levels(Index factor) const {
   return std::count(live.begin() + nodes.starts[factor], live.begin() + nodes.starts[factor + 1],
                     1);
+}
+
+Index Absorption::inverted_levels() const {
+  Index most = 0;
+  for (Index f = 0; f < nodes.factors(); ++f) most = std::max(most, live_levels(f));
+  return std::ranges::count(live, 1) - most;
+}
+
+bool Absorption::has_leverage() const {
+  const std::lock_guard lock(inverse->mutex);
+  return nodes.factors() == 1 || inverse->links || inverse->made;
 }
 
 std::vector<Index> Absorption::all_factors() const {
@@ -66,13 +95,6 @@ Index Absorption::rank_of(std::vector<Index> factors) const {
   Index levels = 0;
   for (const Index f : factors) levels += live_levels(f);
   return levels - most_shared;
-}
-
-void refuse_effects(const Layout& layout, const char* what) {
-  if (!layout.absorbs()) return;
-  throw DataError(std::string(what) +
-                  " cannot be computed with absorbed fixed effects; if their levels are few, fit "
-                  "them as ordinary factors");
 }
 
 }  // namespace gramian::detail

@@ -1,12 +1,16 @@
 // What a fit keeps of its fixed effects.
 #pragma once
 
+#include <mutex>
 #include <vector>
 
 #include "numeric/matrix.hpp"
 #include "pack/scaling.hpp"
 
 namespace gramian::detail {
+
+class EffectInverse;
+class Links;
 
 /// Numbers the levels of all the absorbed factors in one sequence. Each is a node.
 struct Nodes {
@@ -38,6 +42,7 @@ struct NodeTable {
   const double* line(Index panel, Index node) const {
     return cells.data() + (panel * nodes + node) * max_lanes;
   }
+  auto fields() { return std::tie(nodes, panels, cells); }
   double& operator()(Index node, Index j) { return line(j / max_lanes, node)[j % max_lanes]; }
   double operator()(Index node, Index j) const { return line(j / max_lanes, node)[j % max_lanes]; }
 };
@@ -50,6 +55,15 @@ struct WholeColumn {
   double error = 0;    ///< The norm of what the effects may have left behind.
 };
 
+/// The inverse of the effects' normal equations, which only leverage needs. Every model of the same
+/// rows and effects shares it.
+struct LazyInverse {
+  std::mutex mutex;
+  std::shared_ptr<const Links> links;  ///< What it is made from, if it can be and is yet to be.
+  std::shared_ptr<const EffectInverse> made;
+};
+
+/// A transform of the packed columns: each loses its projection on the effects' dummies.
 struct Absorption {
   explicit Absorption(const Layout& layout);
 
@@ -67,8 +81,9 @@ struct Absorption {
   std::vector<std::vector<std::int32_t>> references;
 
   /// Of a single factor, 1 over each level's weight: what its effect adds to x'(X'WX)^-1 x. Several
-  /// factors would need the diagonal of an inverse, and leave this empty.
+  /// factors leave this empty.
   std::vector<double> variances;
+  std::shared_ptr<LazyInverse> inverse = std::make_shared<LazyInverse>();
 
   /// For each factor f and others a >= b: the dimensions that f's dummies are known to share with
   /// those of a and b together. That is all of them if a is b.
@@ -79,7 +94,19 @@ struct Absorption {
 
   Index iterations = 0;
 
+  /// For another layout of the same rows, whose packed column j is `origins[j]` here.
+  Absorption of_columns(const Layout& layout, std::span<const Index> origins) const;
+
+  auto fields() {
+    return std::tie(scaling, columns, live, effects, references, variances, overlaps, parameters,
+                    iterations);
+  }
+
   Index live_levels(Index factor) const;
+
+  /// The live levels of all the factors but the one that has most.
+  Index inverted_levels() const;
+  bool has_leverage() const;
 
   Index& overlap(Index f, Index a, Index b) { return overlaps[place_of_overlap(f, a, b)]; }
   Index overlap(Index f, Index a, Index b) const { return overlaps[place_of_overlap(f, a, b)]; }
@@ -99,8 +126,5 @@ struct Absorption {
     return (f * nodes.factors() + std::max(a, b)) * nodes.factors() + std::min(a, b);
   }
 };
-
-/// Throws DataError, which says that `what` is not available, if the design has fixed effects.
-void refuse_effects(const Layout& layout, const char* what);
 
 }  // namespace gramian::detail

@@ -1,6 +1,7 @@
 #include "pack/demeaner.hpp"
 
 #include <cmath>
+#include <stdexcept>
 
 #include "pack/packer.hpp"
 
@@ -40,15 +41,15 @@ void subtract_levels(const Kernels& kernels, const Absorption& absorption, const
 Demeaner::Demeaner(const Kernels& kernels, const PackingRules& rules,
                    std::span<double* const> loaded, Index capacity)
     : kernels_(kernels),
+      rules_(rules),
       layout_(rules.layout),
-      scaling_(rules.scaling),
-      fitted_levels_(rules.fitted_levels),
-      own_rows_(rules.reading == Reading::everything),
+      own_rows_(rules.reading == Reading::everything && !rules.held_out),
       has_response_(rules.reading != Reading::predictors),
       subtracts_(rules.less_effects && layout_.absorption),
       loaded_(loaded),
       levels_(layout_.design.absorbed.size(), Buffer<std::int32_t>(capacity)),
-      offset_(capacity) {}
+      offsets_(std::ssize(layout_.design.responses), capacity),
+      roundings_(rules.keeps_roundings ? layout_.packed() : 0, capacity) {}
 
 std::vector<const std::int32_t*> Demeaner::levels() const {
   std::vector<const std::int32_t*> places;
@@ -56,44 +57,89 @@ std::vector<const std::int32_t*> Demeaner::levels() const {
   return places;
 }
 
-Index Demeaner::screen(double* keep, Index rows) {
+Index Demeaner::screen_folds(const Block& block, double* keep) const {
+  if (block.keys.empty()) throw std::invalid_argument("the source has no key for the folds");
+  const bool is_wanted = rules_.held_out.has_value();
+  const std::int32_t fold = is_wanted ? rules_.held_out->fold : *layout_.held_out;
+  Index dropped = 0;
+  for (Index i = 0; i < block.rows; ++i) {
+    const bool goes = (keep[i] != 0) & ((block.keys[0][i] == fold) != is_wanted);
+    keep[i] = goes ? 0 : keep[i];
+    dropped += goes;
+  }
+  return dropped;
+}
+
+Index Demeaner::screen(const Block& block, double* keep) {
   const Design& design = layout_.design;
   const auto weighs = [&](std::optional<int> input, Index i) {
     return !input || loaded_[*input][i] != 0;
   };
-  Index singletons = 0;
+  const std::vector<char>* live = rules_.held_out                   ? rules_.held_out->live
+                                  : own_rows_ && layout_.absorption ? &layout_.absorption->live
+                                                                    : nullptr;
+  Index dropped = layout_.held_out || rules_.held_out ? screen_folds(block, keep) : 0;
   for (std::size_t f = 0; f < levels_.size(); ++f) {
     std::int32_t* levels = levels_[f].data();
-    kernels_.to_indices(levels, loaded_[design.absorbed[f]], keep, 0, round_up(rows, max_lanes));
-    if (!own_rows_ || !layout_.absorption) continue;
+    kernels_.to_indices(levels, loaded_[design.absorbed[f]], keep, 0, block.packed.rows);
+    if (!live) continue;
     // Dropping a singleton empties a level, so the levels alone tell which rows went.
-    const char* live = &layout_.absorption->live[layout_.absorption->nodes.starts[f]];
-    for (Index i = 0; i < rows; ++i) {
-      if (live[levels[i]] || keep[i] == 0) continue;
+    const char* has_rows = &(*live)[layout_.absorption->nodes.starts[f]];
+    for (Index i = 0; i < block.rows; ++i) {
+      if (has_rows[levels[i]] || keep[i] == 0) continue;
       if (!weighs(design.weights, i) || !weighs(design.frequencies, i)) continue;
       keep[i] = 0;
-      ++singletons;
+      ++dropped;
     }
   }
-  return singletons;
+  return dropped;
 }
 
 void Demeaner::demean(Block& block, const double* offset) {
   write_indicators(block);
   if (!subtracts_) return;
-  const Index padded = block.packed.rows;
-  double* response = block.column(layout_.first_response);
-  if (!has_response_) kernels_.fill(response, 0, padded);
-  std::copy_n(response, padded, offset_.data());
-  subtract_origins(kernels_, *layout_.absorption, block);
-  subtract_levels(kernels_, *layout_.absorption, block);
-
-  kernels_.multiply_add(offset_.data(), response, -1, offset_.data(), 0, padded);
-  kernels_.multiply_add(offset_.data(), offset_.data(), 1 / scaling_.scale[layout_.first_response],
-                        offset, 0, padded);
-  block.offset = offset_.data();
+  const Index padded = block.packed.rows, first = layout_.first_response;
+  for (Index j = first; j < layout_.dense; ++j) {
+    if (!has_response_) kernels_.fill(block.column(j), 0, padded);
+    std::copy_n(block.column(j), padded, offsets_[j - first]);
+  }
+  if (rules_.keeps_roundings) {
+    subtract_exactly(block);
+  } else {
+    subtract_origins(kernels_, *layout_.absorption, block);
+    subtract_levels(kernels_, *layout_.absorption, block);
+  }
+  for (Index j = first; j < layout_.dense; ++j) {
+    double* own = offsets_[j - first];
+    kernels_.multiply_add(own, block.column(j), -1, own, 0, padded);
+    kernels_.multiply_add(own, own, 1 / rules_.scaling.scale[j], offset, 0, padded);
+  }
+  block.offset = offsets_[0];
+  block.offset_stride = offsets_.stride();
   if (own_rows_) return kernels_.fill(block.column(0), 1, padded);
   mark_undetermined(block);
+}
+
+// The columns get the same bits as from the kernels.
+void Demeaner::subtract_exactly(Block& block) {
+  const Absorption& absorption = *layout_.absorption;
+  kernels_.fill(block.column(0), 0, block.packed.rows);
+  for (Index j = 0; j < block.packed.count; ++j) {
+    for (Index i = 0; i < block.packed.rows; ++i) {
+      double &value = block.column(j)[i], lost = 0;
+      const auto subtract = [&](double part) {
+        const DoubleDouble exact = DoubleDouble(value) - part;
+        value -= part;
+        lost += (exact - value).high;
+      };
+      if (j > 0) subtract(absorption.columns[j].origin);
+      for (std::size_t f = 0; f < levels_.size(); ++f) {
+        subtract(absorption.effects(absorption.nodes.starts[f] + levels_[f][i], j));
+      }
+      roundings_[j][i] = block.keep[i] != 0 ? lost : 0;
+    }
+  }
+  block.roundings = roundings_[0];
 }
 
 Index Demeaner::cell_of(const CellGroup& group, Index row) const {
@@ -115,7 +161,7 @@ void Demeaner::write_indicators(const Block& block) const {
       const Index column = group.first + cell_of(group, i);
       double value = 1;
       for (const int input : layout_.products[column]) value *= loaded_[input][i];
-      block.column(column)[i] = value * scaling_.scale[column];
+      block.column(column)[i] = value * rules_.scaling.scale[column];
     }
   }
 }
@@ -131,7 +177,7 @@ void Demeaner::mark_undetermined(const Block& block) const {
     for (const CellGroup& group : layout_.indicators) {
       for (const int factor : group.factors) {
         determined =
-            determined && (*fitted_levels_)[factor][static_cast<Index>(loaded_[factor][i])];
+            determined && (*rules_.fitted_levels)[factor][static_cast<Index>(loaded_[factor][i])];
       }
       determined = determined && !group.is_spare(cell_of(group, i));
     }

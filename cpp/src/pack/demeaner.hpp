@@ -12,33 +12,35 @@ struct PackingRules;
 
 class Demeaner {
  public:
-  /// `loaded` says where the packer puts each input, unscaled.
+  /// `loaded` says where the packer puts each input, unscaled. The rules must outlive this.
   Demeaner(const Kernels& kernels, const PackingRules& rules, std::span<double* const> loaded,
            Index capacity);
 
   /// Where each absorbed factor's codes will be; 0 for a row that is dropped.
   std::vector<const std::int32_t*> levels() const;
 
-  /// Finds the rows' levels. Of the fit's own rows, drops the singletons and says how many.
-  Index screen(double* keep, Index rows);
+  /// Finds the rows' levels. Of the fit's own rows, drops the singletons or those of another fold,
+  /// and says how many.
+  Index screen(const Block& block, double* keep);
 
-  /// Makes the indicator columns and subtracts the effects. The response's go to the block's
-  /// offset. A new row whose effects are not determined gets NaN in the column of ones.
+  /// Makes the indicator columns and subtracts the effects. A response's go to its offset in
+  /// the block. A new row whose effects are not determined gets NaN in the column of ones.
   void demean(Block& block, const double* offset);
 
  private:
   Index cell_of(const CellGroup& group, Index row) const;
   void write_indicators(const Block& block) const;
+  Index screen_folds(const Block& block, double* keep) const;
+  void subtract_exactly(Block& block);
   void mark_undetermined(const Block& block) const;
 
   const Kernels& kernels_;
+  const PackingRules& rules_;
   const Layout& layout_;
-  const Scaling& scaling_;
-  const std::vector<std::vector<char>>* fitted_levels_;
   bool own_rows_, has_response_, subtracts_;
   std::span<double* const> loaded_;
   std::vector<Buffer<std::int32_t>> levels_;
-  Buffer<double> offset_;
+  Matrix offsets_, roundings_;
 };
 
 /// Subtracts each column's origin. That of the ones is 1.

@@ -60,8 +60,7 @@ void validate(const Design& design) {
   Index absorbed_levels = 0;
   for (const int input : design.absorbed) {
     require(levels_of(input).has_value(), "only a factor can be absorbed");
-    require(!design.intercept && design.responses.size() == 1,
-            "a design with fixed effects has one response and no intercept");
+    require(!design.intercept, "a design with fixed effects has no intercept");
     absorbed_levels += *levels_of(input);
     require(absorbed_levels <= std::numeric_limits<int>::max(), "too many levels are absorbed");
   }
@@ -172,6 +171,21 @@ Layout::Layout(Design described, FilledCells known)
     groups[g].carrier = packed();
     products.push_back(carriers[g]);
   }
+}
+
+std::pair<Index, Index> Layout::columns_of(std::size_t term) const {
+  Index numbers = 1;
+  bool has_factor = false;
+  for (const Part& part : design.terms[term].parts) {
+    numbers *= std::ssize(part.inputs);
+    has_factor |= is_factor(part);
+  }
+  const Index start = term_starts[term];
+  if (!has_factor) return {start, numbers};
+  const CellGroup& group = absorbs()
+                               ? *std::ranges::lower_bound(indicators, start, {}, &CellGroup::first)
+                               : groups[start];
+  return {group.first, numbers * group.cells};
 }
 
 Index Layout::group_of(Index column) const {

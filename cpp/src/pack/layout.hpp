@@ -63,6 +63,10 @@ struct Layout {
   std::vector<CellGroup> indicators;  ///< Cells that are dense. `products` has their carriers.
   std::shared_ptr<const Absorption> absorption;  ///< Once the fixed effects have been found.
 
+  /// Of a training set with fixed effects: the code, in the source's first key, of the rows that it
+  /// leaves out. It keeps its singletons, from which a held-out row may be predicted.
+  std::optional<std::int32_t> held_out;
+
   Index packed() const { return std::ssize(products); }
   bool absorbs() const { return !design.absorbed.empty(); }
   bool weighted() const { return design.weights || design.frequencies; }
@@ -71,6 +75,9 @@ struct Layout {
   }
   bool is_response(Index column) const { return column >= first_response && column < dense; }
   int levels(int factor) const { return *design.inputs[factor].levels; }
+
+  /// The summary columns of a term, which are consecutive: the first, and how many.
+  std::pair<Index, Index> columns_of(std::size_t term) const;
 
   /// Of a summary column that is a cell.
   Index group_of(Index column) const;

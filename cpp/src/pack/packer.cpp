@@ -121,6 +121,8 @@ const Block& Packer::pack(const Batch& batch, Index begin, Index rows, Index upc
   block_.first_row = batch.first_row + begin;
   block_.rows = rows;
   block_.packed.rows = padded;
+  block_.keys.clear();
+  for (const std::int32_t* codes : batch.keys) block_.keys.push_back(codes + begin);
 
   const Digest digest = reader_.read(begin, rows);
   block_.next = reader_.look_ahead(begin + rows, upcoming, padded);
@@ -139,7 +141,7 @@ const Block& Packer::pack(const Batch& batch, Index begin, Index rows, Index upc
     tally_.rows.incomplete += rows - kept;
   }
   if (demeaner_) {
-    const Index singletons = demeaner_->screen(work(keep), rows);
+    const Index singletons = demeaner_->screen(block_, work(keep));
     tally_.rows.singletons += singletons;
     kept -= singletons;
   }

@@ -25,6 +25,14 @@ struct PackingRules {
   bool less_effects = true;         ///< Subtract the fixed effects, if the layout has any.
   bool read_only = false;           ///< The consumer does not overwrite the columns.
   const std::vector<std::vector<char>>* fitted_levels = nullptr;  ///< The fit's Tally::level_used.
+  bool keeps_roundings = false;  ///< Of subtracting the effects, in Block::roundings.
+
+  /// Takes only the rows that a training set left out, as new ones.
+  struct HeldOut {
+    std::int32_t fold;
+    const std::vector<char>* live;  ///< The whole fit's, whose singletons are not scored.
+  };
+  std::optional<HeldOut> held_out = {};
 
   /// The same rows, with their fixed effects left in.
   PackingRules with_effects() const {
@@ -39,11 +47,14 @@ struct PackingRules {
 struct Block {
   Columns packed;  ///< Its `rows` include the padding.
   Index first_row = 0, rows = 0;
-  const double* keep = nullptr;                  ///< 1 or 0.
-  const double* weights = nullptr;               ///< Scaled, frequencies included; null if none.
-  const double* precision_weights = nullptr;     ///< As given; null if none.
-  const double* frequencies = nullptr;           ///< As given; null if none.
-  const double* offset = nullptr;                ///< With the fixed effects of y; null if none.
+  const double* keep = nullptr;               ///< 1 or 0.
+  const double* weights = nullptr;            ///< Scaled, frequencies included; null if none.
+  const double* precision_weights = nullptr;  ///< As given; null if none.
+  const double* frequencies = nullptr;        ///< As given; null if none.
+  const double* offset = nullptr;             ///< With the fixed effects of y; null if none.
+  Index offset_stride = 0;                    ///< From one response's offset to the next.
+  const double* roundings = nullptr;  ///< What each column lacks of its true value, laid out alike.
+  SmallVector<const std::int32_t*> keys = {};
   std::vector<const std::int32_t*> cells = {};   ///< For each group.
   std::vector<const std::int32_t*> levels = {};  ///< For each absorbed factor.
   Lookahead next = {};

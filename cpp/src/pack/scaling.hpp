@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "pack/layout.hpp"
 
 namespace gramian::detail {
@@ -12,8 +14,10 @@ struct Scaling {
   SmallVector<double> scale, shift;
   double weight_scale = 1;  ///< A power of four, so that its root is exact too.
 
+  Scaling() = default;
   explicit Scaling(const Layout& layout) : scale(layout.packed(), 1), shift(layout.packed(), 0) {}
 
+  auto fields() { return std::tie(scale, shift, weight_scale); }
   bool operator==(const Scaling&) const = default;
 };
 

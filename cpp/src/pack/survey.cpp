@@ -18,9 +18,6 @@ constexpr Index survey_block_rows = 256;
 // A column whose mean is within this many of its ranges of zero seldom turns out to need a shift.
 constexpr double most_ranges_from_zero = 3;
 
-/// One for each packed column, then one for the weights.
-using Extents = SmallVector<Extent>;
-
 Extents no_extents(const Layout& layout) {
   return Extents(layout.packed() + 1, {infinity, -infinity, 0});
 }
@@ -119,17 +116,23 @@ std::optional<Scaling> sample_scaling(const Kernels& kernels, const RowRange& ra
   return std::nullopt;
 }
 
-Scaling survey_scaling(Team& team, const Source& source, const Layout& layout, Missing missing,
-                       Centring centring) {
-  const Scaling unscaled(layout);
-  Extents extents = no_extents(layout);
+Extents ExtentsJob::sum(Team& team, const Source& source) const {
+  const Scaling unscaled(*layout);
+  Extents extents = no_extents(*layout);
   pass_over(
-      team, source, PackingRules{layout, unscaled, missing}.with_effects(), {survey_block_rows},
-      [&] { return Surveyor{team.kernels(), layout}; },
-      [&](const Extents& run) {
-        for (std::size_t j = 0; j < run.size(); ++j) widen(extents[j], run[j]);
-      });
-  return scaling_from(extents, layout, centring);
+      team, source, PackingRules{*layout, unscaled, missing}.with_effects(), {survey_block_rows},
+      [&] { return Surveyor{team.kernels(), *layout}; },
+      [&](const Extents& run) { merge(extents, run); });
+  return extents;
+}
+
+void ExtentsJob::merge(Extents& extents, const Extents& later) const {
+  for (std::size_t j = 0; j < later.size(); ++j) widen(extents[j], later[j]);
+}
+
+Scaling survey_scaling(Team& team, const Source& source, std::shared_ptr<const Layout> layout,
+                       Missing missing, Centring centring) {
+  return scaling_from(run_job(team, source, ExtentsJob{layout, missing}), *layout, centring);
 }
 
 }  // namespace gramian::detail

@@ -1,6 +1,7 @@
 // Chooses the scaling, from a sample of the rows or from all of them.
 #pragma once
 
+#include "pack/job.hpp"
 #include "pack/pass.hpp"
 
 namespace gramian::detail {
@@ -22,8 +23,21 @@ enum class Sample { full, smaller_for_few_rows };
 std::optional<Scaling> sample_scaling(const Kernels& kernels, const RowRange& range,
                                       const Layout& layout, Centring centring, Sample sample);
 
+/// One for each packed column, then one for the weights.
+using Extents = SmallVector<Extent>;
+
+struct ExtentsJob {
+  static constexpr std::string_view name = "extents";
+  std::shared_ptr<const Layout> layout;
+  Missing missing;
+
+  auto fields() { return std::tie(layout, missing); }
+  Extents sum(Team& team, const Source& source) const;
+  void merge(Extents& extents, const Extents& later) const;
+};
+
 /// Takes a pass over all the rows.
-Scaling survey_scaling(Team& team, const Source& source, const Layout& layout, Missing missing,
-                       Centring centring);
+Scaling survey_scaling(Team& team, const Source& source, std::shared_ptr<const Layout> layout,
+                       Missing missing, Centring centring);
 
 }  // namespace gramian::detail

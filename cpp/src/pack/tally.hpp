@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <tuple>
 #include <vector>
 
 #include "gramian/summary.hpp"
@@ -25,6 +26,7 @@ struct Tally {
   /// For each input that is a factor, which levels have rows. One more entry takes dropped rows.
   std::vector<std::vector<char>> level_used;
 
+  Tally() = default;
   explicit Tally(const Layout& layout);
 
   /// For part of a pass. To spare allocations, lists that would be all zeros may be left empty.
@@ -33,8 +35,9 @@ struct Tally {
   /// This one must not be partial.
   void merge(const Tally& other);
 
- private:
-  Tally() = default;
+  auto fields() {
+    return std::tie(rows, observations, log_weights, checksum, precision, level_used);
+  }
 };
 
 }  // namespace gramian::detail

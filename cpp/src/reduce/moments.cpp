@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "gramian/errors.hpp"
 #include "pack/filled_cells.hpp"
 
 namespace gramian::detail {
@@ -146,6 +147,13 @@ void Moments::merge(Moments other) {
     noise[i] += other.noise[i];
     for (Index j = i; j < layout->width; ++j) cross(i, j) += other.cross(i, j);
   }
+}
+
+void require_no_effects(const Layout& layout) {
+  if (!layout.absorbs()) return;
+  throw DataError(
+      "fixed effects depend on all the rows at once, so their summaries are not made apart, merged "
+      "or stored; if their levels are few, fit them as ordinary factors");
 }
 
 }  // namespace gramian::detail

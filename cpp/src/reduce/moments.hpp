@@ -61,4 +61,7 @@ struct Moments {
   void rescale(const Scaling& to);
 };
 
+/// Throws DataError if the design has fixed effects, for work on the summary of only some rows.
+void require_no_effects(const Layout& layout);
+
 }  // namespace gramian::detail

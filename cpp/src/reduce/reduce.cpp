@@ -93,7 +93,7 @@ void reduce_range(Team& team, const HeldBatches& rows, const RowRange& range, Me
     is_centred = moments.is_near_zero(j);
   }
   if (!is_centred || !is_well_scaled(moments)) {
-    Scaling surveyed = survey_scaling(team, rows, layout, missing, centring);
+    Scaling surveyed = survey_scaling(team, rows, moments.layout, missing, centring);
     if (!is_centred || !only_zeros_are_small(moments, surveyed)) reduce_under(std::move(surveyed));
   }
   require_weighty_columns(moments);
@@ -102,10 +102,7 @@ void reduce_range(Team& team, const HeldBatches& rows, const RowRange& range, Me
 
 }  // namespace
 
-std::shared_ptr<Moments> reduce(Team& team, const Source& source,
-                                const std::shared_ptr<const Layout>& layout, Method method,
-                                Missing missing, Sampling sampling) {
-  if (!layout->absorption) refuse_effects(*layout, "a summary");
+std::shared_ptr<Moments> ReduceJob::sum(Team& team, const Source& source) const {
   std::shared_ptr<Moments> total;
   const auto visit = [&](std::span<const Batch> batches) {
     const RowRange range(batches);
@@ -123,6 +120,16 @@ std::shared_ptr<Moments> reduce(Team& team, const Source& source,
   };
   source.read(std::cref(visit));
   return total ? total : std::make_shared<Moments>(layout);
+}
+
+std::shared_ptr<Moments> reduce(Team& team, const Source& source,
+                                const std::shared_ptr<const Layout>& layout, Method method,
+                                Missing missing, Sampling sampling) {
+  if (!layout->absorption) require_no_effects(*layout);
+  auto moments = run_job(team, source, ReduceJob{layout, method, missing, sampling});
+  if (layout->absorption) moments->layout = layout;
+  if (source.is_external()) moments->tally.checksum = unchecked_rows;
+  return moments;
 }
 
 }  // namespace gramian::detail

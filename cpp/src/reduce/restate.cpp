@@ -3,7 +3,6 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "pack/absorption.hpp"
 #include "parallel/call_scope.hpp"
 #include "reduce/moments.hpp"
 
@@ -89,11 +88,11 @@ FilledCells filled_cells(const Moments& old, const Codes& codes, const Layout& t
 Summary Summary::restated(Design design, const Codes& codes) const {
   const detail::CallScope scope;
   const Moments& old = *moments_;
-  refuse_effects(*old.layout, "a renumbering of levels");
+  require_no_effects(*old.layout);
   const std::size_t inputs = old.layout->design.inputs.size();
   require(design.inputs.size() == inputs && codes.size() == inputs, "the inputs must be the same");
   const Layout every_cell(std::move(design));
-  refuse_effects(every_cell, "a renumbering of levels");
+  require_no_effects(every_cell);
 
   const bool has_rows = old.tally.rows.used() > 0;
   Tally levels(every_cell);

@@ -1,6 +1,7 @@
 // The summary of a model with fewer terms is part of the larger model's.
 
 #include <map>
+#include <numeric>
 #include <stdexcept>
 #include <utility>
 
@@ -42,27 +43,14 @@ std::vector<Index> match_columns(const detail::Layout& from, const detail::Layou
     origins[j] = from.first_response + j - to.first_response;
   }
   for (std::size_t t = 0; t < to.design.terms.size(); ++t) {
-    const Term& term = to.design.terms[t];
-    Index products = 1;
-    bool has_factor = false;
-    for (const Part& part : term.parts) {
-      products *= std::ssize(part.inputs);
-      has_factor |= to.is_factor(part);
-    }
-    for (Index i = 0; i < products; ++i) {
-      const Index place = to.term_starts[t] + i, old_place = from.term_starts[old_terms[t]] + i;
-      if (!has_factor) origins[place] = old_place;
-      for (Index cell = 0; has_factor && cell < to.groups[place].cells; ++cell) {
-        origins[to.groups[place].first + cell] = from.groups[old_place].first + cell;
-      }
-    }
+    const auto [first, count] = to.columns_of(t);
+    std::iota(&origins[first], &origins[first] + count, from.columns_of(old_terms[t]).first);
   }
   return origins;
 }
 
 Summary restricted(const detail::Moments& whole, std::vector<Term> terms, bool intercept) {
   const detail::CallScope scope;
-  refuse_effects(*whole.layout, "a model of other terms");
   Design design = whole.layout->design;
   design.terms = std::move(terms);
   design.intercept = intercept;
@@ -70,8 +58,12 @@ Summary restricted(const detail::Moments& whole, std::vector<Term> terms, bool i
   detail::FilledCells filled =
       whole.layout->filled.empty() ? detail::FilledCells() : detail::no_filled_cells(design);
   for (std::size_t t = 0; t < filled.size(); ++t) filled[t] = whole.layout->filled[old_terms[t]];
-  const auto layout = std::make_shared<const detail::Layout>(std::move(design), std::move(filled));
+  const auto layout = std::make_shared<detail::Layout>(std::move(design), std::move(filled));
   const std::vector<Index> origins = match_columns(*whole.layout, *layout, old_terms);
+  if (const auto& absorption = whole.layout->absorption) {
+    layout->absorption =
+        std::make_shared<detail::Absorption>(absorption->of_columns(*layout, origins));
+  }
 
   auto part = std::make_shared<detail::Moments>(layout);
   auto level_used = std::exchange(part->tally, whole.tally).level_used;

@@ -1,6 +1,5 @@
 #include <stdexcept>
 
-#include "pack/absorption.hpp"
 #include "reduce/affordable.hpp"
 #include "reduce/reduce.hpp"
 
@@ -20,7 +19,7 @@ Summary Summary::merged_with(const Summary& other) const {
   if (moments_->layout->design != other.moments_->layout->design) {
     throw std::invalid_argument("only summaries of the same design can be merged");
   }
-  refuse_effects(*moments_->layout, "a merge of summaries");
+  require_no_effects(*moments_->layout);
   auto merged = std::make_shared<detail::Moments>(*moments_);
   merged->merge(*other.moments_);
   return Summary(std::move(merged));

@@ -1,161 +1,153 @@
-#include "reduce/dense_gram.hpp"
-#include "robust/meats.hpp"
+#include "robust/cluster_meat.hpp"
+
+#include <numeric>
+
+#include "robust/score_table.hpp"
 
 namespace gramian::detail {
 namespace {
 
-// The clusters' scores may take 32 MB a thread, or 16 bytes a row. More clusters than that are
-// taken in several passes, at most p, so memory is O(n) and time O(n p^2) however many there are.
+// In memory, the clusters' scores may take 32 MB a thread, or 16 bytes a row. More clusters than
+// that are taken in several passes, so memory is O(n) and time O(n p^2) however many there are.
 constexpr Index least_table_length = Index{4} << 20, table_length_per_row = 2;
 
-/// The scores of clusters [first, first + count), and in one more place those of all other rows.
-struct ScoreTables {
-  Index first, count, dense_width, cells;
+// 128 MB of sums for pairs that may never occur is worth a reading of an external source.
+constexpr Index most_external_pairs_length = Index{16} << 20;
 
-  Index dense_length() const { return 2 * (count + 1) * dense_width; }
-  Index cell_length() const { return 2 * (count + 1) * cells; }
-};
+using Pair = ScoresJob::Pair;
 
-struct Scores {
-  Buffer<double> dense;  ///< Laid out as tiles' sums are.
-  Buffer<double> cells;  ///< (high, low) pairs.
-  std::vector<char> used;
-  std::optional<Index> first_uncoded_row;
-};
-
-struct ScoreSummer {
-  const Kernels& kernels;
-  const Layout& layout;
-  std::span<const std::int32_t> codes;
-  ScoreTables tables;
-  Evaluator rows;
-  Buffer<double> row_major = Buffer<double>(row_block_rows * tables.dense_width);
-  Buffer<double> multipliers = Buffer<double>(row_block_rows);
-  Buffer<std::int32_t> places = Buffer<std::int32_t>(row_block_rows);
-  Scores run = {};
-
-  void add(const Block& block) {
-    if (run.used.empty()) {
-      run = {Buffer<double>(tables.dense_length()),
-             Buffer<double>(tables.cell_length()),
-             std::vector<char>(tables.count + 1),
-             {}};
-    }
-    rows.evaluate(block);
-    const double* counted = block.weights_or_keep();
-    for (Index i = 0; i < block.packed.rows; ++i) {
-      multipliers[i] = counted[i] != 0 ? counted[i] * rows.packed_residual(i) : 0;
-    }
-    for (Index i = 0; i < block.rows; ++i) {
-      const Index code = codes[block.first_row + i], place = code - tables.first;
-      const bool kept = block.keep[i] != 0;
-      if (kept && code < 0 && !run.first_uncoded_row) run.first_uncoded_row = block.first_row + i;
-      const Index at = kept && place >= 0 && place < tables.count ? place : tables.count;
-      places[i] = static_cast<std::int32_t>(at);
-      run.used[at] = true;
-    }
-    kernels.scale_rows(block.packed, multipliers.data());
-    kernels.to_row_major(block.first_columns(layout.first_response), row_major.data(),
-                         tables.dense_width);
-    kernels.add_rows_by_cell(run.dense.data(), {places.data(), nullptr, nullptr}, row_major.data(),
-                             tables.dense_width, block.rows);
-    for (std::size_t g = 0; g < layout.groups.size(); ++g) {
-      const CellGroup& group = layout.groups[g];
-      kernels.add_by_cell_pair(run.cells.data() + 2 * (group.first - layout.dense),
-                               {places.data(), block.keep, nullptr}, tables.cells, block.cells[g],
-                               block.column(group.carrier), block.rows);
-    }
-  }
-
-  Scores finish() { return std::exchange(run, {}); }
-};
-
-Scores sum_scores(const MeatPass& pass, const RowModel& model, std::span<const std::int32_t> codes,
-                  const ScoreTables& tables) {
-  const Kernels& kernels = pass.team.kernels();
-  const Index length = tables.dense_length() + tables.cell_length();
-  // A row costs as much as clearing and merging 16 sums, so this keeps that under a quarter.
-  const Grain grain{row_block_rows, std::min(length / 4, std::ssize(codes) / 2),
-                    length * Index{sizeof(double)}};
-  Scores total;
-  pass_over_fitted_rows(
-      pass.team, model.factorization, pass.source, packed_as_fitted(model.factorization), grain,
-      [&] {
-        return ScoreSummer{
-            kernels, *model.factorization.moments->layout, codes, tables, {kernels, model}};
-      },
-      [&](Scores run) {
-        if (total.used.empty()) {
-          total = std::move(run);
-          return;
-        }
-        kernels.add_sums(total.dense.data(), run.dense.data(), tables.dense_length());
-        add_pairs(total.cells, run.cells);
-        for (Index c = 0; c < tables.count; ++c) total.used[c] |= run.used[c];
-        if (!total.first_uncoded_row) total.first_uncoded_row = run.first_uncoded_row;
-      });
-  if (total.first_uncoded_row) {
-    throw DataError("the cluster of row " + std::to_string(*total.first_uncoded_row) +
-                    " is missing, and that row is part of the fit");
-  }
-  return total;
-}
-
-/// Adds the cross-products of the clusters' scores.
-void add_products(Team& team, const Layout& layout, const DenseGram& gram,
-                  const ScoreTables& tables, const Scores& scores, Buffer<double>& total) {
-  const Index lanes = team.kernels().lanes, block_rows = gram.block_rows();
-  const Index task_rows = round_up(std::max<Index>(8 * layout.width, 4096), block_rows);
+SymmetricMatrix products_of(Team& team, const ClusterScores& scores, bool exact) {
+  const Index width = scores.width, count = std::ssize(scores.clusters);
+  const DenseGram gram(team.kernels(), width, exact);
+  const Index block_rows = gram.block_rows();
+  const Index task_rows = round_up(std::max<Index>(8 * width, 4096), block_rows);
   const auto make_worker = [&] {
-    return [&, block = Matrix(layout.width, block_rows),
+    return [&, block = Matrix(width, block_rows),
             scratch = gram.make_scratch(block_rows)](Index task) mutable {
       Buffer<double> sums;
-      const Index end = std::min((task + 1) * task_rows, tables.count);
+      const Index end = std::min((task + 1) * task_rows, count);
       for (Index top = task * task_rows; top < end; top += block_rows) {
         const Index rows = std::min(block_rows, end - top);
-        if (rows < block_rows) std::fill(block[0], block[layout.width], 0);
+        if (rows < block_rows) std::fill(block[0], block[width], 0);
         for (Index i = 0; i < rows; ++i) {
-          const double* dense = scores.dense.data() + 2 * (top + i) * tables.dense_width;
-          const double* cells = scores.cells.data() + 2 * (top + i) * tables.cells;
-          for (Index j = 0; j < layout.first_response; ++j) {
-            block[j][i] = grouped_sum(dense, j, lanes).high;
-          }
-          for (Index j = 0; j < tables.cells; ++j) block[layout.dense + j][i] = cells[2 * j];
+          for (Index j = 0; j < width; ++j) block[j][i] = scores.sums[(top + i) * width + j];
         }
-        gram.add(sums, {block[0], block.stride(), layout.width, round_up(rows, max_lanes)},
-                 scratch);
+        gram.add(sums, {block[0], block.stride(), width, round_up(rows, max_lanes)}, scratch);
       }
       return sums;
     };
   };
-  team.reduce_in_order(ceil_div(tables.count, task_rows), 2, make_worker,
+  SymmetricMatrix cross(width);
+  if (count == 0) return cross;
+  Buffer<double> total;
+  team.reduce_in_order(ceil_div(count, task_rows), 2, make_worker,
                        [&](Buffer<double> sums) { gram.merge(total, std::move(sums)); });
+  gram.unpack(team, total, cross);
+  return cross;
+}
+
+/// Those that occur more than once, sorted. A counting sort makes this O(n).
+std::vector<Pair> repeated_among(std::span<const std::int32_t> firsts,
+                                 std::span<const std::int32_t> seconds) {
+  std::vector<Index> ends(code_count(firsts) + 1);
+  for (const std::int32_t code : firsts) ++ends[code + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<std::int32_t> sorted(seconds.size());
+  for (std::size_t row = 0; row < firsts.size(); ++row) sorted[ends[firsts[row]]++] = seconds[row];
+
+  struct Latest {
+    std::int32_t first = -1, times = 0;
+  };
+  std::vector<Latest> latest(code_count(seconds));
+  std::vector<Pair> repeated;
+  Index at = 0;
+  for (std::int32_t first = 0; first + 1 < std::ssize(ends); ++first) {
+    const Index earlier = std::ssize(repeated);
+    for (; at < ends[first]; ++at) {
+      Latest& own = latest[sorted[at]];
+      own = {first, own.first == first ? std::min(own.times + 1, 3) : 1};
+      if (own.times == 2) repeated.push_back({first, sorted[at]});
+    }
+    std::sort(repeated.begin() + earlier, repeated.end());
+  }
+  return repeated;
+}
+
+/// Deals the codes of some ways out to as few passes as memory allows. Only the first pass does the
+/// job's other work, whose results are returned.
+ClusterJob::Result run_passes(const MeatPass& pass, ClusterJob job, Index room,
+                              std::vector<ScoresJob::Range> left, std::vector<ClusterMeat>& ways) {
+  std::optional<ClusterJob::Result> first;
+  for (auto next = left.begin(); next != left.end();) {
+    job.ranges.clear();
+    for (Index free = room; next != left.end() && free > 0;) {
+      // A way is cut only if no pass could take all of it.
+      if (next->count > free && next->count <= room) break;
+      const Index count = std::min(next->count, free);
+      job.ranges.push_back({next->way, next->first, count});
+      free -= count;
+      *next = {next->way, next->first + count, next->count - count};
+      if (next->count == 0) ++next;
+    }
+    ClusterJob::Result result = run_job(pass.team, pass.source, job);
+    for (std::size_t k = 0; k < job.ranges.size(); ++k)
+      ways[job.ranges[k].way].add(result.meats[k]);
+    if (!first) first = std::move(result);
+    job.sums_unlisted_rows = job.notes_unlisted_pairs = job.finds_nesting = false;
+  }
+  return *std::move(first);
 }
 
 }  // namespace
 
-SymmetricMatrix sum_over_clusters(const MeatPass& pass, std::span<const std::int32_t> codes,
-                                  Index& clusters) {
-  const RowModel model(pass.fit, {.dominant = &pass.dominant});
-  const Layout& layout = *model.factorization.moments->layout;
-  const DenseGram gram(pass.team.kernels(), layout.width, pass.exact);
-  const Index dense_width = round_up(layout.first_response, pass.team.kernels().lanes);
-  const Index cells = layout.width - layout.dense;
-  const Index most_length = std::max(least_table_length, table_length_per_row * std::ssize(codes));
-  const Index per_pass = ceil_div(most_length, 2 * (dense_width + cells));
-  const Index coded = code_count(codes);
+void ClusterMeat::add(const ClusterMeat& other) {
+  cross.add(other.cross);
+  clusters += other.clusters;
+}
 
-  Buffer<double> total;
-  clusters = 0;
-  for (Index first = 0; first < coded; first += per_pass) {
-    const ScoreTables tables{first, std::min(per_pass, coded - first), dense_width, cells};
-    const Scores scores = sum_scores(pass, model, codes, tables);
-    clusters += std::count(scores.used.begin(), scores.used.end() - 1, true);
-    add_products(pass.team, layout, gram, tables, scores, total);
+ClusterJob::Result ClusterJob::finish(Team& team, Sums sums) const {
+  Result result{{}, std::move(sums.unlisted_rows), repeated_among(sums.firsts, sums.seconds), {}};
+  for (const ClusterScores& scores : sums.scores) {
+    result.meats.push_back({products_of(team, scores, exact), std::ssize(scores.clusters)});
   }
-  SymmetricMatrix cross(layout.width);
-  gram.unpack(pass.team, total, cross);
-  return cross;
+  for (const Nesting& nesting : sums.nestings) result.is_nested.push_back(nesting.holds());
+  return result;
+}
+
+ClusterMeats sum_over_clusters(const MeatPass& pass) {
+  const Layout& layout = *pass.fit.factorization().moments->layout;
+  const std::vector<std::int64_t> counts = pass.source.key_counts();
+  const Index ways = std::ssize(counts), rows = pass.fit.rows().read;
+  const Index each = ScoreTable::length_of_each(pass.team.kernels(), layout);
+  const bool is_external = pass.source.is_external();
+  const Index room =
+      is_external ? std::numeric_limits<Index>::max()
+                  : ceil_div(std::max(least_table_length, table_length_per_row * rows), each);
+
+  ClusterJob job{
+      {.fit = pass.fit, .exact = pass.exact, .dominant = pass.dominant, .finds_nesting = true}};
+  std::vector<ScoresJob::Range> ranges;
+  for (int way = 0; way < ways; ++way) ranges.push_back({way, 0, counts[way]});
+  if (ways == 2) {
+    const Index most_pairs = is_external ? std::min(most_external_pairs_length / each, 4 * rows)
+                                         : std::min(room, rows / 2);
+    job.lists_pairs = job.sums_unlisted_rows = job.notes_unlisted_pairs =
+        counts[0] * counts[1] > most_pairs;
+    if (!job.lists_pairs) ranges.push_back({ScoresJob::intersection, 0, counts[0] * counts[1]});
+  }
+  ClusterMeats meats{std::vector<ClusterMeat>(ways == 2 ? 3 : 1), {}};
+  ClusterJob::Result result = run_passes(pass, job, room, std::move(ranges), meats.ways);
+  for (Index at = 0; at < std::ssize(result.is_nested); ++at) {
+    const bool is_new = meats.nested_factors.empty() || meats.nested_factors.back() != at / ways;
+    if (result.is_nested[at] && is_new) meats.nested_factors.push_back(at / ways);
+  }
+  if (const Index repeated = std::ssize(result.repeated_pairs)) {
+    job.listed_pairs = std::move(result.repeated_pairs);
+    job.notes_unlisted_pairs = job.finds_nesting = false;
+    result = run_passes(pass, job, room, {{ScoresJob::intersection, 0, repeated}}, meats.ways);
+  }
+  meats.ways.back().add(result.unlisted_rows);
+  return meats;
 }
 
 }  // namespace gramian::detail

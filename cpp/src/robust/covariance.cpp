@@ -1,9 +1,6 @@
-#include <numeric>
-
 #include "gramian/robust.hpp"
 #include "robust/basis.hpp"
-#include "robust/meats.hpp"
-#include "robust/nesting.hpp"
+#include "robust/cluster_meat.hpp"
 #include "robust/repair.hpp"
 
 namespace gramian {
@@ -17,27 +14,6 @@ constexpr double least_variance_share = 1e-4;
 // A negative variance that its repair leaves under this share of its size has just been set to 0,
 // and would give a p-value of 0.
 constexpr double least_repaired_share = 1e-6;
-
-/// Codes for the pairs that occur, in O(n). Nothing if every row is a pair of its own.
-std::optional<std::vector<std::int32_t>> intersect(std::span<const std::int32_t> a,
-                                                   std::span<const std::int32_t> b) {
-  std::vector<Index> starts(code_count(a) + 1), rows(a.size());
-  for (const std::int32_t code : a) ++starts[std::max(code, 0) + 1];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  for (std::size_t row = 0; row < a.size(); ++row) rows[starts[std::max(a[row], 0)]++] = row;
-
-  std::vector<std::int32_t> codes(a.size(), -1), latest(code_count(b), -1);
-  std::int32_t pairs = 0, first_pair = 0, current = -1;
-  bool repeats = false;
-  for (const Index row : rows) {
-    if (a[row] < 0 || b[row] < 0) continue;
-    if (std::exchange(current, a[row]) != a[row]) first_pair = pairs;
-    std::int32_t& pair = latest[b[row]];
-    repeats |= pair >= first_pair;
-    codes[row] = pair >= first_pair ? pair : pair = pairs++;
-  }
-  return repeats ? std::optional(std::move(codes)) : std::nullopt;
-}
 
 class Sandwich {
  public:
@@ -174,45 +150,27 @@ class Sandwich {
       case Estimator::cluster:
         break;
     }
-    // With fixed effects the factors are fixest's: the fewest clusters stand for every G.
-    if (factorization_.absorption()) {
-      const Index nested =
-          nested_parameters(pass_.team, factorization_, pass_.source, options.clusters);
-      df = n - static_cast<double>(std::ssize(kept_) +
-                                   std::max<Index>(factorization_.absorbed() - nested, 1));
-    }
-    const auto adjustment = [&](Index clusters) {
-      const auto count = static_cast<double>(
-          factorization_.absorption() ? result_.degrees_of_freedom + 1 : clusters);
-      return count / (count - 1) * (n - 1) / df;
-    };
-    const auto sum_clusters = [&](std::span<const std::int32_t> codes) {
-      Index count = 0;
-      SymmetricMatrix sums = sum_over_clusters(pass_, codes, count);
-      if (count < 2)
+    const ClusterMeats meats = sum_over_clusters(pass_);
+    for (const ClusterMeat& way :
+         std::span(meats.ways).first(std::min<std::size_t>(meats.ways.size(), 2))) {
+      if (way.clusters < 2)
         throw DataError("clustered errors need at least two clusters, and there is one");
-      return std::pair(std::move(sums), count);
-    };
-    const auto subtract_clusters = [&](std::span<const std::int32_t> codes) {
-      const auto [sums, count] = sum_clusters(codes);
-      add(sums, -adjustment(count));
-    };
-    std::vector<std::pair<SymmetricMatrix, Index>> ways;
-    for (const auto& codes : options.clusters) {
-      result_.cluster_counts.push_back(ways.emplace_back(sum_clusters(codes)).second);
+      result_.cluster_counts.push_back(way.clusters);
     }
-    result_.degrees_of_freedom =
-        *std::min_element(result_.cluster_counts.begin(), result_.cluster_counts.end()) - 1;
-    for (const auto& [sums, count] : ways) add(sums, adjustment(count));
-    if (options.clusters.size() == 1) return;
-    if (const auto both = intersect(options.clusters[0], options.clusters[1])) {
-      subtract_clusters(*both);
-    } else if (factorization_.moments->layout->design.frequencies) {
-      std::vector<std::int32_t> own(options.clusters[0].size());
-      std::iota(own.begin(), own.end(), 0);
-      subtract_clusters(own);
-    } else {
-      add_rows(RowWeight::squared_score, -adjustment(pass_.fit.statistics().observations));
+    const Index fewest = std::ranges::min(result_.cluster_counts);
+    result_.degrees_of_freedom = fewest - 1;
+    // With fixed effects the factors are fixest's. The fewest clusters stand for every G, and the
+    // effects that are nested in the clusters count as one parameter.
+    const Absorption* absorption = factorization_.absorption();
+    if (absorption && !meats.nested_factors.empty()) {
+      const Index counted =
+          factorization_.absorbed() - absorption->rank_of(meats.nested_factors) + 1;
+      df = n - static_cast<double>(std::ssize(kept_) + std::max<Index>(counted, 1));
+    }
+    for (std::size_t way = 0; way < meats.ways.size(); ++way) {
+      const auto count = static_cast<double>(absorption ? fewest : meats.ways[way].clusters);
+      const double sign = way == ScoresJob::intersection ? -1 : 1;
+      add(meats.ways[way].cross, sign * count / (count - 1) * (n - 1) / df);
     }
   }
 
@@ -259,9 +217,11 @@ void require_codes(const Fit& fit, std::span<const std::int32_t> codes) {
   }
 }
 
-void validate(const Fit& fit, const RobustOptions& options) {
+void validate(const Fit& fit, const Source& source, const RobustOptions& options) {
   if (options.estimator == Estimator::cluster) {
-    if (options.clusters.empty() || options.clusters.size() > 2) {
+    const std::size_t ways =
+        options.clusters.empty() ? source.key_counts().size() : options.clusters.size();
+    if (ways == 0 || ways > 2) {
       throw std::invalid_argument("clusters may be one-way or two-way");
     }
     for (const auto& codes : options.clusters) require_codes(fit, codes);
@@ -285,21 +245,6 @@ void validate(const Fit& fit, const RobustOptions& options) {
   }
 }
 
-/// Finds and refines them with a pass of its own. Says whether there are any.
-bool find_dominant_rows(const MeatPass& pass) {
-  const Factorization& factorization = pass.fit.factorization();
-  const bool has_leverage =
-      !factorization.absorption() || !factorization.absorption()->variances.empty();
-  if (pass.dominant.are_refined() || !has_leverage) return false;
-  const RowModel model(pass.fit, {.leverage = true, .dominant = &pass.dominant});
-  write_fitted_rows(pass.team, factorization, pass.source, packed_as_fitted(factorization), [&] {
-    return [rows = Evaluator(pass.team.kernels(), model)](const Block& block) mutable {
-      rows.evaluate(block);
-    };
-  });
-  return pass.dominant.refine(pass.team, pass.fit, pass.source);
-}
-
 RobustCovariance accurate_sandwich(MeatPass pass, const RobustOptions& options) {
   std::optional<Sandwich> sandwich(std::in_place, pass, options);
   const bool has_new_residuals = sandwich->has_tiny_variance() && find_dominant_rows(pass);
@@ -315,12 +260,15 @@ RobustCovariance accurate_sandwich(MeatPass pass, const RobustOptions& options) 
 
 RobustCovariance robust_covariance(const Fit& fit, const Source& fitted_rows,
                                    const RobustOptions& options, const Execution& execution) {
-  detail::validate(fit, options);
+  detail::validate(fit, fitted_rows, options);
   detail::Team team(execution);
   detail::DominantRows dominant;
   const bool exact = fit.solver().method != Method::cholesky;
+  const bool holds_codes = options.estimator == Estimator::cluster && !options.clusters.empty();
+  std::optional<KeyedSource> keyed;
+  const Source& source = holds_codes ? keyed.emplace(fitted_rows, options.clusters) : fitted_rows;
   RobustCovariance result =
-      detail::accurate_sandwich({team, fit, fitted_rows, exact, dominant}, options);
+      detail::accurate_sandwich({team, fit, source, exact, dominant}, options);
   if (options.with_matrix) result.matrix = matrix_of(result);
   return result;
 }

@@ -1,6 +1,6 @@
 #include "gramian/robust.hpp"
 #include "robust/basis.hpp"
-#include "robust/meats.hpp"
+#include "robust/effect_traces.hpp"
 
 namespace gramian {
 
@@ -10,7 +10,6 @@ DurbinWatsonMoments durbin_watson_moments(const Fit& fit, const Source& fitted_r
                                           const Execution& execution) {
   using namespace detail;
   Team team(execution);
-  refuse_effects(*fit.factorization().moments->layout, "the Durbin-Watson distribution");
   DominantRows none;
   const MeatPass pass{team, fit, fitted_rows, fit.factorization().moments->has_exact_columns(),
                       none};
@@ -21,7 +20,9 @@ DurbinWatsonMoments durbin_watson_moments(const Fit& fit, const Source& fitted_r
       basis.from_summary(sum_over_filtered_rows(pass, {Filter::difference_of_rows, 2}));
   const auto n = static_cast<double>(fit.statistics().observations);
   const auto df = static_cast<double>(fit.statistics().residual_df);
-  double sum = 2 * (n - 1), squares = 2 * (3 * n - 4);
+  const Traces effects = fit.factorization().absorption() ? traces_of_effects(pass) : Traces();
+  double sum = 2 * (n - 1) - effects.first;
+  double squares = 2 * (3 * n - 4) - 2 * effects.second + effects.squared;
   for (Index i = 0; i < fit.statistics().rank; ++i) {
     sum -= first.high[i][i];
     squares -= 2 * second.high[i][i];

@@ -13,12 +13,6 @@ namespace {
 // A few seconds' work.
 constexpr Index most_repeated_rows = 200'000'000;
 
-/// Consecutive rows, by columns.
-struct Stretch {
-  Matrix columns;
-  Index rows = 0;
-};
-
 /// Takes rows in order, and sums the products of every output whose inputs it has all had.
 class FilterStream {
  public:
@@ -68,8 +62,10 @@ class FilterStream {
     pending_.rows = filter_.reach;
   }
 
-  /// Goes on from the end of rows whose own outputs were summed elsewhere.
-  void jump_to(const Stretch& tail) {
+  /// Takes the two ends of rows whose own outputs were summed elsewhere.
+  void join(const Stretch& head, const Stretch& tail) {
+    push(head);
+    if (tail.rows < filter_.reach) return;
     flush();
     pending_.rows = 0;
     push(tail);
@@ -176,21 +172,20 @@ void require_few_copies(const Fit& fit) {
       std::to_string(most_repeated_rows));
 }
 
-SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter) {
+std::vector<FilterJob::Shard> FilterJob::sum(Team& team, const Source& source) const {
   const bool of_scores = filter.kind == Filter::moving_sum_of_scores;
-  const RowModel model(pass.fit, {.values = of_scores, .dominant = &pass.dominant});
+  DominantRows own = dominant;
+  const RowModel model(team, *fit, {.values = of_scores, .dominant = &own});
   const Layout& layout = *model.factorization.moments->layout;
-  if (layout.design.frequencies) require_few_copies(pass.fit);
-  const Kernels& kernels = pass.team.kernels();
-  const DenseGram gram(kernels, layout.width, pass.exact);
+  const Kernels& kernels = team.kernels();
+  const DenseGram gram(kernels, layout.width, exact);
   const Grain grain{row_block_rows, 8 * std::max(layout.width, filter.reach),
                     (gram.length() + 2 * filter.reach * layout.width) * Index{sizeof(double)}};
 
   Buffer<double> total;
   FilterStream seams(gram, filter, layout.width);
-  Stretch last;
   pass_over_fitted_rows(
-      pass.team, model.factorization, pass.source, packed_as_fitted(model.factorization), grain,
+      team, model.factorization, source, packed_as_fitted(model.factorization), grain,
       [&] {
         return RunFilter{model.factorization.moments->scaling.weight_scale,
                          of_scores,
@@ -200,17 +195,45 @@ SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter) {
       },
       [&](FilterStream::Result run) {
         gram.merge(total, std::move(run.sums));
-        if (run.head.rows == 0) return;
-        if (last.rows == 0) seams.pad(run.head, 0);
-        seams.push(run.head);
-        if (run.tail.rows == filter.reach) seams.jump_to(run.tail);
-        last = std::move(run.tail);
+        if (run.head.rows > 0) seams.join(run.head, run.tail);
       });
-  if (last.rows > 0) seams.pad(last, last.rows - 1);
-  gram.merge(total, seams.finish().sums);
-  SymmetricMatrix cross(layout.width);
-  gram.unpack(pass.team, total, cross);
+  FilterStream::Result ends = seams.finish();
+  gram.merge(total, std::move(ends.sums));
+  std::vector<Shard> shards;
+  shards.push_back({SymmetricMatrix(layout.width), std::move(ends.head), std::move(ends.tail)});
+  if (!total.empty()) gram.unpack(team, total, shards[0].cross);
+  return shards;
+}
+
+void FilterJob::merge(std::vector<Shard>& shards, std::vector<Shard> later) const {
+  for (Shard& shard : later) {
+    shards[0].cross.add(std::exchange(shard.cross, SymmetricMatrix()));
+    shards.push_back(std::move(shard));
+  }
+}
+
+SymmetricMatrix FilterJob::finish(Team& team, std::vector<Shard> shards) const {
+  const Index width = fit->factorization().moments->layout->width;
+  const DenseGram gram(team.kernels(), width, exact);
+  FilterStream seams(gram, filter, width);
+  const Stretch* last = nullptr;
+  for (const Shard& shard : shards) {
+    if (shard.head.rows == 0) continue;
+    if (!last) seams.pad(shard.head, 0);
+    seams.join(shard.head, shard.tail);
+    last = &shard.tail;
+  }
+  if (last) seams.pad(*last, last->rows - 1);
+  SymmetricMatrix cross(width);
+  if (const Buffer<double> sums = seams.finish().sums; !sums.empty())
+    gram.unpack(team, sums, cross);
+  cross.add(shards[0].cross);
   return cross;
+}
+
+SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter) {
+  if (pass.fit.factorization().moments->layout->design.frequencies) require_few_copies(pass.fit);
+  return run_job(pass.team, pass.source, FilterJob{pass.fit, pass.exact, filter, pass.dominant});
 }
 
 }  // namespace gramian::detail

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "reduce/gram.hpp"
 #include "robust/timeline.hpp"
 #include "rows/evaluator.hpp"
 #include "rows/meat.hpp"
@@ -20,12 +21,35 @@ struct MeatPass {
 /// What each row's x x' is multiplied by.
 enum class RowWeight { squared_score, over_remainder, over_squared_remainder, unit_leverage };
 
+/// Adds the products of a block's rows, each times its own weight. Both are overwritten.
+void add_weighted(const GramPlan& plan, GramReducer& reducer, GramSums& sums, const Block& block,
+                  double* weights);
+
 /// Also counts the rows whose leverage is 1, if `weight` looks at leverage.
 SymmetricMatrix sum_over_rows(const MeatPass& pass, RowWeight weight, Index& unit_leverage_rows);
 
-/// Also counts the clusters that have a fitted row.
-SymmetricMatrix sum_over_clusters(const MeatPass& pass, std::span<const std::int32_t> codes,
-                                  Index& clusters);
+struct RowMeatJob {
+  static constexpr std::string_view name = "row meat";
+  std::optional<Fit> fit;
+  bool exact;
+  RowWeight weight;
+  DominantRows dominant;
+
+  struct Sums {
+    SymmetricMatrix cross;
+    Index unit_leverage_rows = 0;
+    std::vector<DominantRow> noted;
+
+    auto fields() { return std::tie(cross, unit_leverage_rows, noted); }
+  };
+
+  auto fields() { return std::tie(fit, exact, weight, dominant); }
+  Sums sum(Team& team, const Source& source) const;
+  void merge(Sums& total, Sums later) const;
+};
+
+/// Finds and refines them with a pass of its own. Says whether any residual has changed.
+bool find_dominant_rows(const MeatPass& pass);
 
 /// Applied down the fitted rows, closed up.
 struct Filter {
@@ -35,6 +59,36 @@ struct Filter {
 
 /// The cross-products of a filter's outputs. Beyond both ends, scores are zero and rows repeat.
 SymmetricMatrix sum_over_filtered_rows(const MeatPass& pass, Filter filter);
+
+/// Consecutive rows, by columns.
+struct Stretch {
+  Matrix columns;
+  Index rows = 0;
+
+  auto fields() { return std::tie(columns, rows); }
+};
+
+struct FilterJob {
+  static constexpr std::string_view name = "filter";
+  static constexpr bool in_order = true;
+  std::optional<Fit> fit;
+  bool exact;
+  Filter filter;
+  DominantRows dominant;
+
+  /// Of the outputs that lie within one shard, and the rows that those beside it need.
+  struct Shard {
+    SymmetricMatrix cross;
+    Stretch head, tail;
+
+    auto fields() { return std::tie(cross, head, tail); }
+  };
+
+  auto fields() { return std::tie(fit, exact, filter, dominant); }
+  std::vector<Shard> sum(Team& team, const Source& source) const;
+  void merge(std::vector<Shard>& shards, std::vector<Shard> later) const;
+  SymmetricMatrix finish(Team& team, std::vector<Shard> shards) const;
+};
 
 /// The integral of S S' over time, where S sums a unit's scores in a window of this length.
 SymmetricMatrix sum_over_windows(const MeatPass& pass, const Timeline& line, double length);

@@ -39,14 +39,7 @@ struct RowSummer {
       for (Index i = 0; i < padded; ++i) unit_rows += rows.remainder(i) == 0;
       run.unit_leverage_rows += static_cast<Index>(unit_rows);
     }
-    if (!plan.dense.exact()) {
-      plan.kernels.square_root(out, out, padded);
-      plan.kernels.scale_rows(block.packed, out);
-    }
-    Block weighted = block;
-    weighted.weights = out;
-    weighted.next = {};
-    reducer.add(run.sums, weighted);
+    add_weighted(plan, reducer, run.sums, block, out);
   }
 
   RowSums finish() { return std::exchange(run, {}); }
@@ -54,36 +47,78 @@ struct RowSummer {
 
 }  // namespace
 
-SymmetricMatrix sum_over_rows(const MeatPass& pass, RowWeight weight, Index& unit_leverage_rows) {
-  const RowModel model(
-      pass.fit, {.leverage = weight != RowWeight::squared_score, .dominant = &pass.dominant});
+void add_weighted(const GramPlan& plan, GramReducer& reducer, GramSums& sums, const Block& block,
+                  double* weights) {
+  if (!plan.dense.exact()) {
+    plan.kernels.square_root(weights, weights, block.packed.rows);
+    plan.kernels.scale_rows(block.packed, weights);
+  }
+  Block weighted = block;
+  weighted.weights = weights;
+  weighted.next = {};
+  reducer.add(sums, weighted);
+}
+
+RowMeatJob::Sums RowMeatJob::sum(Team& team, const Source& source) const {
+  DominantRows own = dominant;
+  const RowModel model(team, *fit,
+                       {.leverage = weight != RowWeight::squared_score, .dominant = &own});
   const Moments& moments = *model.factorization.moments;
-  const GramPlan plan(pass.team.kernels(), *moments.layout, pass.exact);
+  const GramPlan plan(team.kernels(), *moments.layout, exact);
   Grain grain = plan.grain(moments.tally.rows.read);
   grain.block_rows = row_block_rows;
 
   GramSums total;
-  const auto sum = [&] {
-    total = {};
-    unit_leverage_rows = 0;
-    pass_over_fitted_rows(
-        pass.team, model.factorization, pass.source, packed_as_fitted(model.factorization), grain,
-        [&] {
-          return RowSummer{plan, weight, moments.scaling.weight_scale, {plan.kernels, model}};
-        },
-        [&](RowSums run) {
-          plan.merge(total, std::move(run.sums));
-          unit_leverage_rows += run.unit_leverage_rows;
-        });
-  };
-  if (model.leverage) {
-    with_dominant_rows(pass.team, pass.fit, pass.source, pass.dominant, sum);
-  } else {
+  Sums sums{SymmetricMatrix(moments.layout->width), 0, {}};
+  pass_over_fitted_rows(
+      team, model.factorization, source, packed_as_fitted(model.factorization), grain,
+      [&] { return RowSummer{plan, weight, moments.scaling.weight_scale, {plan.kernels, model}}; },
+      [&](RowSums run) {
+        plan.merge(total, std::move(run.sums));
+        sums.unit_leverage_rows += run.unit_leverage_rows;
+      });
+  plan.unpack(team, total, sums.cross);
+  if (!own.are_refined()) sums.noted.assign(own.all().begin(), own.all().end());
+  return sums;
+}
+
+void RowMeatJob::merge(Sums& total, Sums later) const {
+  total.cross.add(later.cross);
+  total.unit_leverage_rows += later.unit_leverage_rows;
+  std::ranges::move(later.noted, std::back_inserter(total.noted));
+}
+
+namespace {
+
+RowMeatJob::Sums sum_and_note(const MeatPass& pass, RowWeight weight) {
+  const Absorption* absorption = pass.fit.factorization().absorption();
+  // Shards cannot make the inverse for themselves.
+  if (absorption && weight != RowWeight::squared_score) EffectInverse::of(pass.team, *absorption);
+  auto sums =
+      run_job(pass.team, pass.source, RowMeatJob{pass.fit, pass.exact, weight, pass.dominant});
+  for (DominantRow& row : sums.noted) pass.dominant.note(std::move(row));
+  return sums;
+}
+
+}  // namespace
+
+SymmetricMatrix sum_over_rows(const MeatPass& pass, RowWeight weight, Index& unit_leverage_rows) {
+  RowMeatJob::Sums sums;
+  const auto sum = [&] { sums = sum_and_note(pass, weight); };
+  if (weight == RowWeight::squared_score) {
     sum();
+  } else {
+    with_dominant_rows(pass.team, pass.fit, pass.source, pass.dominant, sum);
   }
-  SymmetricMatrix cross(moments.layout->width);
-  plan.unpack(pass.team, total, cross);
-  return cross;
+  unit_leverage_rows = sums.unit_leverage_rows;
+  return std::move(sums.cross);
+}
+
+bool find_dominant_rows(const MeatPass& pass) {
+  const Absorption* absorption = pass.fit.factorization().absorption();
+  if (pass.dominant.are_refined() || (absorption && !absorption->has_leverage())) return false;
+  sum_and_note(pass, RowWeight::unit_leverage);
+  return pass.dominant.refine(pass.team, pass.fit, pass.source);
 }
 
 }  // namespace gramian::detail

@@ -100,6 +100,9 @@ class SlidingWindow {
   Buffer<double> scratch_, sums_;
 };
 
+// More memory is worth it where each pass reads a file again.
+constexpr Index external_tables = 16;
+
 /// Writes the scores of the positions from `first` on, a row for each, as far as there is room.
 void gather_scores(const MeatPass& pass, const RowModel& model, const Timeline& line, Index first,
                    std::span<double> table) {
@@ -133,12 +136,14 @@ void gather_scores(const MeatPass& pass, const RowModel& model, const Timeline& 
 }  // namespace
 
 SymmetricMatrix sum_over_windows(const MeatPass& pass, const Timeline& line, double length) {
-  const RowModel model(pass.fit, {.dominant = &pass.dominant});
+  const RowModel model(pass.team, pass.fit, {.dominant = &pass.dominant});
   const Index width = model.factorization.moments->layout->width, count = std::ssize(line.times);
   if (!line.copies.empty()) require_few_copies(pass.fit);
   const DenseGram gram(pass.team.kernels(), width, pass.exact);
   SlidingWindow window(gram, width, length);
-  const Index room = std::max(least_table_length, table_length_per_row * count);
+  const Index room =
+      std::max(least_table_length * (pass.source.is_external() ? external_tables : 1),
+               table_length_per_row * count);
   const Index per_pass = ceil_div(count, ceil_div(count * width, room));
   Unfilled<double> table(per_pass * width);
   auto unit_end = line.unit_ends.begin();

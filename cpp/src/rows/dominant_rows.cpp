@@ -1,5 +1,8 @@
 #include "rows/dominant_rows.hpp"
 
+#include <bit>
+
+#include "numeric/hash.hpp"
 #include "rows/evaluator.hpp"
 
 namespace gramian::detail {
@@ -8,7 +11,7 @@ namespace {
 /// The regression of one row's indicator on the model.
 struct Indicator {
   LinearMap fitted;
-  double level_effect;
+  std::optional<EffectInverse::Pull> effects;
   double least_norm;  ///< Of residuals that are more than rounding and the solve's error.
 };
 
@@ -39,20 +42,14 @@ Indicator regress_indicator(const Factorization& factorization, const DominantRo
   for (const Index k : kept) {
     least_norm += std::abs(coefficients[place_of(k)].high) * factorization.facts[k].rounding;
   }
-  const Absorption* absorption = factorization.absorption();
-  return {{factorization, coefficients},
-          absorption ? row.weight * absorption->variances[row.level] : 0,
-          least_norm};
+  return {{factorization, coefficients}, {}, least_norm};
 }
 
-/// Weighted sums of r^2, r e and (e - r d)^2, where d is the row's residual when it is left out.
-struct Sums {
-  DoubleDouble squares, products, deleted;
-};
+using Sums = IndicatorJob::Sums;
 
 struct IndicatorSummer {
   const Kernels& kernels;
-  std::span<const DominantRow* const> rows;
+  std::span<const DominantRow> rows;
   std::span<const Indicator> indicators;
   Evaluator own;
   Matrix work{2, row_block_rows};
@@ -60,13 +57,15 @@ struct IndicatorSummer {
 
   void add(const Block& block) {
     own.evaluate(block);
+    std::uint64_t hashes[row_block_rows];
+    for (Index i = 0; i < block.rows; ++i) hashes[i] = content_hash(block, i);
     const double* weights = block.weights_or_keep();
     for (std::size_t k = 0; k < rows.size(); ++k) {
-      const DominantRow& row = *rows[k];
+      const DominantRow& row = rows[k];
       double *high = work[0], *low = work[1];
       indicators[k].fitted.apply(kernels, block, high, low);
-      for (Index i = 0; !block.levels.empty() && i < block.rows; ++i) {
-        if (block.levels[0][i] == row.level) low[i] += indicators[k].level_effect;
+      for (Index i = 0; indicators[k].effects && i < block.rows; ++i) {
+        if (block.keep[i] != 0) low[i] += row.weight * indicators[k].effects->at(block, i);
       }
       const double left_out = row.remainder > 0 ? row.residual / row.remainder : 0;
       double squares = 0, products = 0, deleted = 0;
@@ -74,7 +73,7 @@ struct IndicatorSummer {
         if (block.keep[i] == 0) continue;
         const double e = own.packed_residual(i), r = -high[i] - low[i];
         double weight = weights[i];
-        if (block.first_row + i == row.row) {
+        if (hashes[i] == row.hash) {
           const double at_row = (1 - high[i]) - low[i];
           squares += row.weight * at_row * at_row;
           products += row.weight * at_row * e;
@@ -91,68 +90,98 @@ struct IndicatorSummer {
   std::vector<Sums> finish() { return std::exchange(run, std::vector<Sums>(rows.size())); }
 };
 
-/// Calls take(row, its indicator, its sums) for each of these rows, after one pass.
+/// Calls take(row, its sums) for each of these rows, after one pass.
 template <class Take>
 void sum_indicators(Team& team, const Fit& fit, const Source& source,
                     std::span<DominantRow* const> rows, Take take) {
   if (rows.empty()) return;
-  const RowModel model(fit, {});
-  const double solve_error = projection_error(model.factorization);
-  std::vector<Indicator> indicators;
-  for (const DominantRow* row : rows) {
-    team.checkpoint();
-    indicators.push_back(regress_indicator(model.factorization, *row, solve_error));
-  }
-  std::vector<Sums> total(rows.size());
-  pass_over_fitted_rows(
-      team, model.factorization, source, packed_as_fitted(model.factorization), {row_block_rows},
-      [&] { return IndicatorSummer{team.kernels(), rows, indicators, {team.kernels(), model}}; },
-      [&](const std::vector<Sums>& run) {
-        for (std::size_t k = 0; k < run.size(); ++k) {
-          total[k].squares += run[k].squares;
-          total[k].products += run[k].products;
-          total[k].deleted += run[k].deleted;
-        }
-      });
-  for (std::size_t k = 0; k < rows.size(); ++k) take(*rows[k], indicators[k], total[k]);
+  IndicatorJob job{fit, {}};
+  for (const DominantRow* row : rows) job.rows.push_back(*row);
+  const std::vector<Sums> sums = run_job(team, source, job);
+  for (std::size_t k = 0; k < rows.size(); ++k) take(*rows[k], sums[k]);
 }
 
 }  // namespace
+
+std::uint64_t content_hash(const Block& block, Index row) {
+  std::uint64_t hash = 0;
+  // Adding zero makes -0 into 0.
+  const auto add = [&](double value) {
+    hash = mixed(hash ^ std::bit_cast<std::uint64_t>(value + 0.0));
+  };
+  for (Index j = 0; j < block.packed.count; ++j) add(block.column(j)[row]);
+  for (const std::int32_t* cells : block.cells) add(cells[row]);
+  for (const std::int32_t* levels : block.levels) add(levels[row]);
+  add(block.weights_or_keep()[row]);
+  return hash;
+}
+
+std::vector<Sums> IndicatorJob::sum(Team& team, const Source& source) const {
+  const RowModel model(team, *fit, {});
+  const Factorization& factorization = model.factorization;
+  const Absorption* absorption = factorization.absorption();
+  const auto inverse = absorption ? EffectInverse::of(team, *absorption) : nullptr;
+  const double solve_error = projection_error(factorization);
+  std::vector<Indicator> indicators;
+  for (const DominantRow& row : rows) {
+    team.checkpoint();
+    indicators.push_back(regress_indicator(factorization, row, solve_error));
+    if (inverse) indicators.back().effects.emplace(*inverse, row.levels);
+  }
+  std::vector<Sums> total(rows.size());
+  pass_over_fitted_rows(
+      team, factorization, source, packed_as_fitted(factorization), {row_block_rows},
+      [&] { return IndicatorSummer{team.kernels(), rows, indicators, {team.kernels(), model}}; },
+      [&](const std::vector<Sums>& run) { merge(total, run); });
+  return total;
+}
+
+void IndicatorJob::merge(std::vector<Sums>& total, const std::vector<Sums>& later) const {
+  for (std::size_t k = 0; k < later.size(); ++k) {
+    total[k].squares += later[k].squares;
+    total[k].products += later[k].products;
+    total[k].deleted += later[k].deleted;
+  }
+}
 
 void DominantRows::note(DominantRow row) {
   const std::lock_guard lock(mutex_);
   rows_.push_back(std::move(row));
 }
 
-std::span<const DominantRow> DominantRows::in(const Block& block) const {
-  const auto from = [&](Index row) {
-    return std::ranges::lower_bound(rows_, row, {}, &DominantRow::row);
-  };
-  return {from(block.first_row), from(block.first_row + block.rows)};
+std::vector<DominantRows::Found> DominantRows::in(const Block& block) const {
+  std::vector<Found> found;
+  for (Index i = 0; !rows_.empty() && i < block.rows; ++i) {
+    if (block.keep[i] == 0) continue;
+    const std::uint64_t hash = content_hash(block, i);
+    const auto row = std::ranges::lower_bound(rows_, hash, {}, &DominantRow::hash);
+    if (row != rows_.end() && row->hash == hash) found.push_back({i, &*row});
+  }
+  return found;
 }
 
 bool DominantRows::refine(Team& team, const Fit& fit, const Source& fitted_rows) {
   are_refined_ = true;
-  std::ranges::sort(rows_, {}, &DominantRow::row);
+  std::ranges::sort(rows_, {}, &DominantRow::hash);
   std::vector<DominantRow*> chosen;
   for (DominantRow& row : rows_) chosen.push_back(&row);
   bool has_changed = false;
-  sum_indicators(team, fit, fitted_rows, chosen,
-                 [&](DominantRow& row, const Indicator& indicator, const Sums& sums) {
-                   const bool is_alone = std::sqrt(sums.squares.high) <= indicator.least_norm;
-                   has_changed |= !is_alone || row.remainder != 0;
-                   row.remainder = is_alone ? 0 : sums.squares.high / row.weight;
-                   row.residual = is_alone ? 0 : sums.products.high / row.weight;
-                 });
+  const Factorization& factorization = fit.factorization();
+  const double solve_error = projection_error(factorization);
+  sum_indicators(team, fit, fitted_rows, chosen, [&](DominantRow& row, const Sums& sums) {
+    const Indicator indicator = regress_indicator(factorization, row, solve_error);
+    const bool is_alone = std::sqrt(sums.squares.high) <= indicator.least_norm;
+    has_changed |= !is_alone || row.remainder != 0;
+    row.remainder = is_alone ? 0 : sums.squares.high / row.weight;
+    row.residual = is_alone ? 0 : sums.products.high / row.weight;
+  });
 
   const double rss = Solution(fit.factorization(), fit.response()).rss;
   std::erase_if(chosen, [&](DominantRow* row) {
     return row->weight * row->residual * row->residual <= rss / 2 * row->remainder;
   });
   sum_indicators(team, fit, fitted_rows, chosen,
-                 [](DominantRow& row, const Indicator&, const Sums& sums) {
-                   row.rss_without = sums.deleted.high;
-                 });
+                 [](DominantRow& row, const Sums& sums) { row.rss_without = sums.deleted.high; });
   return has_changed;
 }
 

@@ -6,10 +6,10 @@ namespace detail {
 namespace {
 
 /// Only the first is asked whether rows are estimable, which is the same for them all.
-std::vector<RowModel> models_of(const Fit& fit, bool estimability) {
+std::vector<RowModel> models_of(Team& team, const Fit& fit, bool estimability) {
   std::vector<RowModel> models;
   for (int response = 0; response < fit.responses(); ++response) {
-    models.emplace_back(fit.factorization(), response,
+    models.emplace_back(team, fit.factorization(), response,
                         RowModel::Needs{.estimability = estimability && response == 0});
   }
   return models;
@@ -50,7 +50,7 @@ void rows_of_each(const Fit& fit, const Source& fitted_rows, std::span<double> f
                   std::span<double> residuals, const Execution& execution) {
   using namespace detail;
   Team team(execution);
-  const std::vector<RowModel> models = models_of(fit, false);
+  const std::vector<RowModel> models = models_of(team, fit, /*estimability=*/false);
   write_fitted_rows(
       team, fit.factorization(), fitted_rows, packed_as_fitted(fit.factorization()), [&] {
         return [&, rows = Evaluator(team.kernels(), models[0])](const Block& block) mutable {
@@ -69,7 +69,7 @@ std::int64_t predict_each(const Fit& fit, const Source& new_rows, std::span<doub
                           const Execution& execution) {
   using namespace detail;
   Team team(execution);
-  const std::vector<RowModel> models = models_of(fit, true);
+  const std::vector<RowModel> models = models_of(team, fit, /*estimability=*/true);
   Index unpredictable = 0;
   pass_over(
       team, new_rows, packed_as_fitted(fit.factorization(), Reading::predictors), {row_block_rows},

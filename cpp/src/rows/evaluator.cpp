@@ -4,16 +4,13 @@
 
 namespace gramian::detail {
 
-RowModel::RowModel(const Factorization& solved, int response, Needs needs)
+RowModel::RowModel(Team& team, const Factorization& solved, int response, Needs needs)
     : factorization(solved),
       solution(factorization, response),
       unit(std::ldexp(1, solution.exponent)),
       dominant(needs.dominant) {
-  if (needs.leverage && factorization.absorption() &&
-      factorization.absorption()->variances.empty()) {
-    refuse_effects(*factorization.moments->layout,
-                   "the leverage of several factors, on which HC2 and HC3 also rest,");
-  }
+  const Absorption* absorption = factorization.absorption();
+  if (absorption && needs.leverage) effects = EffectInverse::of(team, *absorption);
   const bool has_relations = needs.estimability && !factorization.triangle.aliases.empty();
   if (needs.values) values.emplace(factorization, solution.coefficients);
   if (needs.leverage || has_relations) leverage.emplace(SquaredNorm::of_leverage(factorization));
@@ -30,20 +27,33 @@ Index Evaluator::count_unpredictable(const Block& block) const {
   return count;
 }
 
+void Evaluator::restore_roundings(const Block& block) {
+  const Factorization& factorization = model_->factorization;
+  const auto add = [&](Index column, double multiple) {
+    kernels_.multiply_add(work_[low], block.roundings + column * block.packed.stride, multiple,
+                          work_[low], 0, block.packed.rows);
+  };
+  for (const Index k : factorization.triangle.kept) {
+    for (const auto [column, sign] : factorization.map[k]) {
+      add(column, sign * model_->solution.coefficients[place_of(k)].high);
+    }
+  }
+  add(factorization.map.lead(model_->solution.column), -1);
+}
+
 void Evaluator::find_leverages(const Block& block) {
   const RowModel& model = *model_;
   model.leverage->apply(kernels_, block, work_[variance], model.values ? Lookahead{} : block.next);
-  if (const Absorption* absorption = model.factorization.absorption()) {
-    for (Index row = 0; !absorption->variances.empty() && row < block.rows; ++row) {
-      work_[variance][row] += absorption->variances[block.levels[0][row]];
-    }
+  for (Index row = 0; model.effects && row < block.rows; ++row) {
+    work_[variance][row] += work_[of_effects][row] = model.effects->variance(block, row);
   }
+  const double most = 1 - std::max(promised_error, model.effects ? model.effects->error() : 0);
   const double scale = model.factorization.moments->scaling.weight_scale;
   const double *weights = block.precision_weights_or_keep(), *variances = work_[variance];
   double* __restrict leverages = work_[hat], * __restrict remainders = work_[rest];
   for (Index row = 0; row < block.packed.rows; ++row) {
     const double value = weights[row] * scale * variances[row];
-    leverages[row] = value > 1 - promised_error ? 1 : value;
+    leverages[row] = value > most ? 1 : value;
     remainders[row] = 1 - leverages[row];
   }
 }
@@ -84,13 +94,12 @@ void Evaluator::note_dominant_rows(const Block& block) {
   for (Index i = 0; i < block.rows; ++i) {
     if (block.keep[i] == 0) continue;
     const double weight = weights[i] * scale;
-    const std::int32_t level = block.levels.empty() ? 0 : block.levels[0][i];
     // Weights can make a row dominate each of a million levels, but only O(p) dominate the columns.
-    const bool owes_it_to_its_level =
-        factorization.absorption() && weight * factorization.absorption()->variances[level] > 0.75;
+    const bool owes_it_to_its_level = weight * work_[of_effects][i] > 0.75;
     if (remainder(i) < least_remainder ? owes_it_to_its_level : !holds_rss(i)) continue;
     if (remainder(i) == 0 && is_alone_in_a_cell(block, i, weight)) continue;
-    DominantRow row{block.first_row + i, weight, level, {}, remainder(i), packed_residual(i)};
+    DominantRow row{content_hash(block, i), weight, {}, {}, remainder(i), packed_residual(i)};
+    for (const std::int32_t* levels : block.levels) row.levels.push_back(levels[i]);
     for (const Index k : factorization.triangle.kept) {
       with_model_column(factorization, block, k,
                         [&](auto value) { row.values.push_back(value(i)); });
@@ -104,12 +113,15 @@ void Evaluator::evaluate(const Block& block, const RowModel& model) {
   shift_ = model.factorization.facts[model.solution.column].shift;
   unit_ = model.unit;
   response_ = block.column(model.factorization.map.lead(model.solution.column));
-  offset_ = block.offset ? block.offset : work_[zeros];
+  const Index response = model.solution.column - model.factorization.predictors();
+  offset_ = block.offset ? block.offset + response * block.offset_stride : work_[zeros];
   if (model.values) model.values->apply(kernels_, block, work_[high], work_[low]);
+  if (model.values && block.roundings) restore_roundings(block);
   if (model.leverage) find_leverages(block);
   if (model.dominant && model.dominant->are_refined()) {
-    for (const DominantRow& dominant : model.dominant->in(block)) {
-      const Index row = dominant.row - block.first_row;
+    found_ = model.dominant->in(block);
+    for (const auto& [row, found] : found_) {
+      const DominantRow& dominant = *found;
       work_[high][row] = response_[row];
       work_[low][row] = -dominant.residual;
       work_[rest][row] = dominant.remainder;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "rows/dominant_rows.hpp"
+#include "rows/effect_inverse.hpp"
 #include "rows/row_maps.hpp"
 #include "rows/row_pass.hpp"
 
@@ -15,8 +16,9 @@ struct RowModel {
     DominantRows* dominant = nullptr;  ///< To note them in, or once refined to take them from.
   };
 
-  RowModel(const Factorization& solved, int response, Needs needs);
-  RowModel(const Fit& fit, Needs needs) : RowModel(fit.factorization(), fit.response(), needs) {}
+  RowModel(Team& team, const Factorization& solved, int response, Needs needs);
+  RowModel(Team& team, const Fit& fit, Needs needs)
+      : RowModel(team, fit.factorization(), fit.response(), needs) {}
 
   const Factorization& factorization;
   Solution solution;
@@ -24,6 +26,7 @@ struct RowModel {
   DominantRows* dominant;
   std::optional<LinearMap> values;
   std::optional<SquaredNorm> leverage, departure;
+  std::shared_ptr<const EffectInverse> effects;  ///< If leverage needs it.
 };
 
 /// One thread's results for its current block, in the caller's units.
@@ -60,12 +63,16 @@ class Evaluator {
   /// 1 - leverage. For a dominant row that has been refined, it has all its digits.
   double remainder(Index row) const { return work_[rest][row]; }
 
+  /// The block's dominant rows, once those are refined.
+  std::span<const DominantRows::Found> dominant_rows() const { return found_; }
+
   /// One packed unit of the response.
   double unit() const { return unit_; }
 
  private:
-  enum Slot { high, low, variance, hat, rest, departure, scratch, zeros, slots };
+  enum Slot { high, low, variance, of_effects, hat, rest, departure, scratch, zeros, slots };
 
+  void restore_roundings(const Block& block);
   void find_leverages(const Block& block);
   void note_dominant_rows(const Block& block);
   bool is_alone_in_a_cell(const Block& block, Index row, double weight) const;
@@ -75,6 +82,7 @@ class Evaluator {
   double shift_ = 0, unit_ = 1;
   Matrix work_;
   const double *response_ = nullptr, *offset_ = nullptr;
+  std::vector<DominantRows::Found> found_;
 };
 
 }  // namespace gramian::detail

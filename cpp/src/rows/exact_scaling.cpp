@@ -5,7 +5,7 @@
 namespace gramian::detail {
 namespace {
 
-Scaling survey_fitted_rows(Team& team, const Source& source, const Layout& layout) {
+Scaling survey_fitted_rows(Team& team, const Source& source, std::shared_ptr<const Layout> layout) {
   try {
     return survey_scaling(team, source, layout, Missing::drop, Centring::exact);
   } catch (const DataError&) {
@@ -25,7 +25,7 @@ Scaling exact_scaling(Team& team, const Factorization& fit, const Source& fitted
     if (!chosen.empty() && !chosen[j]) continue;
     scaling.shift[j] = 0;
     if (moments.is_near_zero(j)) continue;
-    if (!surveyed) surveyed = survey_fitted_rows(team, fitted_rows, *moments.layout);
+    if (!surveyed) surveyed = survey_fitted_rows(team, fitted_rows, moments.layout);
     scaling.shift[j] = surveyed->shift[j] * (scaling.scale[j] / surveyed->scale[j]);
   }
   return scaling;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <stdexcept>
 
 #include "gramian/rows.hpp"
+#include "numeric/hash.hpp"
 
 namespace gramian {
 namespace {
@@ -44,6 +46,18 @@ Fingerprint of_doubles(const void* values, std::int64_t rows) {
   return {hash, rows};
 }
 
+/// Some rows of a column as float64: in place, or else in the buffer.
+const void* doubles_of(const Column& column, std::int64_t rows, std::vector<double>& buffer,
+                       const Execution& execution) {
+  const Values& values = column.values;
+  if (values.data && values.type == Type::float64 && values.stride == 8 && !column.mask.data) {
+    return values.data;
+  }
+  buffer.resize(rows);
+  copy_column(Table(rows, {column}), 0, buffer, execution);
+  return buffer.data();
+}
+
 }  // namespace
 
 Fingerprint Fingerprint::followed_by(const Fingerprint& later) const {
@@ -54,17 +68,52 @@ Fingerprint Fingerprint::of(std::span<const Chunk> column, const Execution& exec
   Fingerprint whole;
   std::vector<double> buffer;
   for (const auto& [piece, rows] : column) {
-    const Values& values = piece.values;
-    if (values.data && values.type == Type::float64 && values.stride == 8 && !piece.mask.data) {
-      whole = whole.followed_by(of_doubles(values.data, rows));
-      continue;
-    }
     for (std::int64_t row = 0; row < rows; row += converted_rows) {
-      buffer.resize(std::min(converted_rows, rows - row));
-      copy_column(Table(std::ssize(buffer), {piece.skip(row)}), 0, buffer, execution);
-      whole = whole.followed_by(of_doubles(buffer.data(), std::ssize(buffer)));
+      const std::int64_t count = std::min(converted_rows, rows - row);
+      whole = whole.followed_by(
+          of_doubles(doubles_of(piece.skip(row), count, buffer, execution), count));
     }
   }
+  return whole;
+}
+
+TableFingerprint TableFingerprint::followed_by(const TableFingerprint& later) const {
+  if (columns.size() != later.columns.size()) throw std::invalid_argument("the columns differ");
+  TableFingerprint both{in_order.followed_by(later.in_order), in_any_order + later.in_any_order,
+                        columns};
+  for (std::size_t j = 0; j < columns.size(); ++j) both.columns[j] += later.columns[j];
+  return both;
+}
+
+TableFingerprint TableFingerprint::of(const std::vector<std::vector<Chunk>>& columns,
+                                      const Execution& execution) {
+  TableFingerprint whole{{}, 0, std::vector<std::uint64_t>(columns.size())};
+  std::vector<double> buffer;
+  std::vector<std::uint64_t> hashes;
+  Table(columns).read([&](std::span<const Batch> batches) {
+    for (const Batch& batch : batches) {
+      for (std::int64_t row = 0; row < batch.rows; row += converted_rows) {
+        const std::int64_t count = std::min(converted_rows, batch.rows - row);
+        hashes.assign(count, 0);
+        for (std::size_t j = 0; j < columns.size(); ++j) {
+          const void* values = doubles_of(batch.columns[j].skip(row), count, buffer, execution);
+          std::uint64_t sum = 0;
+          for (std::int64_t i = 0; i < count; ++i) {
+            const std::uint64_t word = word_at(values, i);
+            sum += word;
+            hashes[i] = hashes[i] * base + word;
+          }
+          whole.columns[j] += sum;
+        }
+        for (const std::uint64_t hash : hashes) {
+          const std::uint64_t bits = detail::mixed(hash);
+          whole.in_any_order += bits;
+          whole.in_order.hash = whole.in_order.hash * base + bits;
+        }
+        whole.in_order.rows += count;
+      }
+    }
+  });
   return whole;
 }
 

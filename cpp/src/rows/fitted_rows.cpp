@@ -12,7 +12,7 @@ void row_statistics(const Fit& fit, const Source& fitted_rows, const RowStatisti
   detail::Team team(execution);
   const bool values =
       !out.fitted.empty() || !out.residuals.empty() || !out.weighted_residuals.empty();
-  const detail::RowModel model(fit, {.values = values, .leverage = !out.leverage.empty()});
+  const detail::RowModel model(team, fit, {.values = values, .leverage = !out.leverage.empty()});
   write_fitted_rows(
       team, model.factorization, fitted_rows, packed_as_fitted(model.factorization), [&] {
         return [&, rows = detail::Evaluator(team.kernels(), model)](const Block& block) mutable {

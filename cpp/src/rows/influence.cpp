@@ -30,9 +30,8 @@ class Deletions {
       const double rest = rss - (remainder > 0 ? scaled[i] * scaled[i] : 0);
       variances[i] = (rest > 0 ? rest : 0) * per_df;
     }
-    if (!model_.dominant->are_refined()) return;
-    for (const DominantRow& row : model_.dominant->in(block)) {
-      if (row.rss_without >= 0) variances[row.row - block.first_row] = row.rss_without * per_df;
+    for (const auto& [row, dominant] : rows.dominant_rows()) {
+      if (dominant->rss_without >= 0) variances[row] = dominant->rss_without * per_df;
     }
   }
 
@@ -85,7 +84,7 @@ void influence(const Fit& fit, const Source& fitted_rows, const Influence& out,
   using namespace detail;
   Team team(execution);
   DominantRows dominant;
-  const RowModel model(fit, {.leverage = true, .dominant = &dominant});
+  const RowModel model(team, fit, {.leverage = true, .dominant = &dominant});
   const double per_sigma = 1 / std::sqrt(model.solution.variance);
   const double per_rank =
       1 / static_cast<double>(fit.statistics().rank + fit.statistics().absorbed);
@@ -118,7 +117,7 @@ void dfbetas(const Fit& fit, const Source& fitted_rows, std::span<double> out,
   using namespace detail;
   Team team(execution);
   DominantRows dominant;
-  const RowModel model(fit, {.leverage = true, .dominant = &dominant});
+  const RowModel model(team, fit, {.leverage = true, .dominant = &dominant});
   const Factorization& factorization = model.factorization;
   const Layout& layout = *factorization.moments->layout;
   const std::span<const Index> kept = factorization.triangle.kept;

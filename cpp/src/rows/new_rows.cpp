@@ -73,7 +73,7 @@ std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& 
                      const Execution& execution) {
   using namespace detail;
   Team team(execution);
-  const RowModel model(fit, {.leverage = !out.standard_errors.empty(), .estimability = true});
+  const RowModel model(team, fit, {.leverage = !out.standard_errors.empty(), .estimability = true});
   std::optional<RobustVariance> robust;
   if (out.covariance && !out.standard_errors.empty()) {
     const Meat* meat = out.covariance->meat.get();
@@ -81,7 +81,11 @@ std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& 
         meat->fit.response() != fit.response()) {
       throw std::invalid_argument("the covariance is not that of this fit");
     }
-    refuse_effects(*model.factorization.moments->layout, "the robust errors of predictions");
+    if (model.factorization.absorption()) {
+      throw DataError(
+          "the interval of a prediction takes in the error of its fixed effects, of which this "
+          "robust covariance has no estimate; fit them as ordinary factors");
+    }
     robust.emplace(model.factorization, *meat);
   }
   Index unpredictable = 0;
@@ -98,13 +102,30 @@ std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& 
 Score score(const Fit& fit, const Source& new_rows, const Execution& execution) {
   using namespace detail;
   Team team(execution);
-  const RowModel model(fit, {.estimability = true});
+  const RowModel model(team, fit, {.estimability = true});
   Errors errors;
   pass_over(
       team, new_rows, packed_as_fitted(model.factorization, Reading::predictors_and_responses),
       {row_block_rows}, [&] { return Scorer{{team.kernels(), model}}; },
       [&](const Errors& run) { errors.merge(run); });
-  return errors.score(model.solution.exponent);
+  return errors.score(model.solution.exponent,
+                      model.factorization.facts[model.solution.column].shift);
+}
+
+Score Score::merged_with(const Score& other) const {
+  const detail::CallScope scope;
+  Score both = rows > 0 ? *this : other;
+  both.unpredictable = unpredictable + other.unpredictable;
+  if (rows == 0 || other.rows == 0) return both;
+  both.rows = rows + other.rows;
+  const double share = static_cast<double>(other.rows) / static_cast<double>(both.rows);
+  const double own = std::sqrt(1 - share), theirs = std::sqrt(share), gap = other.mean - mean;
+  both.rmse = std::hypot(own * rmse, theirs * other.rmse);
+  both.mae = (1 - share) * mae + share * other.mae;
+  both.mean = mean + share * gap;
+  both.deviation = std::hypot(own * deviation, theirs * other.deviation, own * theirs * gap);
+  both.r2 = both.deviation > 0 ? 1 - std::pow(both.rmse / both.deviation, 2) : detail::not_a_number;
+  return both;
 }
 
 }  // namespace gramian

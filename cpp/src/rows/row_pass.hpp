@@ -17,6 +17,7 @@ inline PackingRules packed_as_fitted(const Factorization& factorization,
   PackingRules rules{*factorization.moments->layout, factorization.moments->scaling, Missing::drop,
                      reading};
   rules.fitted_levels = &factorization.moments->tally.level_used;
+  rules.keeps_roundings = factorization.has_tiny_residuals();
   return rules;
 }
 
@@ -29,7 +30,7 @@ void pass_over_fitted_rows(Team& team, const Factorization& factorization, const
   try {
     const Tally now = pass_over(team, source, rules, grain, make_consumer, merge, fitted.rows.read);
     const bool same_values = now.checksum == fitted.checksum || fitted.checksum == unchecked_rows;
-    if (same_values && now.rows.read == fitted.rows.read) return;
+    if (source.is_external() || (same_values && now.rows.read == fitted.rows.read)) return;
   } catch (const DataError&) {
     // These rows passed every check before.
   }
@@ -61,6 +62,17 @@ void write_fitted_rows(Team& team, const Factorization& factorization, const Sou
   pass_over_fitted_rows(
       team, factorization, source, rules, {row_block_rows}, [&] { return Writer{make_writer()}; },
       [](std::monostate) {});
+}
+
+/// A block's codes for one of the source's keys. Throws unless each is below `count`.
+inline const std::int32_t* codes_of(const Block& block, std::size_t key, Index count) {
+  if (key >= block.keys.size() ||
+      code_count({block.keys[key], static_cast<std::size_t>(block.rows)}) >
+          std::max<Index>(count, 1)) {
+    throw std::invalid_argument(
+        "each batch needs the source's keys, with codes below their counts");
+  }
+  return block.keys[key];
 }
 
 /// Writes value(row) for each of the block's rows that is kept, and NaN for the others.

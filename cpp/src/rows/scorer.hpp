@@ -48,11 +48,29 @@ struct Errors {
     magnitudes += other.magnitudes;
   }
 
-  Score score(int exponent) const {
-    return {rows, unpredictable, std::ldexp(std::sqrt(squares / weight), exponent),
+  /// `shift` is the response's.
+  Score score(int exponent, double shift) const {
+    return {rows,
+            unpredictable,
+            std::ldexp(std::sqrt(squares / weight), exponent),
             std::ldexp(magnitudes / weight, exponent),
-            spread > 0 ? 1 - squares / spread : not_a_number};
+            spread > 0 ? 1 - squares / spread : not_a_number,
+            std::ldexp(mean + shift, exponent),
+            std::ldexp(std::sqrt(std::max(spread, 0.0) / weight), exponent)};
+  }
+
+  /// In other packed units: those of the response and of the weights are so many times smaller.
+  void rescale(double of_response, double of_weights) {
+    weight *= of_weights;
+    mean *= of_response;
+    magnitudes *= of_response * of_weights;
+    squares *= of_response * of_response * of_weights;
+    spread *= of_response * of_response * of_weights;
   }
 };
+
+inline void merge_each(std::vector<Errors>& errors, const std::vector<Errors>& later) {
+  for (std::size_t k = 0; k < later.size(); ++k) errors[k].merge(later[k]);
+}
 
 }  // namespace gramian::detail

@@ -15,14 +15,12 @@ Index capacity_for(Index width, Index k, Index rows) {
 
 }  // namespace
 
-Splitter::Splitter(const Kernels& kernels, const Layout& layout,
-                   std::span<const std::int32_t> parts, Index k)
+Splitter::Splitter(const Kernels& kernels, const Layout& layout, Index rows, Index k)
     : kernels_(kernels),
       layout_(layout),
-      parts_(parts),
       k_(k),
       width_(round_up(layout.packed(), kernels.lanes)),
-      capacity_(capacity_for(width_, k, std::ssize(parts))),
+      capacity_(capacity_for(width_, k, rows)),
       dump_((k + 1) * capacity_),
       records_((dump_ + 1) * width_),
       weights_(layout.weighted() ? dump_ + 1 : 0),
@@ -36,7 +34,7 @@ Splitter::Splitter(const Kernels& kernels, const Layout& layout,
 }
 
 void Splitter::add(const Block& block, const Receiver& receive) {
-  const std::int32_t* parts = parts_.data() + block.first_row;
+  const std::int32_t* parts = codes_of(block, 0, k_);
   Index *counts = counts_.data(), *slots = slots_.data(), *row_numbers = row_numbers_.data();
   const Index capacity = capacity_, full = capacity - max_lanes + 1;
   for (Index begin = 0, row = 0; begin < block.rows; begin = row) {

@@ -13,9 +13,9 @@ class Splitter {
   /// Gets a block, its part, and its rows' numbers.
   using Receiver = std::function<void(const Block&, Index part, const Index* rows)>;
 
-  /// `parts` has a code for each row. Those with a negative code go to one more part, number k.
-  Splitter(const Kernels& kernels, const Layout& layout, std::span<const std::int32_t> parts,
-           Index k);
+  /// By the source's first key, of about `rows` rows. Those with a negative code go to one more
+  /// part, number k.
+  Splitter(const Kernels& kernels, const Layout& layout, Index rows, Index k);
 
   void add(const Block& block, const Receiver& receive);
 
@@ -28,7 +28,6 @@ class Splitter {
 
   const Kernels& kernels_;
   const Layout& layout_;
-  std::span<const std::int32_t> parts_;
   Index k_, width_, capacity_;
 
   // Each part has `capacity_` slots. One more, at the end, takes the rows that are dropped.

@@ -40,7 +40,7 @@ class Search {
       : team_(execution),
         options_(options),
         terms_(std::ssize(scope.factorization().moments->layout->design.terms)),
-        intercept_(scope.factorization().intercept()),
+        least_rank_(scope.factorization().intercept() + scope.factorization().absorbed()),
         margins_(options.margins),
         is_chosen_(terms_) {
     if (margins_.empty()) margins_.resize(terms_);
@@ -231,7 +231,7 @@ class Search {
   void record_with(int term, Outcome outcome) {
     if (!improves(chosen_.size() + 1, outcome.unexplained)) return;
     Subset& best =
-        best_[chosen_.size()] = {chosen_, {outcome.rank + intercept_, outcome.unexplained}};
+        best_[chosen_.size()] = {chosen_, {outcome.rank + least_rank_, outcome.unexplained}};
     best.terms.push_back(term);
     std::sort(best.terms.begin(), best.terms.end());
   }
@@ -245,7 +245,7 @@ class Search {
   Team team_;
   const SubsetOptions& options_;
   Index terms_;
-  bool intercept_;
+  Index least_rank_;
   std::vector<std::vector<int>> margins_;
   std::vector<int> chosen_;
   std::vector<char> is_chosen_;

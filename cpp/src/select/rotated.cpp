@@ -32,7 +32,6 @@ void clear_below_diagonal(Matrix& cells, Index rows, Index columns, Index j) {
 
 Rotated::Rotated(const Fit& scope) {
   const Factorization& factorization = scope.factorization();
-  refuse_effects(*factorization.moments->layout, "a search among models");
   const Solution solution(factorization, scope.response());
   const auto kept = std::span(factorization.triangle.kept).subspan(factorization.intercept());
   may_be_aliased = !factorization.triangle.aliases.empty();

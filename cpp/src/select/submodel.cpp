@@ -38,7 +38,7 @@ Rotated rearranged(const Rotated& from, Wanted wanted) {
 
 Submodel::Submodel(const Fit& scope, std::span<const int> terms)
     : has_term_(scope.factorization().moments->layout->design.terms.size()),
-      intercept_(scope.factorization().intercept()) {
+      least_rank_(scope.factorization().intercept() + scope.factorization().absorbed()) {
   const detail::CallScope call;
   check_terms(terms, has_term_.size());
   for (const int term : terms) has_term_[term] = true;
@@ -52,7 +52,7 @@ Submodel::~Submodel() = default;
 
 Outcome Submodel::outcome() const {
   const detail::CallScope call;
-  return {intercept_ + columns_->rank, columns_->unexplained(columns_->rank)};
+  return {least_rank_ + columns_->rank, columns_->unexplained(columns_->rank)};
 }
 
 void Submodel::toggle(int term) {
@@ -90,7 +90,7 @@ std::vector<Outcome> Submodel::neighbours(std::span<const int> terms,
   for (const int term : terms) {
     team.checkpoint();
     outcomes.push_back(has_term_[term] ? without(term) : with(term));
-    outcomes.back().rank += intercept_;
+    outcomes.back().rank += least_rank_;
   }
   return outcomes;
 }

@@ -15,7 +15,8 @@ EffectsReport effects_report(const Fit& fit) {
   EffectsReport report{{absorption->live_levels(0)},
                        {1},
                        std::ssize(absorption->essential(absorption->all_factors())) > 2,
-                       absorption->iterations};
+                       absorption->iterations,
+                       absorption->has_leverage()};
   for (Index f = 1; f < nodes.factors(); ++f) {
     report.levels.push_back(absorption->live_levels(f));
     Index& components = report.components.emplace_back();

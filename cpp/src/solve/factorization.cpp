@@ -164,6 +164,14 @@ bool Factorization::depends_on_digits() const {
   return rank_rule().has_coarse_inputs() || RankRule(*moments, map, {}).has_coarse_inputs();
 }
 
+bool Factorization::has_tiny_residuals() const {
+  // Residuals of 1e-4 of the response's spread have 12 digits.
+  constexpr double least_share = 1e-8;
+  return absorption() && std::ranges::any_of(triangle.responses, [&](const Projection& response) {
+           return response.residual_squares < least_share * facts[response.column].spread;
+         });
+}
+
 bool Factorization::meets_tolerance() const {
   return moments->method != Method::cholesky || report.estimated_error <= promised_error;
 }

@@ -52,6 +52,10 @@ struct Factorization {
   /// Whether the digits that the moments now have could change a solve that was made without them.
   bool depends_on_digits() const;
 
+  /// Whether the fit has fixed effects, and residuals so small that the rounding of subtracting
+  /// those would show in them.
+  bool has_tiny_residuals() const;
+
   /// Whether the results are as accurate as their method promises.
   bool meets_tolerance() const;
 

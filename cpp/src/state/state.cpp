@@ -209,7 +209,7 @@ std::shared_ptr<const Moments> read_moments(StateReader& reader, const Design& d
 
 State state_of(const Summary& summary) {
   detail::StateWriter writer;
-  refuse_effects(*summary.moments()->layout, "a stored summary");
+  require_no_effects(*summary.moments()->layout);
   detail::transfer_cells(writer, summary.moments()->layout->filled);
   detail::transfer_moments(writer, *summary.moments());
   return std::move(writer.state);

@@ -1,5 +1,6 @@
 #include "validate/training.hpp"
 
+#include "fit/estimate.hpp"
 #include "gramian/errors.hpp"
 #include "rows/exact_scaling.hpp"
 #include "rows/row_pass.hpp"
@@ -8,75 +9,83 @@
 namespace gramian::detail {
 namespace {
 
-std::vector<std::shared_ptr<const Factorization>> train(Team& team, const Factorization& fit,
-                                                        const Source& source,
-                                                        std::span<const std::int32_t> folds,
-                                                        Index k, const Scaling& scaling,
-                                                        bool exact) {
-  const Layout& layout = *fit.moments->layout;
-  const GramPlan plan(team.kernels(), layout, exact);
-  std::vector<PartSums> held_out = sum_by_part(team, fit, source, {folds, k}, plan, scaling);
+using Factorizations = std::vector<std::shared_ptr<const Factorization>>;
 
-  // Each training set is the folds before it and the folds after it, in 3k merges for them all.
-  std::vector<PartSums> training(k);
-  PartSums passed = held_out[k];
+/// Each training set is the folds before it and the folds after it, in 3k merges for them all.
+std::vector<PartProducts> training_sets(std::vector<PartProducts>& held_out) {
+  const Index k = std::ssize(held_out) - 1;
+  std::vector<PartProducts> training(k);
+  PartProducts passed = std::move(held_out[k]);
   for (Index fold = 0; fold < k; ++fold) {
     training[fold] = passed;
-    passed.merge(plan, held_out[fold]);
+    passed.merge(held_out[fold]);
   }
   passed = {};
   for (Index fold = k - 1; fold >= 0; --fold) {
-    training[fold].merge(plan, passed);
-    passed.merge(plan, {std::move(held_out[fold].sums), held_out[fold].rows});
+    training[fold].merge(passed);
+    passed.merge(held_out[fold]);
+    held_out[fold].cross = SymmetricMatrix();
   }
+  return training;
+}
 
-  std::vector<std::shared_ptr<const Factorization>> factors(k);
+Factorizations train(Team& team, const Source& source, const PartsJob& job) {
+  std::vector<PartProducts> held_out = run_job(team, source, job);
+  std::vector<PartProducts> training = training_sets(held_out);
+  const Index k = job.split.k, width = job.fit->factorization().moments->layout->width;
+  Factorizations solved(k);
   std::vector<std::shared_ptr<Moments>> summaries(k);
-  const bool worthwhile = k * layout.width * layout.width >= 1 << 12;
+  const bool worthwhile = k * width * width >= 1 << 12;
   team.for_each(k, worthwhile, [&](Index fold) {
     if (held_out[fold].rows == 0) return;
     if (training[fold].rows == 0) throw DataError("one fold holds every row, so none can train");
-    const auto moments = summaries[fold] = std::make_shared<Moments>(fit.moments->layout);
-    moments->digits = fit.moments->digits;
-    moments->scaling = scaling;
-    moments->method = exact ? Method::precise : Method::cholesky;
-    moments->tally = fit.moments->tally;
-    moments->tally.rows = {training[fold].rows, 0, 0, {}};
+    summaries[fold] = job.summary_of(std::move(training[fold]));
     Team alone({1, team.isa()});
-    plan.unpack(alone, std::exchange(training[fold].sums, {}), moments->cross);
-    moments->estimate_noise();
-    factors[fold] = std::make_shared<const Factorization>(alone, moments);
+    solved[fold] = std::make_shared<const Factorization>(alone, summaries[fold]);
   });
 
   // A training set may be in doubt of its rank where the whole fit was not.
-  const auto needs_digits = [](const auto& factorization) {
-    return factorization && factorization->needs_digits();
-  };
-  if (std::ranges::none_of(factors, needs_digits)) return factors;
-  const std::vector<Digits> digits = digits_of(team, fit, source);
+  const auto needs_digits = [](const auto& own) { return own && own->needs_digits(); };
+  if (std::ranges::none_of(solved, needs_digits)) return solved;
+  const std::vector<Digits> digits = digits_of(team, job.fit->factorization(), source);
   team.for_each(k, worthwhile, [&](Index fold) {
-    if (!needs_digits(factors[fold])) return;
+    if (!needs_digits(solved[fold])) return;
     summaries[fold]->digits = digits;
     Team alone({1, team.isa()});
-    factors[fold] = std::make_shared<const Factorization>(alone, summaries[fold]);
+    solved[fold] = std::make_shared<const Factorization>(alone, summaries[fold]);
   });
-  return factors;
+  return solved;
 }
 
 }  // namespace
 
-std::vector<std::shared_ptr<const Factorization>> train_without_each_fold(
-    Team& team, const Factorization& fit, const Source& source, std::span<const std::int32_t> folds,
-    Index k) {
-  const Moments& moments = *fit.moments;
+std::vector<std::optional<Fit>> train_without_each_fold(Team& team, const Fit& fit,
+                                                        const Source& source, Index k) {
+  const Moments& moments = *fit.factorization().moments;
+  const Split split{fit.rows().read, k};
+  Factorizations solved;
   if (moments.method == Method::cholesky) {
-    auto factors = train(team, fit, source, folds, k, moments.scaling, false);
-    const auto meets_tolerance = [](const auto& factorization) {
-      return !factorization || factorization->meets_tolerance();
-    };
-    if (std::all_of(factors.begin(), factors.end(), meets_tolerance)) return factors;
+    solved = train(team, source, {fit, split, moments.scaling, /*exact=*/false});
   }
-  return train(team, fit, source, folds, k, exact_scaling(team, fit, source), true);
+  const auto falls_short = [](const auto& own) { return own && !own->meets_tolerance(); };
+  if (solved.empty() || std::ranges::any_of(solved, falls_short)) {
+    solved.clear();
+    solved = train(team, source,
+                   {fit, split, exact_scaling(team, fit.factorization(), source), /*exact=*/true});
+  }
+  std::vector<std::optional<Fit>> fits(k);
+  for (Index fold = 0; fold < k; ++fold) {
+    if (solved[fold]) fits[fold].emplace(solved[fold], fit.response());
+  }
+  return fits;
+}
+
+Fit train_without_fold(Team& team, const Fit& fit, const Source& source, std::int32_t fold) {
+  const Moments& whole = *fit.factorization().moments;
+  const auto layout = std::make_shared<Layout>(*whole.layout);
+  layout->held_out = fold;
+  const HeadStart start{.digits = whole.digits, .levels = &whole.tally.level_used};
+  return {estimate(team, source, layout, Method::automatic, Missing::drop, start), fit.response()};
 }
 
 }  // namespace gramian::detail

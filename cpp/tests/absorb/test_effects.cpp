@@ -88,26 +88,58 @@ TEST(a_level_without_fitted_rows_has_no_prediction) {
   CHECK_CLOSE(values, expected, 1e-12, 1);
 }
 
-TEST(what_would_ignore_the_effects_is_refused) {
+TEST(row_results_and_validation_are_those_of_dummies) {
   const Panel panel;
-  const Table table = panel.table();
-  const Fit own = fit(table, Panel::absorbed());
-  const std::vector<std::int32_t> folds = panel.kinds;
-  Doubles out(3 * Panel::rows);
-  const std::span<double> column(out.data(), Panel::rows);
-  const char* why = "absorbed fixed effects";
-  CHECK_THROWS(DataError, why, influence(own, table, {.leverage = column}));
-  CHECK_THROWS(DataError, why, dfbetas(own, table, out));
-  CHECK_THROWS(DataError, why, predict(own, table, {.standard_errors = column}));
-  CHECK_THROWS(DataError, why, robust_covariance(own, table, {Estimator::hc3}));
-  CHECK_THROWS(DataError, why, durbin_watson_moments(own, table));
-  CHECK_THROWS(DataError, why, cross_validate(own, table, folds, 3, column));
-  CHECK_THROWS(DataError, why, leave_one_out(own, table, column));
-  CHECK_THROWS(DataError, why, summarize(table, Panel::absorbed()));
-  CHECK_THROWS(DataError, why, Submodel(own, {}));
+  constexpr int rows = Panel::rows - 1;
+  const Table table = panel.table(rows);
+  std::vector<std::int32_t> folds;
+  for (int row = 0; row < rows; ++row) folds.push_back(row % 7);
+  const auto results_of = [&](const Fit& fit) {
+    std::vector<Doubles> out(5, Doubles(rows));
+    influence(fit, table, {.leverage = out[0], .cooks_distance = out[1]});
+    predict(fit, table, {.standard_errors = out[2]});
+    cross_validate(fit, table, folds, 7, out[3]);
+    leave_one_out(fit, table, out[4]);
+    out.push_back(part_of(robust_covariance(fit, table, {Estimator::hc3}).standard_errors, 0, 3));
+    const auto [mean, variance] = durbin_watson_moments(fit, table);
+    out.push_back({mean, variance});
+    return out;
+  };
+  const std::vector<Doubles> expected = results_of(panel.on_dummies());
+  on_each_isa([&] {
+    const std::vector<Doubles> own = results_of(fit(table, Panel::absorbed()));
+    for (std::size_t result = 0; result < own.size(); ++result) {
+      const Context context("result", result);
+      CHECK_CLOSE(own[result], expected[result], 1e-9, 0.01);
+    }
+  });
+}
+
+TEST(a_first_reading_gives_the_levels) {
+  const Panel panel;
+  Design unabsorbed = Panel::absorbed();
+  unabsorbed.absorbed = {};
+  const Doubles ones(Panel::rows, 1);
+  const Table levels(Panel::rows,
+                     {Column::of(panel.worker_codes.data()), Column::of(panel.firm_codes.data()),
+                      Column::of(ones.data()), Column::of(ones.data())});
+  const FirstReading first{summarize(panel.table(), unabsorbed), &levels};
+  const Fit own = fit_each(panel.table(), Panel::absorbed(), first)[0];
+  const Estimates expected = panel.on_dummies().estimates();
+  CHECK_CLOSE(own.estimates().coefficients, part_of(expected.coefficients, 0, 3), 1e-10);
+  CHECK_CLOSE(own.estimates().standard_errors, part_of(expected.standard_errors, 0, 3), 1e-10);
+  CHECK(own.rows().singletons == 1);
+}
+
+TEST(sums_that_are_less_their_own_effects_do_not_merge) {
+  const Panel panel;
+  const Fit own = fit(panel.table(), Panel::absorbed());
+  const char* why = "fixed effects";
+  CHECK_THROWS(DataError, why, summarize(panel.table(), Panel::absorbed()));
   CHECK_THROWS(DataError, why, own.summary().merged_with(own.summary()));
-  CHECK_THROWS(DataError, why, own.summary().for_terms({}));
   CHECK_THROWS(DataError, why, state_of(own.summary()));
+  CHECK_THROWS(std::invalid_argument, why,
+               summarize_by(own, KeyedSource(panel.table(), {panel.kinds})));
 }
 
 TEST(a_malformed_design_is_refused) {

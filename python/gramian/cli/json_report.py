@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 
 def json_report(fit: gm.Fit, validation: gm.CrossValidation | None, check: Check | None) -> str:
     report = {
-        "formula": fit._fitted.specification.text,
-        "vcov": fit._fitted.covariance_description,
+        "formula": fit._results.specification.text,
+        "vcov": fit._results.covariance_description,
         "coefficients": fit.tidy().to_dict("records"),
         "statistics": fit.glance().to_dict("records")[0],
         "aliased": fit.aliased,

@@ -12,14 +12,15 @@ import gramian as gm
 from gramian.arrays import Floats
 from gramian.cli.arguments import UsageError
 from gramian.cli.files import check_outputs, extension_of, input_files
+from gramian.data.sources.batch import BatchTable
+from gramian.data.sources.files import files_in, is_parquet
+from gramian.data.sources.source import Header
 from gramian.extras import import_extra
 from gramian.formula import expressions as ex
 from gramian.model.array_specification import ArraySpecification
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.saving.atomic import written_whole
 from gramian.sources import tables_of
-from gramian.sources.batch import BatchTable
-from gramian.sources.files import files_in, is_parquet
 
 _INTERVAL_COLUMNS = ("fit", "lower", "upper", "se_fit")
 _FORMATS = {"csv": "csv", "": "csv", "parquet": "parquet", "pq": "parquet"}
@@ -80,7 +81,7 @@ def _result_names(arguments: Namespace) -> tuple[str, ...]:
 
 def _columns_needed(fit: gm.Fit, arguments: Namespace) -> dict[str, ex.Column]:
     """Each as it was at the fit."""
-    model = fit._fitted.specification
+    model = fit._results.specification
     needed: dict[str, ex.Column] = {}
     if isinstance(model, ArraySpecification):
         names = model.table_columns or model.predictors
@@ -112,7 +113,7 @@ def _predicted(
     names = _result_names(arguments)
     rows = 0
     for batch in (batch for batch in batches if batch.num_rows):
-        results = _results(fit, BatchTable(batch, columns, columns, rows), arguments)
+        results = _results(fit, BatchTable(Header(tuple(columns)), columns, batch, rows), arguments)
         rows += batch.num_rows
         # In CSV a null would be a blank line, which most readers skip.
         arrays = [pa.array(values, from_pandas=not to_csv) for values in results]

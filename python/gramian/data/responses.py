@@ -6,18 +6,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gramian.data.numpy_columns import as_array, is_real, stored_columns
-from gramian.data.rows import Feed, feed_of
 from gramian.data.table import as_table
+from gramian.data.values import AnyValues, Values, values_of
 from gramian.data.vectors import as_column, require_numbers
 
 
 class Responses(NamedTuple):
     labels: Sequence[Any]
-    feeds: Sequence[Feed]
+    values: Sequence[AnyValues]
     """One for each."""
 
     stand_in: Any = None
-    """Of given ones: a single response with their rows and index, to specify a model with."""
+    """For responses given as arrays: zeros with their length and index, which hold `y`'s place."""
 
 
 def read_responses(given: Any) -> Responses | None:
@@ -31,21 +31,21 @@ def read_responses(given: Any) -> Responses | None:
             return None
         labels = [f"y{j + 1}" for j in range(matrix.shape[1])]
         if is_real(matrix):
-            feeds: list[Feed] = [
+            values: list[Values] = [
                 stored_columns(matrix[:, j], None if missing is None else missing[:, j])
                 for j in range(len(labels))
             ]
         else:
-            feeds = [feed_of(require_numbers(as_column(y, "y"), "y")) for y in matrix.T]
+            values = [values_of(require_numbers(as_column(y, "y"), "y")) for y in matrix.T]
         stand_in: Any = np.broadcast_to(0.0, len(matrix))
     elif len(labels := list(table.names)) < 2:
         return None
     else:
-        feeds = [feed_of(require_numbers(table.column(name), name)) for name in labels]
+        values = [values_of(require_numbers(table.column(name), name)) for name in labels]
         index = table.alignment().index
         stand_in = np.broadcast_to(0.0, table.rows)
         if index is not None:
             import pandas as pd
 
             stand_in = pd.Series(stand_in, index, copy=False)
-    return Responses(labels, feeds, stand_in)
+    return Responses(labels, values, stand_in)

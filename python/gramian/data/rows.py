@@ -1,18 +1,19 @@
-"""The inputs of a pass over the rows."""
+"""Rows in memory, and what one pass of the core reads of them."""
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian import _core
-from gramian.arrays import Floats, Mask
+from gramian.arrays import Floats, GroupCodes
 from gramian.data import outputs
-from gramian.data.columns import NumberColumn
-from gramian.errors import DataError, InfiniteValueError
+from gramian.data.columns import Column
+from gramian.data.side_columns import side_column
+from gramian.data.table import Table
+from gramian.data.values import AnyValues, Computed, PerBatch, Values, columns_of, rows_between
+from gramian.data.vectors import Alignment
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,96 +24,144 @@ _Result = TypeVar("_Result")
 _BATCH_CELLS = 1 << 20
 _LEAST_BATCH_ROWS = 1 << 14
 
-
-@dataclass(frozen=True, slots=True)
-class Computed:
-    """Columns that exist only a batch at a time."""
-
-    count: int
-    evaluate: Callable[[int, int], list[Floats]]
-    check: Callable[[int, int], None] | None = None
-    """Raises for an infinite value, with more to say of its cause than the core has."""
+Vector: TypeAlias = NDArray[Any] | PerBatch[NDArray[Any]]
+"""A value for each row."""
 
 
-Feed: TypeAlias = _core.Columns | Computed
+class Key(NamedTuple):
+    """Clusters, folds or groups."""
+
+    levels: int
+    codes: Vector
+    """From 0 and below `levels`; negative for a row that is in none."""
 
 
-def feed_of(column: NumberColumn) -> Feed:
-    return column.in_place or Computed(1, lambda start, stop: [column.numbers(start, stop)])
+class Pass(NamedTuple):
+    """All that the core reads of some rows."""
+
+    inputs: Sequence[AnyValues]
+    keys: Sequence[Key] = ()
+
+    origins: Sequence[AnyValues] = ()
+    """Columns that inputs are computed from, for the core to see how they were rounded."""
+
+    least_batch_rows: int = 0
+
+    def parts(self) -> list[AnyValues | Vector]:
+        return [*self.inputs, *self.origins, *(key.codes for key in self.keys)]
+
+    def of_batch(self, table: Table) -> "HeldBatches":
+        """For the core to read one batch of a source, whose checks are the source's."""
+        inputs, origins = ([batch_values(v, table) for v in each] for each in self[:3:2])
+        keys = [Key(count, batch_vector(codes, table)) for count, codes in self.keys]
+        return HeldBatches(Pass(inputs, keys, origins), table.rows, is_external=True)
 
 
-def zeros(rows: int, missing: Mask = None) -> _core.Columns:
-    """An input that takes no memory. In no term, all it does is drop the `missing` rows."""
-    return _core.Columns.from_array(np.broadcast_to(0.0, rows), missing)
+def batch_values(values: AnyValues, table: Table) -> Values:
+    if isinstance(values, PerBatch):
+        return values.read(table)
+    return rows_between(values, table.first_row, table.first_row + table.rows)
 
 
-def numbers_of(feed: Feed, rows: int) -> Floats:
-    return feed.evaluate(0, rows)[0] if isinstance(feed, Computed) else feed.to_float64()
+def batch_vector(vector: Vector, table: Table) -> NDArray[Any]:
+    if isinstance(vector, PerBatch):
+        return vector.read(table)
+    return vector[table.first_row : table.first_row + table.rows]
 
 
-@dataclass(slots=True)
-class Rows:
-    """One feed after another, they are the inputs of a design."""
+class HeldBatches:
+    """Implements the core's `_Batches`, for a pass that has nothing left to read from a batch."""
 
-    feeds: Sequence[Feed]
-    count: int
-    index: Any = None
-    """Their pandas index, if they have one."""
+    is_sharded = False
 
-    least_batch_rows: int = _LEAST_BATCH_ROWS
+    def __init__(self, read: Pass, rows: int, *, is_external: bool = False) -> None:
+        self._read: Any = read
+        self.rows = rows
+        self.is_external = is_external
+        self.key_counts = [key.levels for key in read.keys]
 
-    origins: Sequence[Feed] = ()
-    """Columns that predictors are computed from, for the core to see how they were rounded."""
-
-    @property
-    def is_held(self) -> bool:
-        """Whether they are in memory, so that a value for each would be no great cost."""
-        return True
-
-    @property
-    def source(self) -> "_core._Source":
-        for feed in self.feeds:
-            if isinstance(feed, Computed):
-                return self._batches
-        return self.feeds  # type: ignore[return-value]
-
-    def _batches(self) -> Iterator[list[_core.Columns]]:
-        computed = sum(feed.count for feed in self.feeds if isinstance(feed, Computed))
-        step = max(_BATCH_CELLS // computed, self.least_batch_rows, _LEAST_BATCH_ROWS)
-        for start in range(0, self.count, step):
-            stop = min(start + step, self.count)
-            batch: list[_core.Columns] = []
-            for feed in (*self.feeds, *self.origins):
-                if isinstance(feed, Computed):
-                    batch += map(_core.Columns.from_array, feed.evaluate(start, stop))
+    def read(self, in_order: bool) -> Iterator[tuple[list[_core.Columns], list[GroupCodes]]]:
+        inputs, keys, origins, least_rows = self._read
+        computed = sum(values.count for values in inputs if isinstance(values, Computed))
+        step = max(
+            _BATCH_CELLS // computed if computed else self.rows, least_rows, _LEAST_BATCH_ROWS
+        )
+        for start in range(0, self.rows, step):
+            stop = min(start + step, self.rows)
+            columns: list[_core.Columns] = []
+            for values in (*inputs, *origins):
+                if isinstance(values, Computed):
+                    columns += map(_core.Columns.from_array, values.evaluate(start, stop))
                 else:
-                    batch.append(feed.slice(start, stop))
-            yield batch
+                    columns.append(values.slice(start, stop))
+            yield columns, [np.ascontiguousarray(key.codes[start:stop], np.int32) for key in keys]
+
+
+class Rows:
+    """The rows of a table or of arrays. A source's rows, in `sources.rows`, have the same calls."""
+
+    is_held = True
+    """Whether they are in memory, so that a value for each would be no great cost."""
+
+    keeps_order = True
+    """Whether every reading is sure to give them in one order."""
+
+    def __init__(self, alignment: Alignment, table: Table | None = None) -> None:
+        self._alignment = alignment
+        self.count = alignment.rows or 0
+        self.table = table
+
+    def alignment(self) -> Alignment:
+        """For checking another vector against these rows."""
+        return self._alignment.copy()
 
     def labels(self) -> "pd.Index[Any]":
         """Their pandas index, or else their numbers. Renaming it leaves the caller's alone."""
-        return outputs.numbered(self.count) if self.index is None else self.index.view()
+        index = self._alignment.index
+        return outputs.numbered(self.count) if index is None else index.view()
 
-    def numbers(self, position: int) -> Floats:
-        """All the rows of a feed that is one column."""
-        return numbers_of(self.feeds[position], self.count)
+    def column(self, given: Any, argument: str) -> Column:
+        """`given` is a column's name, or a vector."""
+        return side_column(given, argument, self.table, self.alignment())
 
-    def replacing(self, input: int, feed: Feed) -> "Rows":
-        """With another feed in place of the one that holds this input."""
-        feeds = list(self.feeds)
-        feeds[self._feed_of(input)] = feed
-        return replace(self, feeds=feeds)
+    def key(self, given: Any, argument: str) -> Key:
+        """A code for each distinct value of `column`."""
+        return Key(*self.held_key(given, argument))
 
-    def _feed_of(self, input: int) -> int:
-        return bisect_right(list(accumulate(feed.count for feed in self.feeds)), input)
+    def held_key(self, given: Any, argument: str) -> tuple[int, GroupCodes]:
+        """The same, with every row's code in memory."""
+        codes, levels, _ = self.column(given, argument).categories
+        count = len(levels)
+        if count > len(codes):
+            # Declared levels without rows would each take room in the core.
+            distinct, places = np.unique(codes, return_inverse=True)
+            count, codes = len(distinct), np.where(codes < 0, -1, places)
+        return count, codes.astype(np.int32, copy=False)
 
-    def run(self, work: Callable[["_core._Source"], _Result]) -> _Result:
-        """Give these rows to the core. An infinity that was computed gets its cause named."""
-        try:
-            return work(self.source)
-        except InfiniteValueError as error:
-            infinity = error
-        feed = self.feeds[self._feed_of(infinity.input)]
-        if isinstance(feed, Computed) and feed.check is not None:
-            feed.check(infinity.row, infinity.row + 1)
-        raise DataError(str(infinity))
+    def bound(self, values: AnyValues) -> AnyValues:
+        """With all that these rows can give at once."""
+        if not isinstance(values, PerBatch):
+            return values
+        assert self.table is not None
+        return values.read(self.table)
+
+    def numbers(self, values: AnyValues) -> Floats:
+        """All the rows of one column."""
+        assert not isinstance(values, PerBatch)
+        return columns_of(values, self.count)[0]
+
+    def vector(self, vector: Vector) -> NDArray[Any]:
+        assert not isinstance(vector, PerBatch)
+        return vector
+
+    def source(self, read: Pass) -> "_core._Source":
+        in_place = [values for values in read.inputs if isinstance(values, _core.Columns)]
+        if len(in_place) == len(read.inputs) and not read.keys:
+            return in_place
+        return HeldBatches(read, self.count)
+
+    def in_parts(
+        self, read: Pass, work: Callable[["_core._Source", int], _Result]
+    ) -> list[_Result]:
+        """`work(source, rows)` for consecutive parts of the rows, each where it lies."""
+        return [work(self.source(read), self.count)]

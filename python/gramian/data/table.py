@@ -22,14 +22,23 @@ _UNNAMED_INDEX = "__index_level_"
 class Table:
     """Implements the formula layer's `Frame`. A column is looked at only when it is asked for."""
 
+    first_row = 0
+    """The number of its first row, if it is a batch of a source."""
+
     def __init__(
-        self, names: Sequence[str], read: Callable[[int], Column], alignment: Alignment
+        self,
+        names: Sequence[str],
+        read: Callable[[int], Column],
+        alignment: Alignment,
+        stored_index: Sequence[str] = (),
     ) -> None:
+        """`stored_index` are those `names` that hold a pandas index, which `.` leaves out."""
         self._positions = dict(zip(names, range(len(names)), strict=True))
         self._repeated: frozenset[str] = frozenset()
         if len(self._positions) < len(names):
             self._repeated = frozenset(n for n, count in Counter(names).items() if count > 1)
-        self._names = tuple(self._positions)
+        self._names = tuple([name for name in self._positions if name not in stored_index])
+        self.stored_index = stored_index
         self._read = read
         self._columns: dict[str, Column] = {}
         self._alignment = alignment
@@ -45,7 +54,11 @@ class Table:
     @property
     def index_names(self) -> list[str]:
         index = self._alignment.index
-        return [] if index is None else [str(name) for name in index.names if name is not None]
+        return (
+            [*self.stored_index]
+            if index is None
+            else [str(n) for n in index.names if n is not None]
+        )
 
     def __contains__(self, name: str) -> bool:
         return name in self._positions
@@ -135,7 +148,7 @@ def require_table(data: Any, label: str) -> Table:
     if table is None:
         raise DataError(
             f"{label} must be a pandas, polars or Arrow table, or a dict of arrays, not "
-            f"{type(data).__name__}. Files and streams are read only as the data of gm.lm."
+            f"{type(data).__name__}."
         )
     return table
 
@@ -190,26 +203,7 @@ def _pyarrow_table(table: Any, label: str) -> Table:
         return field_column(values, field, categorical=field.name in categoricals)
 
     names = [every[place] for place in places]
-    return _IndexedTable(names, read, Alignment.of(label, table.num_rows), index_names_in(schema))
-
-
-class _IndexedTable(Table):
-    """An Arrow table. A pandas index that it stores can be read by name, but `.` leaves it out."""
-
-    def __init__(
-        self,
-        names: Sequence[str],
-        read: Callable[[int], Column],
-        alignment: Alignment,
-        index_names: list[str],
-    ) -> None:
-        super().__init__(names, read, alignment)
-        self._names = tuple(name for name in self._names if name not in index_names)
-        self._index_names = index_names
-
-    @property
-    def index_names(self) -> list[str]:
-        return self._index_names
+    return Table(names, read, Alignment.of(label, table.num_rows), index_names_in(schema))
 
 
 def _vector_table(names: list[str], vectors: list[Any]) -> Table:

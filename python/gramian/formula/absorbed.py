@@ -1,6 +1,7 @@
-"""The fixed effects after `|`. They may have millions of levels, so these get no labels to fit."""
+"""The fixed effects after `|`. They may have millions of levels, so a fit does not label those."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
@@ -33,15 +34,6 @@ class Grouping:
     expression: ex.Categorical
     levels: tuple[Level, ...]
 
-    def codes(self, frame: Frame) -> Codes:
-        """Each row's index in `levels`, or their number for any other level; -1 where missing."""
-        codes, levels, _ = _categories(frame, self.label, self.expression)
-        if levels is self.levels:
-            return codes
-        fitted, found = (labels_of(self.expression, each) for each in (self.levels, levels))
-        places = dict(zip(fitted, range(len(fitted)), strict=True))
-        return recode(codes, list(map(places.get, found, repeat(len(fitted)))))
-
     def index(self) -> "pd.Index[Any]":
         """The levels, as results show them."""
         import pandas as pd
@@ -65,16 +57,6 @@ class AbsorbedFactor:
         """Its levels. This number is itself the code of any that the table did not have."""
         return len(self.pairs[-1] if self.pairs else self.groupings[0].levels)
 
-    def codes(self, frame: Frame) -> Codes:
-        """Each row's level, and -1 where it is missing. Do not write them."""
-        codes = self.groupings[0].codes(frame)
-        for grouping, pairs in zip(self.groupings[1:], self.pairs, strict=True):
-            codes, keys = _pair_keys(codes, grouping, frame)
-            known = np.array([*pairs, MISSING])
-            places = known[:-1].searchsorted(keys)
-            codes = recode(codes, np.where(known[places] == keys, places, len(pairs)))
-        return codes
-
     def members(self) -> list[NDArray[np.intp]]:
         """For each grouping, the index of its level within each of this factor's."""
         places, found = np.arange(self.count), []
@@ -82,6 +64,56 @@ class AbsorbedFactor:
             places, own = np.divmod(np.array(pairs, np.intp)[places], len(grouping.levels) + 1)
             found.append(own)
         return [places, *reversed(found)]
+
+
+class GroupingCoder:
+    """Finds the levels of one table after another, with look-up tables that it makes once."""
+
+    def __init__(self, grouping: Grouping) -> None:
+        self.grouping = grouping
+
+    @cached_property
+    def _by_value(self) -> dict[Level, int]:
+        return {level: place for place, level in enumerate(self.grouping.levels)}
+
+    @cached_property
+    def _by_label(self) -> dict[str, int]:
+        labels = labels_of(self.grouping.expression, self.grouping.levels)
+        return {label: place for place, label in enumerate(labels)}
+
+    def codes(self, frame: Frame) -> Codes:
+        """Each row's index in the levels, or their number for any other level; -1 where missing."""
+        grouping = self.grouping
+        codes, levels, _ = _categories(frame, grouping.label, grouping.expression)
+        if levels is grouping.levels:
+            return codes
+        unseen = len(grouping.levels)
+        places = list(map(self._by_value.get, levels, repeat(unseen)))
+        if unseen in places:
+            # A number matches text that spells it, and another number that prints alike.
+            labels = labels_of(grouping.expression, levels)
+            places = list(map(self._by_label.get, labels, repeat(unseen)))
+        return recode(codes, places)
+
+
+class EffectCoder:
+    """The same for a factor that may cross several groupings."""
+
+    def __init__(self, factor: AbsorbedFactor) -> None:
+        self._coders = list(map(GroupingCoder, factor.groupings))
+        self._pairs = [np.array([*pairs, MISSING]) for pairs in factor.pairs]
+        self.columns = [
+            name for each in factor.groupings for name in ex.columns_of(each.expression)
+        ]
+
+    def codes(self, frame: Frame) -> Codes:
+        """Each row's level, and -1 where it is missing. Do not write them."""
+        codes = self._coders[0].codes(frame)
+        for coder, known in zip(self._coders[1:], self._pairs, strict=True):
+            codes, keys = _pair_keys(codes, coder, frame)
+            places = known[:-1].searchsorted(keys)
+            codes = recode(codes, np.where(known[places] == keys, places, len(known) - 1))
+        return codes
 
 
 def split_effects(text: str, formula: syntax.Formula) -> tuple[syntax.Formula, syntax.Node | None]:
@@ -104,6 +136,17 @@ def bind_effects(scope: Scope, node: syntax.Node) -> tuple[AbsorbedFactor, ...]:
         if frozenset(groupings) not in factors:
             factors[frozenset(groupings)] = _crossed(tuple(groupings.values()), scope.frame)
     return tuple(factors.values())
+
+
+def outline_effects(node: syntax.Node) -> dict[str, list[str]]:
+    """Each factor that `bind_effects` will find, with its variables that are plain names."""
+    factors: dict[frozenset[str], tuple[str, list[str]]] = {}
+    for term in _operands(node, frozenset("+")):
+        leaves = {expression_label(leaf): leaf for leaf in _operands(term, _CROSSING)}
+        plain = [_factor_of(leaf) or leaf for leaf in leaves.values()]
+        names = [leaf.name for leaf in plain if isinstance(leaf, syntax.Name)]
+        factors.setdefault(frozenset(leaves), ("^".join(leaves), names))
+    return dict(factors.values())
 
 
 def _operands(node: syntax.Node, symbols: frozenset[str]) -> list[syntax.Node]:
@@ -201,13 +244,13 @@ def _categories(frame: Frame, label: str, expression: ex.Categorical) -> Categor
 def _crossed(groupings: tuple[Grouping, ...], frame: Frame) -> AbsorbedFactor:
     pairs = []
     if len(groupings) > 1:
-        codes = groupings[0].codes(frame)
+        codes = GroupingCoder(groupings[0]).codes(frame)
         for grouping in groupings[1:]:
-            codes, keys = _pair_keys(codes, grouping, frame)
+            codes, keys = _pair_keys(codes, GroupingCoder(grouping), frame)
             pairs.append(tuple(keys.tolist()))
     return AbsorbedFactor("^".join(each.label for each in groupings), groupings, tuple(pairs))
 
 
-def _pair_keys(codes: Codes, grouping: Grouping, frame: Frame) -> tuple[Codes, NDArray[np.int64]]:
+def _pair_keys(codes: Codes, coder: GroupingCoder, frame: Frame) -> tuple[Codes, NDArray[np.int64]]:
     """Codes into the distinct pairs of these codes and the grouping's, and a key for each."""
-    return pair_codes(codes, grouping.codes(frame), len(grouping.levels) + 1)
+    return pair_codes(codes, coder.codes(frame), len(coder.grouping.levels) + 1)

@@ -54,8 +54,6 @@ def bind(
             [bound.get(i) or _removed(scope, node, labels[i]) for i, node in enumerate(nodes)]
         )
         absorbed = _parsed(formula)[2]
-        if absorbed and responses:
-            raise scope.error(absorbed, "Fixed effects take one response. Fit each on its own.")
         effects = bind_effects(scope, absorbed) if absorbed and scope.has_all_rows else ()
     for index in expansion.predictors if responses else ():
         if any(labels[index] == response.label for response in responses):
@@ -78,13 +76,15 @@ def bind(
     )
 
 
-def columns_read_by(formula: str, names: Sequence[str]) -> list[str]:
-    """Those of a table's `names` that `bind` may read: in the table's order if there is a `.`."""
+def columns_read_by(formula: str, names: Sequence[str]) -> set[str]:
+    """The names that `bind` may read of a table, where `.` may stand for any of `names`."""
     _require_text(formula)
     tree, has_dot, effects = _parsed(formula)
-    if has_dot:
-        return list(names)
-    return sorted(_names_under(tree.response, tree.predictors, effects).keys() & names)
+    return {*_names_under(tree.response, tree.predictors, effects), *(names if has_dot else ())}
+
+
+def columns_of_effects(formula: str) -> set[str]:
+    return set(_names_under(effects_of(formula)))
 
 
 def names_in_reach(

@@ -27,7 +27,7 @@ def data_dependent(
     value if the model has every margin that would absorb the shift.
     """
     terms = {frozenset(part.variable.label for part in term.parts) for term in model.terms}
-    margins = terms | {frozenset()} if model.intercept else terms
+    margins = terms | {frozenset()} if model.intercept or model.effects else terms
 
     def matters(variable: Variable) -> bool:
         has_basis = isinstance(variable, NumericVariable) and variable.basis is not None

@@ -4,7 +4,10 @@ With enough rows every test rejects, and with few none does. So each departure i
 a scale that does not grow with n, and the verdict takes both into account.
 """
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,11 +27,13 @@ from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.results import HypothesisTest
 from gramian.layout.numbers import significant
 from gramian.model.constant import with_true_intercept
-from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import without_effects
+from gramian.model.inputs import Role
+from gramian.model.results import Results, results_of
 from gramian.text import counted, listing
+
+if TYPE_CHECKING:
+    from gramian.fit import Fit
 
 # The share of the residual variance that curvature explains.
 _LARGE_CURVATURE = 0.01
@@ -64,7 +69,7 @@ _REMEDIES = {
 }
 
 
-def check(fit: LinearModel, alpha: float = 0.01) -> Check:
+def check(fit: Fit, alpha: float = 0.01) -> Check:
     """Test whether a fit's assumptions hold.
 
     Each of linearity, constant variance, independence, normality, collinearity, outliers and
@@ -73,20 +78,20 @@ def check(fit: LinearModel, alpha: float = 0.01) -> Check:
     "unclear" if it is large with a p-value that is only below 0.1.
 
     Args:
-        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        fit: From `lm` or `lm_fit`, with its rows.
         alpha: The level of each of the five tests. The default raises a false alarm on about one
             sound model in twenty.
 
     Returns:
         A `Check`. Print it, or take its `.table` or `.problems`.
     """
-    fitted = without_effects(fit, "gm.check")
+    results = results_of(fit, "gm.check")
     alpha = probability("alpha", alpha, 0.01)
-    return _Checker(fitted, alpha).check()
+    return _Checker(results, alpha).check()
 
 
 class _Checker:
-    def __init__(self, fit: Fitted, alpha: float) -> None:
+    def __init__(self, fit: Results, alpha: float) -> None:
         self._fit = fit
         self._alpha = alpha
         self._observations = Observations(fit, ["fitted"])
@@ -96,23 +101,24 @@ class _Checker:
     def check(self) -> Check:
         observations = self._observations
         squares = SquaredResiduals(observations)
-        auxiliary = with_powers(observations, DEFAULT_POWERS)
-        if observations.blueprint.intercept and observations.blueprint.weights is None:
+        frame = with_powers(observations, DEFAULT_POWERS)
+        if (frame.intercept or frame.having(Role.EFFECT)) and observations.weights is None:
             # Breusch-Pagan's regression is then the start of RESET's, so one pass serves both.
-            of_residuals, of_squares = auxiliary.fit(observations.residuals, squares.values)
+            of_residuals, of_squares = observations.regress(
+                frame, observations.residuals, squares.values
+            )
         else:
-            (of_residuals,) = auxiliary.fit(auxiliary.unscaled(observations.residuals))
+            (of_residuals,) = observations.regress(
+                frame, observations.unscaled(observations.residuals)
+            )
             of_squares = squares.on_design()
-        measures = deletion_measures(self._fit, ["student_resid", "leverage", "cooks_d"])
-        studentized, leverage, cooks = (row[observations.used] for row in measures)
         findings = (
             self._linearity(of_residuals),
             self._constant_variance(squares, of_squares),
             self._independence(),
             self._normality(),
             self._collinearity(),
-            self._outliers(studentized),
-            self._leverage(leverage, cooks),
+            *self._deletions(),
         )
         if not why_untestable(self._fit) and self._fit.statistics.residual_df < _FEW_RESIDUAL_DF:
             self._notes.append(
@@ -121,6 +127,16 @@ class _Checker:
             )
         reasons = [f"Not tested: {listing(names)}. {why}" for why, names in self._reasons.items()]
         return Check(findings, (*self._notes, *reasons))
+
+    def _deletions(self) -> tuple[Finding, Finding]:
+        if not self._fit.has_leverage:
+            why = "The fixed effects have too many levels for their leverage."
+            return self._untested("outliers", "Bonferroni t", why), self._untested(
+                "leverage", "Cook's distance", why
+            )
+        measures = deletion_measures(self._fit, ["student_resid", "leverage", "cooks_d"])
+        studentized, leverage, cooks = (row[self._observations.used] for row in measures)
+        return self._outliers(studentized), self._leverage(leverage, cooks)
 
     def _linearity(self, of_residuals: _core.Fit) -> Finding:
         test = reset_from(self._observations, of_residuals)
@@ -172,7 +188,7 @@ class _Checker:
             words = f"aliased: {listing(aliased, 2)}"
             finding = _finding("collinearity", "VIF", math.inf, math.inf, words, "problem")
             return finding._replace(remedy="drop the aliased columns")
-        if fit.statistics.model_df == 0:
+        if fit.statistics.rank == fit.specification.intercept:
             return self._untested("collinearity", "VIF", "There are no predictors.")
         inflation = Inflation(fit)
         per_column = inflation.logarithms / inflation.df
@@ -181,7 +197,7 @@ class _Checker:
         words = f"VIF {significant(size, 3)} ({fit.specification.term_labels[worst]})"
         verdict: Verdict = "problem" if size >= _LARGE_INFLATION else "ok"
         finding = _finding("collinearity", "VIF", size, size, words, verdict)
-        if not fit.specification.intercept:
+        if not fit.has_constant:
             self._notes.append("There is no intercept, so the VIF is uncentred.")
         if verdict == "problem" and _shares_a_column(fit, worst):
             self._notes.append(
@@ -218,7 +234,7 @@ class _Checker:
             why = why_untestable(self._fit) or "There are no coefficients to influence."
             return self._untested("leverage", name, why)
         highest, size = float(leverage.max()), float(np.nanmax(cooks))
-        mean = self._fit.statistics.rank / self._observations.n
+        mean = self._fit.parameters / self._observations.n
         is_high = highest > max(_SAFE_LEVERAGE, _HIGH_LEVERAGE_MULTIPLE * mean)
         verdict = _verdict(is_high or size > _NOTABLE_COOK, size > _LARGE_COOK)
         words = f"distance {significant(size, 2)}, leverage {significant(highest, 2)}"
@@ -265,7 +281,7 @@ def _handled(finding: Finding) -> Finding:
     return finding._replace(verdict="handled") if is_open else finding
 
 
-def _shares_a_column(fit: Fitted, term: int) -> bool:
+def _shares_a_column(fit: Results, term: int) -> bool:
     """Whether a numeric column of the table that makes this term also makes another."""
     if not isinstance(fit.specification, FormulaSpecification):
         return False

@@ -1,20 +1,25 @@
 """A fit's rows with their results, under broom's names."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gramian import _core
+from gramian.formula.absorbed import GroupingCoder
 from gramian.formula.variables import FactorVariable
 from gramian.inference.deletion import deletion_measures
 from gramian.inference.observations import Observations
 from gramian.model.formula_specification import FormulaSpecification
-from gramian.model.linear_model import LinearModel
+from gramian.model.inputs import Role
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MEASURES: dict[str, "_core._Influence"] = {
+    from gramian.fit import Fit
+
+_MEASURES: dict[str, _core._Influence] = {
     ".hat": "leverage",
     ".sigma": "sigma",
     ".cooksd": "cooks_d",
@@ -22,38 +27,38 @@ _MEASURES: dict[str, "_core._Influence"] = {
 }
 
 
-def augment(fit: LinearModel) -> "pd.DataFrame":
+def augment(fit: Fit) -> pd.DataFrame:
     """What `Fit.augment` gives."""
     import pandas as pd
 
-    fitted = fit._fitted
-    observations = Observations(fitted, ["fitted", "residuals"])
-    specification, blueprint = fitted.specification, observations.blueprint
-    columns: dict[str, Any] = {specification.response: observations.input(blueprint.responses[0])}
+    results = fit._results
+    observations = Observations(results, ["fitted", "residuals"])
+    specification = results.specification
+    columns: dict[str, Any] = {specification.response: observations.response}
     if isinstance(specification, FormulaSpecification):
         columns |= _variables(specification, observations)
     else:
-        matrix = _core.model_matrix(fitted.core, fitted.data.rows.source, fitted.threads)
+        matrix = _core.model_matrix(results.core, results.frame.source(), results.threads)
         predictors = matrix[int(specification.intercept) :]
         for name, values in zip(specification.term_labels, predictors, strict=True):
             columns[_unused(name, columns)] = values[observations.used]
-    for position in (blueprint.weights, blueprint.frequencies):
-        if position is not None:
-            columns.setdefault(blueprint.input_names[position], observations.input(position))
+    for role in (Role.WEIGHTS, Role.FREQUENCIES):
+        for input in results.frame.having(role):
+            columns.setdefault(input.names[0], observations.input(role))
 
-    results = {
+    added = {
         ".fitted": observations.statistics["fitted"],
         ".resid": observations.statistics["residuals"],
     }
-    if fitted.has_leverage:
-        measures = zip(_MEASURES, deletion_measures(fitted, list(_MEASURES.values())), strict=True)
-        results |= {name: row[observations.used] for name, row in measures}
+    if results.has_leverage:
+        measures = zip(_MEASURES, deletion_measures(results, list(_MEASURES.values())), strict=True)
+        added |= {name: row[observations.used] for name, row in measures}
     # A table that was itself augmented has these names already.
     own = {
-        _unused(name, columns | results) if name in results else name: values
+        _unused(name, columns | added) if name in added else name: values
         for name, values in columns.items()
     }
-    return pd.DataFrame(own | results, index=observations.index())
+    return pd.DataFrame(own | added, index=observations.index())
 
 
 def _unused(name: str, taken: dict[str, Any]) -> str:
@@ -65,7 +70,7 @@ def _unused(name: str, taken: dict[str, Any]) -> str:
 def _variables(specification: FormulaSpecification, observations: Observations) -> dict[str, Any]:
     import pandas as pd
 
-    table = observations.fit.data.table
+    table = observations.fit.frame.rows.table
     assert table is not None
     columns: dict[str, Any] = {}
     for label, variable in specification.variables.items():
@@ -84,7 +89,7 @@ def _variables(specification: FormulaSpecification, observations: Observations) 
                 columns[label] = column.clock.as_pandas(times).take(places[observations.used]).array
     for grouping in (each for factor in specification.terms.effects for each in factor.groupings):
         if grouping.label not in columns:
-            codes = grouping.codes(table)[observations.used].astype(np.int32)
+            codes = GroupingCoder(grouping).codes(table)[observations.used].astype(np.int32)
             columns[grouping.label] = pd.Categorical.from_codes(
                 codes, grouping.index().rename(None)
             )

@@ -1,22 +1,25 @@
 """Whether the errors are correlated in the rows' order. Rows that were left out close up."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from gramian import _core
 from gramian.arguments import choose, whole_number
 from gramian.arrays import Floats
-from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import kept_columns, terms_of_effects
 from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.quadratic_form import probability_below_zero
 from gramian.inference.results import HypothesisTest
-from gramian.model.fitted import triangular_factor
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import without_effects
+from gramian.model.related import on_dummies, solve_related
+from gramian.model.results import results_of, triangular_factor
+
+if TYPE_CHECKING:
+    from gramian.fit import Fit
 
 Alternative: TypeAlias = Literal["greater", "two-sided", "less"]
 
@@ -26,23 +29,23 @@ _AGAINST = {"greater": "positive", "two-sided": "positive or negative", "less": 
 _EXACT_BELOW = 100
 
 
-def durbin_watson(fit: LinearModel, alternative: Alternative = "greater") -> HypothesisTest:
+def durbin_watson(fit: Fit, alternative: Alternative = "greater") -> HypothesisTest:
     """Durbin and Watson's test for autocorrelation of the errors, in the rows' order.
 
     Below 100 observations the p-value is exact. From there on it is that of a normal distribution
     with the statistic's exact mean and variance for this design.
 
     Args:
-        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        fit: From `lm` or `lm_fit`, with its rows.
         alternative: `"greater"` tests against positive autocorrelation, `"less"` against negative,
             and `"two-sided"` against either.
 
     Returns:
         A test whose statistic is near 2 if there is no autocorrelation.
     """
-    fitted = without_effects(fit, "gm.durbin_watson")
+    results = results_of(fit, "gm.durbin_watson")
     choose("alternative", alternative, _AGAINST)
-    return durbin_watson_of(Observations(fitted), alternative)
+    return durbin_watson_of(Observations(results), alternative)
 
 
 def durbin_watson_of(observations: Observations, alternative: Alternative) -> HypothesisTest:
@@ -51,8 +54,8 @@ def durbin_watson_of(observations: Observations, alternative: Alternative) -> Hy
     if why := why_untestable(observations.fit):
         return test._noting(why)
     test = replace(test, statistic=durbin_watson_statistic(observations))
-    if observations.fit.specification.absorbed:
-        return test._noting("Its distribution is not known with absorbed fixed effects.")
+    if not observations.fit.has_leverage:
+        return test._noting("The fixed effects have too many levels for its distribution.")
     if observations.fit.statistics.residual_df == 1:
         return test._noting("With one residual degree of freedom, the design fixes the statistic.")
     tails = _exact_tails if observations.n < _EXACT_BELOW else _normal_tails
@@ -72,14 +75,17 @@ def durbin_watson_statistic(observations: Observations) -> float:
 def _exact_tails(observations: Observations, statistic: float) -> tuple[float, float]:
     """The statistic is sum(v z^2) / sum(z^2), with v the eigenvalues of D'D among the residuals."""
     fit = observations.fit
-    columns = _core.model_matrix(fit.core, fit.data.rows.source, fit.threads)
-    design = columns[:, observations.used][kept_columns(fit.core)].T
-    if fit.specification.intercept:
+    frame, core = fit.frame, fit.core
+    if fit.specification.absorbed:
+        (core,) = solve_related(fit, frame := on_dummies(fit))
+    columns = _core.model_matrix(core, frame.source(), fit.threads)
+    design = columns[:, observations.used][kept_columns(core)].T
+    if frame.intercept:
         design[:, 1:] -= design[0, 1:].copy()
-    if (weights := observations.weights()) is not None:
+    if (weights := observations.weights) is not None:
         design *= np.sqrt(weights)[:, np.newaxis]
     basis = np.linalg.qr(observations.repeated(design), mode="complete").Q
-    steps = np.diff(basis[:, fit.statistics.rank :], axis=0)
+    steps = np.diff(basis[:, core.statistics().rank :], axis=0)
     excesses = np.linalg.eigvalsh(steps.T @ steps) - statistic
     return probability_below_zero(excesses), probability_below_zero(-excesses)
 
@@ -88,30 +94,30 @@ def _normal_tails(observations: Observations, statistic: float) -> tuple[float, 
     from scipy import special
 
     fit = observations.fit
-    mean, variance = _core.durbin_watson_moments(fit.core, fit.data.rows.source, fit.threads)
+    mean, variance = _core.durbin_watson_moments(fit.core, fit.frame.source(), fit.threads)
     score = (statistic - mean) / math.sqrt(variance) if variance > 0 else math.nan
     return float(special.ndtr(score)), float(special.ndtr(-score))
 
 
-def breusch_godfrey(fit: LinearModel, order: int = 1) -> HypothesisTest:
+def breusch_godfrey(fit: Fit, order: int = 1) -> HypothesisTest:
     """Breusch and Godfrey's test for autocorrelation of the errors, at several lags.
 
     The statistic is n R² of the residuals on the design and their own lags, which are 0 before the
     first row. Unlike `durbin_watson`, it holds when a predictor is a lagged response.
 
     Args:
-        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        fit: From `lm` or `lm_fit`, with its rows.
         order: Lags 1 to `order` are tested together.
 
     Returns:
         A chi-squared test on `order` degrees of freedom.
     """
-    fitted = without_effects(fit, "gm.breusch_godfrey")
+    results = results_of(fit, "gm.breusch_godfrey")
     order = whole_number("order", order, least=1)
     null = f"no autocorrelation at {'lag 1' if order == 1 else f'lags 1 to {order}'}"
     test = HypothesisTest("Breusch-Godfrey test", null, "LM")
-    observations = Observations(fitted)
-    if why := why_untestable(fitted):
+    observations = Observations(results)
+    if why := why_untestable(results):
         return test._noting(why)
     if order >= fit.df_resid:
         return test._noting(
@@ -119,11 +125,11 @@ def breusch_godfrey(fit: LinearModel, order: int = 1) -> HypothesisTest:
         )
 
     lags, within = _mean_lags(observations, order)
-    auxiliary = Auxiliary(observations)
+    frame = observations.design
     for lag in lags:
-        auxiliary.add_term("the lagged residuals", auxiliary.unscaled(lag))
-    (core,) = auxiliary.fit(auxiliary.unscaled(observations.residuals))
-    added = terms_of_effects(core) >= len(observations.blueprint.terms)
+        frame = observations.with_term(frame, "the lagged residuals", observations.unscaled(lag))
+    (core,) = observations.regress(frame, observations.unscaled(observations.residuals))
+    added = terms_of_effects(core) >= len(observations.fit.frame.terms)
     effects = core.effects()[added]
     if within is not None:
         # What varies among a row's copies is orthogonal to the design and to the residuals.

@@ -28,6 +28,15 @@ def explained_from(core: _core.Fit, first_term: int) -> tuple[int, float]:
     return len(effects), sum_of_squares(effects)
 
 
+def explained_by_effects(core: _core.Fit) -> tuple[int, float]:
+    """The same for any fixed effects, beyond their constant."""
+    statistics = core.statistics()
+    if not statistics.absorbed:
+        return 0, 0.0
+    explained = statistics.tss - statistics.rss - sum_of_squares(core.effects())
+    return statistics.absorbed - 1, max(explained, 0)
+
+
 def sum_of_squares(effects: Floats) -> float:
     """Like a fit's own, it is infinite if the response is beyond about 1e154."""
     with np.errstate(over="ignore"):

@@ -1,5 +1,7 @@
 """What leaving out each row would do. Under `freq_weights`, that is one copy of the row."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -12,14 +14,14 @@ from gramian.arrays import Floats
 from gramian.data import outputs
 from gramian.inference.columns import kept_columns
 from gramian.model.distributions import t_critical, two_sided_t
-from gramian.model.fitted import Fitted
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import with_leverage
+from gramian.model.results import Results, results_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MEASURES: list["_core._Influence"] = [
+    from gramian.fit import Fit
+
+_MEASURES: list[_core._Influence] = [
     "leverage",
     "std_resid",
     "student_resid",
@@ -29,7 +31,7 @@ _MEASURES: list["_core._Influence"] = [
 ]
 
 
-def influence(fit: LinearModel) -> "pd.DataFrame":
+def influence(fit: Fit) -> pd.DataFrame:
     """How much each row bears on the fit, as R measures it.
 
     Returns:
@@ -37,27 +39,27 @@ def influence(fit: LinearModel) -> "pd.DataFrame":
         `cooks_d`, `dffits` and `covratio`. A row that was left out is NaN. So is all but `leverage`
         where that is 1, and after a perfect fit.
     """
-    fitted = with_leverage(fit, "gm.influence")
-    values = deletion_measures(fitted, _MEASURES)
-    return outputs.matrix_frame(values.T, fitted.data.rows.labels(), _MEASURES)
+    results = results_of(fit, "gm.influence")
+    values = deletion_measures(results, _MEASURES)
+    return outputs.matrix_frame(values.T, results.frame.rows.labels(), _MEASURES)
 
 
-def dfbetas(fit: LinearModel) -> "pd.DataFrame":
+def dfbetas(fit: Fit) -> pd.DataFrame:
     """How much of each coefficient, in standard errors, is due to each row.
 
     Returns:
         A row for each input row, under the input's index, and a column for each coefficient that is
         not aliased.
     """
-    fitted = with_leverage(fit, "gm.dfbetas")
-    values = _core.dfbetas(fitted.core, fitted.data.rows.source, fitted.threads)
-    if fitted.statistics.perfect_fit:
+    results = results_of(fit, "gm.dfbetas")
+    values = _core.dfbetas(results.core, results.frame.source(), results.threads)
+    if results.statistics.perfect_fit:
         values[:] = np.nan
-    names = [fitted.names[column] for column in kept_columns(fitted.core).tolist()]
-    return outputs.matrix_frame(values.T, fitted.data.rows.labels(), names)
+    names = [results.names[column] for column in kept_columns(results.core).tolist()]
+    return outputs.matrix_frame(values.T, results.frame.rows.labels(), names)
 
 
-def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
+def outliers(fit: Fit, alpha: float = 0.05) -> pd.DataFrame:
     """The rows whose studentized residual is significant, after Bonferroni's adjustment.
 
     Args:
@@ -68,20 +70,20 @@ def outliers(fit: LinearModel, alpha: float = 0.05) -> "pd.DataFrame":
         The columns `student_resid`, `p_value` and `bonferroni_p`, under the input's index. The most
         extreme row comes first, and there may be none.
     """
-    fitted = with_leverage(fit, "gm.outliers")
+    results = results_of(fit, "gm.outliers")
     if not 0 < as_real(alpha) <= 1:
         raise ValueError(f"alpha must be above 0 and at most 1, such as 0.05, not {alpha!r}.")
-    (studentized,) = deletion_measures(fitted, ["student_resid"])
-    search = OutlierSearch(fitted, studentized, fitted.dropped_rows)
+    (studentized,) = deletion_measures(results, ["student_resid"])
+    search = OutlierSearch(results, studentized, results.dropped_rows)
     rows = search.beyond(alpha)
     p_values, adjusted = search.p_values(studentized[rows])
     columns = {"student_resid": studentized[rows], "p_value": p_values, "bonferroni_p": adjusted}
-    return outputs.frame(columns, fitted.data.rows.labels().take(rows))
+    return outputs.frame(columns, results.frame.rows.labels().take(rows))
 
 
-def deletion_measures(fit: Fitted, names: Sequence["_core._Influence"]) -> Floats:
+def deletion_measures(fit: Results, names: Sequence[_core._Influence]) -> Floats:
     """A row of results for each name, from one pass."""
-    values = _core.influence(fit.core, fit.data.rows.source, names, fit.threads)
+    values = _core.influence(fit.core, names, fit.threads, fit.frame.source(), fit.frame.rows.count)
     if fit.statistics.perfect_fit:
         # They would be ratios of rounding errors.
         values[[name not in ("leverage", "sigma") for name in names]] = np.nan
@@ -94,7 +96,7 @@ class OutlierSearch:
     `left_out` of the values, which are NaN, are for rows that the fit did not use.
     """
 
-    def __init__(self, fit: Fitted, studentized: Floats, left_out: int = 0) -> None:
+    def __init__(self, fit: Results, studentized: Floats, left_out: int = 0) -> None:
         self.sizes = np.abs(studentized)
         self._df = fit.statistics.residual_df - 1
         # A row of leverage 1 cannot have been repeated.

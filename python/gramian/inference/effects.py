@@ -1,5 +1,7 @@
 """The fixed effects themselves."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,14 +11,15 @@ from gramian.errors import DataError, warn
 from gramian.formula.absorbed import AbsorbedFactor
 from gramian.model.effect_notes import disconnections
 from gramian.model.formula_specification import FormulaSpecification
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import fitted_of
+from gramian.model.results import results_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gramian.fit import Fit
 
-def fixed_effects(fit: LinearModel) -> "dict[str, pd.Series[float]]":
+
+def fixed_effects(fit: Fit) -> dict[str, pd.Series[float]]:
     """The effect of each level of each factor that a fit absorbed after `|`.
 
     A row's fitted value is the sum of its effects, its offsets and its columns times `fit.coef`.
@@ -31,20 +34,20 @@ def fixed_effects(fit: LinearModel) -> "dict[str, pd.Series[float]]":
     """
     import pandas as pd
 
-    fitted = fitted_of(fit, "gm.fixed_effects")
-    specification = fitted.specification
+    results = results_of(fit, "gm.fixed_effects")
+    specification = results.specification
     if not (isinstance(specification, FormulaSpecification) and specification.absorbed):
         raise DataError("This fit has no fixed effects. List them after |, as in y ~ x | firm.")
-    for message in disconnections(fitted):
+    for message in disconnections(results):
         warn(message)
-    every = zip(specification.terms.effects, _core.fixed_effects(fitted.core), strict=True)
+    every = zip(specification.terms.effects, _core.fixed_effects(results.core), strict=True)
     return {
         factor.label: pd.Series(values[:-1], _index(factor), name="effect")[~np.isnan(values[:-1])]
         for factor, values in every
     }
 
 
-def _index(factor: AbsorbedFactor) -> "pd.Index[Any]":
+def _index(factor: AbsorbedFactor) -> pd.Index[Any]:
     import pandas as pd
 
     arrays = [

@@ -1,8 +1,11 @@
 """General linear hypotheses."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,13 +13,15 @@ from gramian.errors import DataError, FormulaError
 from gramian.inference.equations import CONSTANT, Equation, Form, combined, read_equations
 from gramian.inference.observations import why_untestable
 from gramian.inference.results import HypothesisTest
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import fitted_of
+from gramian.model.results import results_of
 from gramian.model.wald import hypothesis_f, why_undefined
 from gramian.text import listing
 
+if TYPE_CHECKING:
+    from gramian.fit import Fit
 
-def linear_hypothesis(fit: LinearModel, *hypotheses: str | Iterable[str]) -> HypothesisTest:
+
+def linear_hypothesis(fit: Fit, *hypotheses: str | Iterable[str]) -> HypothesisTest:
     """Test that some linear equations in the coefficients all hold.
 
     Args:
@@ -32,16 +37,16 @@ def linear_hypothesis(fit: LinearModel, *hypotheses: str | Iterable[str]) -> Hyp
         FormulaError: An equation cannot be read, or contradicts the others.
         DataError: An equation has an aliased coefficient.
     """
-    fitted = fitted_of(fit, "gm.linear_hypothesis")
+    results = results_of(fit, "gm.linear_hypothesis")
     texts = [text for given in hypotheses for text in _listed(given)]
     if not texts or not all(isinstance(text, str) for text in texts):
         raise TypeError('Give one or more hypotheses as text, such as "x1 = 0" or "x1 = 2*x2".')
-    stated = [equation for text in texts for equation in read_equations(text, fitted.names)]
-    aliased = set(fitted.core.aliased())
+    stated = [equation for text in texts for equation in read_equations(text, results.names)]
+    aliased = set(results.core.aliased())
     for equation in stated:
         for column in aliased.intersection(equation.form):
             raise DataError(
-                f"{equation.text!r} cannot be tested: {fitted.names[column]!r} is aliased, so the "
+                f"{equation.text!r} cannot be tested: {results.names[column]!r} is aliased, so the "
                 "data does not determine its coefficient."
             )
     equations = _independent(stated)
@@ -50,21 +55,21 @@ def linear_hypothesis(fit: LinearModel, *hypotheses: str | Iterable[str]) -> Hyp
     if len(equations) < len(stated):
         implied = listing(repr(e.text) for e in stated if not any(e is kept for kept in equations))
         test = test._noting(f"Implied by the others, and not counted: {implied}.")
-    if fitted.robust:
-        test = test._noting(f"The covariance is {fitted.robust.description}.")
-    df = (len(equations), fitted.test_df)
-    if why := why_untestable(fitted):
+    if results.robust:
+        test = test._noting(f"The covariance is {results.robust.description}.")
+    df = (len(equations), results.test_df)
+    if why := why_untestable(results):
         return test._f(math.nan, df)._noting(why)
 
     # The constant goes in the last column.
-    system = np.zeros((len(equations), len(fitted.names) + 1))
+    system = np.zeros((len(equations), len(results.names) + 1))
     for row, equation in zip(system, equations, strict=True):
         for column, multiple in _normalised(equation).items():
             row[column] = multiple
-    test = test._f(hypothesis_f(fitted, system[:, :CONSTANT], -system[:, CONSTANT]), df)
-    if math.isnan(test.statistic) and fitted.robust:
+    test = test._f(hypothesis_f(results, system[:, :CONSTANT], -system[:, CONSTANT]), df)
+    if math.isnan(test.statistic) and results.robust:
         columns = [column for equation in equations for column in equation.form]
-        return test._noting(f"The test is NaN: {why_undefined(fitted, len(equations), columns)}.")
+        return test._noting(f"The test is NaN: {why_undefined(results, len(equations), columns)}.")
     return test
 
 

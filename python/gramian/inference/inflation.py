@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from gramian.arrays import Floats
-from gramian.inference.columns import terms_of_effects
-from gramian.model.fitted import Fitted
+from gramian.inference.columns import kept_columns, terms_of_effects
+from gramian.model.related import centred_columns
+from gramian.model.results import Results, triangular_factor
 
 # A factor that has fallen by 10^4 has lost two digits to cancellation, which is all that may go.
 _MOST_FALL = math.log(1e4)
@@ -18,8 +19,10 @@ class Inflation:
     The inverse is held as a root W, with W W' = inv(C) and a row for each kept column.
     """
 
-    def __init__(self, fit: Fitted) -> None:
-        factor = fit.correlation_factor()
+    def __init__(self, fit: Results) -> None:
+        factor = whole = fit.correlation_factor()
+        if fit.specification.absorbed:
+            factor, whole = _within_and_whole(fit)
         terms = terms_of_effects(fit.core)[int(fit.specification.intercept) :]
         self.df = np.bincount(terms, minlength=len(fit.specification.term_labels))
         """Each term's number of kept columns, which are adjacent."""
@@ -27,7 +30,7 @@ class Inflation:
         self._root: Floats = np.asarray(np.linalg.inv(factor), np.float64)
         self._own = np.zeros(len(self.df))
         for term, columns in self._wide_terms():
-            self._own[term] = _log_gram_determinant(factor[:, columns])
+            self._own[term] = _log_gram_determinant(whole[:, columns])
         self.logarithms = self._first = self._from_root()
         """Of each term's factor; NaN if it has no kept column."""
 
@@ -62,6 +65,17 @@ class Inflation:
         wide = (self.df > 1).nonzero()[0].tolist()
         ends = self.df.cumsum().tolist() if wide else []
         return [(term, slice(ends[term] - self.df[term], ends[term])) for term in wide]
+
+
+def _within_and_whole(fit: Results) -> tuple[Floats, Floats]:
+    """The kept columns' triangles, less their fixed effects and less just their means.
+
+    Both are in units of the latter's norms, as they would be beside the effects' dummies.
+    """
+    kept = kept_columns(fit.core)
+    whole = triangular_factor(centred_columns(fit))[1:, 1 + kept]
+    norms = np.hypot.reduce(whole, axis=0, initial=0)
+    return fit.triangular_factor()[:, kept] / norms, whole / norms
 
 
 def _log_gram_determinant(columns: Floats) -> float:

@@ -8,10 +8,9 @@ import numpy as np
 
 from gramian.arrays import Floats
 from gramian.errors import DataError
-from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.columns import sum_of_squares
 from gramian.inference.observations import Observations
-from gramian.model.fitted import Fitted, residual_scale
+from gramian.model.results import Results, residual_scale
 
 # Each fit has ten digits, so two of the same columns agree at least this well.
 _SAME_PRODUCTS = 1e-9
@@ -20,7 +19,7 @@ _SAME_PRODUCTS = 1e-9
 _OUTSIDE_SPAN = 1e-7
 
 
-def added_sum_of_squares(small: Fitted, big: Fitted, pair: str) -> float:
+def added_sum_of_squares(small: Results, big: Results, pair: str) -> float:
     """Raises unless `small` is nested in `big`, on the same rows. `pair` names them."""
     counts = small.statistics.observations, big.statistics.observations
     if counts[0] != counts[1]:
@@ -32,7 +31,7 @@ def added_sum_of_squares(small: Fitted, big: Fitted, pair: str) -> float:
     return _from_rows(Observations(small), Observations(big), pair) if added is None else added
 
 
-def _from_factors(small: Fitted, big: Fitted) -> float | None:
+def _from_factors(small: Results, big: Results) -> float | None:
     """If `small` has some of `big`'s columns, and their cross-products show them to be the same."""
     if small.specification.absorbed != big.specification.absorbed:
         return None
@@ -51,7 +50,7 @@ def _from_factors(small: Fitted, big: Fitted) -> float | None:
     return sum_of_squares(beyond)
 
 
-def _augmented_factor(fit: Fitted) -> Floats:
+def _augmented_factor(fit: Results) -> Floats:
     """The triangular factor of the design and the response."""
     factor = np.zeros((fit.statistics.rank + 1, len(fit.names) + 1))
     factor[:-1, :-1], factor[:-1, -1] = fit.triangular_factor(), fit.core.effects()
@@ -69,13 +68,12 @@ def _from_rows(small: Observations, big: Observations, pair: str) -> float:
     _require_same_data(small, big, pair)
     # The larger design must span the difference of the fits, which takes in their offsets, and a
     # random vector from the smaller design's span, which stands for all of it.
-    own, other = Auxiliary(small), Auxiliary(big)
     noise = np.random.default_rng(0).standard_normal(len(small.residuals))
-    probe = own.row_statistic(own.fit(own.unscaled(noise))[0], "fitted")
+    probe = small.row_statistic(small.with_responses(small.design, small.unscaled(noise)), "fitted")
     unit = residual_scale(small.fit.statistics) or 1
     difference = small.residuals * (residual_scale(small.fit.statistics) / unit)
     difference -= big.residuals * (residual_scale(big.fit.statistics) / unit)
-    of_probe, of_difference = other.fit(probe, other.unscaled(difference))
+    of_probe, of_difference = big.regress(big.design, probe, big.unscaled(difference))
 
     # Absorbed effects may be all that explains the probe.
     spread = np.sqrt(of_probe.statistics().tss)
@@ -103,7 +101,7 @@ def _require_same_data(small: Observations, big: Observations, pair: str) -> Non
             f"{pair} were fitted on different rows. If a variable has missing values, drop those "
             "rows for both."
         )
-    if not same(*(each.input(each.blueprint.responses[0]) for each in (small, big))):
+    if not same(small.response, big.response):
         raise DataError(f"{pair} have different responses, or were fitted on different rows.")
-    if not (same(small.weights(), big.weights()) and same(small.counts, big.counts)):
+    if not (same(small.weights, big.weights) and same(small.counts, big.counts)):
         raise DataError(f"{pair} have different weights.")

@@ -1,8 +1,10 @@
 """Whether the residuals, each times the root of its weight, look normal."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,8 +13,10 @@ from gramian.arrays import Floats
 from gramian.inference import royston
 from gramian.inference.observations import LEAST_VARIANCE, Observations, why_untestable
 from gramian.inference.results import HypothesisTest
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import fitted_of
+from gramian.model.results import results_of
+
+if TYPE_CHECKING:
+    from gramian.fit import Fit
 
 _NULL = "the errors are normal"
 _CONSTANT = "The residuals are all the same."
@@ -32,7 +36,7 @@ class Shape(NamedTuple):
     why_undefined: str = ""
 
     @staticmethod
-    def of(observations: Observations) -> "Shape":
+    def of(observations: Observations) -> Shape:
         if why := why_untestable(observations.fit):
             return Shape(observations.n, why_undefined=why)
         variance, third, fourth = _central_moments(observations)
@@ -72,17 +76,17 @@ def _central_moments(observations: Observations) -> list[float]:
     return [math.fsum(parts) / observations.n for parts in zip(*sums, strict=True)]
 
 
-def skewness(fit: LinearModel) -> float:
+def skewness(fit: Fit) -> float:
     """The residuals' third standardised moment, which is 0 for a normal distribution."""
     return _shape_of(fit, "gm.skewness").skewness
 
 
-def kurtosis(fit: LinearModel) -> float:
+def kurtosis(fit: Fit) -> float:
     """The residuals' fourth standardised moment, which is 3 for a normal distribution."""
     return _shape_of(fit, "gm.kurtosis").kurtosis
 
 
-def jarque_bera(fit: LinearModel) -> HypothesisTest:
+def jarque_bera(fit: Fit) -> HypothesisTest:
     """Jarque and Bera's large-sample test of normal errors, from skewness and kurtosis.
 
     Returns:
@@ -91,7 +95,7 @@ def jarque_bera(fit: LinearModel) -> HypothesisTest:
     return _shape_of(fit, "gm.jarque_bera").jarque_bera()
 
 
-def omnibus(fit: LinearModel) -> HypothesisTest:
+def omnibus(fit: Fit) -> HypothesisTest:
     """D'Agostino and Pearson's test of normal errors, which is sound from about 20 observations.
 
     Returns:
@@ -100,11 +104,11 @@ def omnibus(fit: LinearModel) -> HypothesisTest:
     return _shape_of(fit, "gm.omnibus").omnibus()
 
 
-def _shape_of(fit: LinearModel, caller: str) -> Shape:
-    return Shape.of(Observations(fitted_of(fit, caller)))
+def _shape_of(fit: Fit, caller: str) -> Shape:
+    return Shape.of(Observations(results_of(fit, caller)))
 
 
-def shapiro_wilk(fit: LinearModel, *, seed: int = 0) -> HypothesisTest:
+def shapiro_wilk(fit: Fit, *, seed: int = 0) -> HypothesisTest:
     """Shapiro and Wilk's test of normal errors.
 
     Args:
@@ -115,7 +119,7 @@ def shapiro_wilk(fit: LinearModel, *, seed: int = 0) -> HypothesisTest:
         A test whose statistic, W, is near 1 for normal errors.
     """
     seed = whole_number("seed", seed, least=0)
-    return shapiro_wilk_of(Observations(fitted_of(fit, "gm.shapiro_wilk")), seed)
+    return shapiro_wilk_of(Observations(results_of(fit, "gm.shapiro_wilk")), seed)
 
 
 def shapiro_wilk_of(observations: Observations, seed: int = 0) -> HypothesisTest:

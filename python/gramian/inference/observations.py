@@ -1,14 +1,17 @@
-"""The rows that a fit used, and their residuals."""
+"""The rows that a fit used, their residuals, and the auxiliary regressions of its tests on them."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from gramian import _core
 from gramian.arrays import Flags, Floats
-from gramian.model.fitted import Fitted, residual_scale
+from gramian.model.frame import ModelFrame
+from gramian.model.inputs import Input, Role, numeric_part
+from gramian.model.related import solve_related
+from gramian.model.results import Results, residual_scale
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,9 +28,8 @@ class Observations:
     data that was fitted.
     """
 
-    def __init__(self, fit: Fitted, also: Sequence["_core._RowStatistic"] = ()) -> None:
+    def __init__(self, fit: Results, also: Sequence["_core._RowStatistic"] = ()) -> None:
         self.fit = fit
-        self.blueprint = fit.specification.blueprint()
         self.n = fit.statistics.observations
         read = fit.read_rows(["weighted_residuals", *also])
         self.used: Flags | slice = ~np.isnan(read[0]) if fit.dropped_rows else slice(None)
@@ -37,17 +39,57 @@ class Observations:
         """Times the roots of the weights. Their mean square is 1, so that no power overflows."""
         self.residuals /= residual_scale(fit.statistics) or 1
 
-        frequencies = self.blueprint.frequencies
-        self.counts = None if frequencies is None else self.input(frequencies)
+        self.counts = self.input(Role.FREQUENCIES)
 
-    def input(self, position: int) -> Floats:
-        """One of the design's inputs that has a feed to itself, as a response or a weight has."""
-        rows = self.fit.data.rows
-        ends = list(accumulate(feed.count for feed in rows.feeds))
-        return rows.numbers(ends.index(position + 1))[self.used]
+    def input(self, role: Role) -> Floats | None:
+        values = self.fit.frame.numbers(role)
+        return None if values is None else values[self.used]
 
+    @cached_property
+    def response(self) -> Floats:
+        return self.fit.frame.numbers_of(self.fit.frame.having(Role.RESPONSE)[0])[self.used]
+
+    @cached_property
     def weights(self) -> Floats | None:
-        return None if self.blueprint.weights is None else self.input(self.blueprint.weights)
+        return self.input(Role.WEIGHTS)
+
+    @property
+    def design(self) -> ModelFrame:
+        """The fit's own terms, effects and weights, with no response and no offset."""
+        return self.fit.frame.without(Role.RESPONSE, Role.OFFSET)
+
+    def as_input(self, name: str, role: Role, values: Floats) -> Input:
+        """The rows that were left out stay out, for lack of a value."""
+        return Input([name], role, _core.Columns.from_array(self.by_input_row(values)))
+
+    def with_term(self, frame: ModelFrame, name: str, values: Floats) -> ModelFrame:
+        terms = [*frame.terms, [numeric_part(len(frame.names))]]
+        return frame.with_inputs(self.as_input(name, Role.PREDICTOR, values)).with_terms(terms)
+
+    def with_responses(self, frame: ModelFrame, *responses: Floats) -> ModelFrame:
+        return frame.with_inputs(
+            *(self.as_input("the residuals", Role.RESPONSE, y) for y in responses)
+        )
+
+    def regress(self, frame: ModelFrame, *responses: Floats) -> list[_core.Fit]:
+        """`frame` is made from `design`. One pass serves all the responses."""
+        return solve_related(self.fit, self.with_responses(frame, *responses))
+
+    def row_statistic(self, frame: ModelFrame, name: "_core._RowStatistic") -> Floats:
+        """Of the fit of a frame that has one response."""
+        (core,) = solve_related(self.fit, frame)
+        values = _core.row_statistics(
+            core, [name], self.fit.threads, frame.source(), frame.rows.count
+        )
+        return np.asarray(values[0][self.used])
+
+    def unscaled(self, values: Floats) -> Floats:
+        """Makes a column of the regression scaled by sqrt(w) into one of the weighted regression.
+
+        Regressing u / sqrt(w) on X with weights w is regressing u on sqrt(w) X, and keeps the
+        intercept that lets the core shift the columns.
+        """
+        return values if self.weights is None else values / np.sqrt(self.weights)
 
     def mean(self, values: Floats) -> float:
         """Over the observations, so that a row counts as often as its frequency says."""
@@ -66,10 +108,10 @@ class Observations:
         return spread
 
     def index(self) -> "pd.Index[Any]":
-        return self.fit.data.rows.labels()[self.used]
+        return self.fit.frame.rows.labels()[self.used]
 
 
-def why_untestable(fit: Fitted) -> str:
+def why_untestable(fit: Results) -> str:
     """Why the residuals say nothing of the errors, or else nothing."""
     if fit.statistics.residual_df == 0:
         return "The fit has no residual degrees of freedom."

@@ -1,5 +1,7 @@
 """Box and Cox's choice of a power of the response."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,17 +11,19 @@ import numpy as np
 from gramian.arguments import as_real, confidence_level
 from gramian.arrays import Floats
 from gramian.data import outputs
-from gramian.data.rows import Computed
+from gramian.data.values import Computed
 from gramian.errors import DataError
-from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.observations import Observations
 from gramian.layout.document import Document, Printable
 from gramian.layout.numbers import significant
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import without_effects
+from gramian.model.inputs import Input, Role
+from gramian.model.related import solve_related
+from gramian.model.results import results_of
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from gramian.fit import Fit
 
 _STEP = 0.1
 _POWERS_PER_PASS = 48
@@ -47,7 +51,7 @@ class BoxCox(Printable):
     interval: tuple[float, float]
     """The powers that a likelihood-ratio test does not reject."""
 
-    profile: "pd.DataFrame"
+    profile: pd.DataFrame
     """The columns `power` and `log_lik`, with the additive constant of R's `MASS::boxcox`."""
 
     level: float
@@ -64,13 +68,11 @@ class BoxCox(Printable):
         return Document([["Box-Cox transformation", figures, *self.notes]])
 
 
-def box_cox(
-    fit: LinearModel, level: float = 0.95, *, limits: tuple[float, float] = (-2, 2)
-) -> BoxCox:
+def box_cox(fit: Fit, level: float = 0.95, *, limits: tuple[float, float] = (-2, 2)) -> BoxCox:
     """Find the power of a positive response under which the model is most likely.
 
     Args:
-        fit: From `lm` or `lm_fit`, with its rows and without fixed effects. It may have no offset.
+        fit: From `lm` or `lm_fit`, with its rows. It may have no offset.
         level: The confidence level of the power's interval.
         limits: The least and the greatest power to try.
 
@@ -80,7 +82,7 @@ def box_cox(
     """
     from scipy import special
 
-    fitted = without_effects(fit, "gm.box_cox")
+    results = results_of(fit, "gm.box_cox")
     level = confidence_level(level)
     low, high = map(as_real, limits) if np.shape(limits) == (2,) else (math.nan, math.nan)
     if not -math.inf < low < high < math.inf:
@@ -95,7 +97,7 @@ def box_cox(
     if interval[0] == low or interval[1] == high:
         notes.append(f"The search stopped at its limits, {low:g} and {high:g}: see limits=.")
     for power in [power for power in _FAMILIAR if interval[0] <= power <= interval[1]][:1]:
-        response = fitted.specification.response
+        response = results.specification.response
         advice: dict[float, str] = {1: "no transformation is needed", 0: f"try log({response})"}
         notes.append(
             f"It includes {power:g}: {advice.get(power, f'try I(({response})^{power:g})')}."
@@ -108,8 +110,8 @@ def box_cox(
 class _Profile:
     """The residual sum of squares of each power of the response over its geometric mean."""
 
-    def __init__(self, fit: LinearModel, low: float, high: float) -> None:
-        self._observations = Observations(fit._fitted)
+    def __init__(self, fit: Fit, low: float, high: float) -> None:
+        self._observations = Observations(fit._results)
         logarithms = _centred_logarithms(self._observations)
         if max(-low, high) * np.abs(logarithms).max() > _LARGEST_EXPONENT:
             raise DataError("Such powers of the response would overflow. Give narrower limits=.")
@@ -169,20 +171,23 @@ class _Profile:
                     np.expm1(column, out=column)
             return columns
 
-        auxiliary = Auxiliary(self._observations)
-        inputs = auxiliary.add_feed("the response's powers", Computed(len(powers), transformed))
-        sums = np.array([core.statistics().rss for core in auxiliary.fit_inputs(inputs)])
+        names = ["the response's powers"] * len(powers)
+        responses = Input(names, Role.RESPONSE, Computed(len(powers), transformed))
+        cores = solve_related(
+            self._observations.fit, self._observations.design.with_inputs(responses)
+        )
+        sums = np.array([core.statistics().rss for core in cores])
         return np.asarray(sums / scales**2)
 
 
 def _centred_logarithms(observations: Observations) -> Floats:
     fit = observations.fit
     name = fit.specification.response
-    if observations.blueprint.offsets:
+    if fit.specification.offsets:
         raise DataError("An offset is in the response's own units, so no power of it can be tried.")
     if fit.statistics.residual_df == 0:
         raise DataError("The fit has no residual degrees of freedom, so every power fits exactly.")
-    response = observations.input(observations.blueprint.responses[0])
+    response = observations.response
     if response.min() <= 0:
         row = int(np.argmax(observations.by_input_row(response) <= 0))
         raise DataError(f"Box-Cox needs a positive response, but {name!r} is not in row {row}.")

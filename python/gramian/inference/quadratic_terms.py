@@ -9,11 +9,13 @@ import numpy as np
 
 from gramian import _core
 from gramian.errors import DataError
-from gramian.inference.auxiliary import Auxiliary
 from gramian.inference.collinearity import centred_norms
 from gramian.inference.columns import kept_columns
 from gramian.inference.observations import Observations
-from gramian.model.blueprint import TermPlan, numeric_part
+from gramian.model.frame import ModelFrame
+from gramian.model.inputs import Input, Role, TermParts, numeric_part
+from gramian.model.related import centred_columns, solve_related, varying_effects
+from gramian.model.results import triangular_factor
 
 # About 75 predictors. Each thread sums a matrix of this order, at 70 MB.
 _MOST_COLUMNS = 3000
@@ -38,20 +40,26 @@ class _Product(NamedTuple):
             self.without_reference | other.without_reference,
         )
 
-    def term(self, stand_ins: Mapping[int, int]) -> TermPlan:
+    def term(self, stand_ins: Mapping[int, int]) -> TermParts:
         codings = {True: _core.Coding.treatment, False: _core.Coding.full}
         dummies = [((input,), codings[input in self.without_reference]) for input in self.factors]
         return [*(numeric_part(stand_ins.get(input, input)) for input in self.numbers), *dummies]
 
 
-def quadratic_regression(observations: Observations, cross_products: bool) -> Auxiliary:
-    """It has an intercept and no precision weights: each column is times their root instead."""
-    auxiliary = Auxiliary(observations)
+def quadratic_frame(observations: Observations, cross_products: bool) -> ModelFrame:
+    """It has a constant and no precision weights: each column is times their root instead."""
+    frame, weights = observations.design.without(Role.WEIGHTS), observations.weights
     columns = _columns(observations)
-    weights = observations.weights()
+    # A dummy is its own square, so fixed effects stay absorbed unless something multiplies them.
+    if frame.having(Role.EFFECT) and (cross_products or weights is not None):
+        dummies = [_Product((), (at,), frozenset([at])) for at in varying_effects(observations.fit)]
+        columns = dict.fromkeys([_Product(), *dummies], -1) | columns
+        frame = frame.without(Role.EFFECT)
     scale = _Product()
     if weights is not None:
-        scale = _Product((auxiliary.add_input("the weights", np.sqrt(weights / weights.max())),))
+        scale = _Product((len(frame.names),))
+        roots = np.sqrt(weights / weights.max())
+        frame = frame.with_inputs(observations.as_input("the weights", Role.PREDICTOR, roots))
     products = _squared([column.times(scale) for column in columns], observations, cross_products)
 
     stand_ins = {}
@@ -59,24 +67,24 @@ def quadratic_regression(observations: Observations, cross_products: bool) -> Au
         holders = [column for column in columns if input in column.numbers]
         margins = {(tuple(i for i in c.numbers if i != input), c.factors) for c in holders}
         # Only then does the input's origin make no difference to what the products span.
-        if margins <= {(c.numbers, c.factors) for c in columns} and (
+        if margins <= {((), ()), *((c.numbers, c.factors) for c in columns)} and (
             cross_products or (weights is None and len(holders) == 1)
         ):
-            stand_ins[input] = _add_centred(auxiliary, input)
+            stand_ins[input] = len(frame.names)
+            frame = frame.with_inputs(_centred(observations, input))
     terms = [product.term(stand_ins) for product in products]
-    auxiliary.blueprint = auxiliary.blueprint._replace(terms=terms, intercept=True, weights=None)
-    return auxiliary
+    return frame.with_terms(terms, intercept=not frame.having(Role.EFFECT))
 
 
 def _columns(observations: Observations) -> dict[_Product, int]:
     """They span the design, whichever contrasts code its factors. Each has a column's number."""
-    blueprint, core = observations.blueprint, observations.fit.core
-    factors = {input for input, _, _ in blueprint.factors}
+    frame, core = observations.fit.frame, observations.fit.core
+    factors = frame.factors
     described = core.columns()
     products = {}
     for column in kept_columns(core).tolist():
         term, choices = described[column]
-        parts = blueprint.terms[term] if term >= 0 else []
+        parts = frame.terms[term] if term >= 0 else []
         chosen = zip(parts, choices, strict=True)
         numbers = [inputs[choice] for (inputs, _), choice in chosen if inputs[0] not in factors]
         codings = {inputs[0]: coding for inputs, coding in parts if inputs[0] in factors}
@@ -91,7 +99,7 @@ def _squared(
     pairs = (
         combinations_with_replacement(columns, 2) if cross_products else ((c, c) for c in columns)
     )
-    levels = {input: count for input, count, _ in observations.blueprint.factors}
+    levels = observations.fit.frame.factors
     found: dict[_Product, None] = {}
     width = 0
     for product in chain(columns, (left.times(right) for left, right in pairs)):
@@ -109,19 +117,28 @@ def _squared(
 
 def _far_inputs(observations: Observations, columns: Mapping[_Product, int]) -> list[int]:
     """Those that are terms of their own, and whose mean dwarfs their spread, as a time's does."""
-    if not observations.blueprint.intercept:
-        return []
     fit = observations.fit
-    is_far = np.abs(fit.triangular_factor()[0]) > _FAR_FROM_ZERO * centred_norms(fit.core)
+    if not (fit.specification.intercept or fit.specification.absorbed):
+        return []
+    core = centred_columns(fit)
+    is_far = np.abs(triangular_factor(core)[0]) > _FAR_FROM_ZERO * centred_norms(core)
+    is_far = is_far[-len(fit.names) :]
     return [
         product.numbers[0]
         for product, column in columns.items()
-        if is_far[column] and len(product.numbers) == 1 and not product.factors
+        if len(product.numbers) == 1 and not product.factors and is_far[column]
     ]
 
 
-def _add_centred(auxiliary: Auxiliary, input: int) -> int:
-    auxiliary.blueprint = auxiliary.blueprint._replace(terms=[])
-    (mean,) = auxiliary.fit_inputs([input])
-    centred = auxiliary.row_statistic(mean, "residuals")
-    return auxiliary.add_input(auxiliary.blueprint.input_names[input], centred)
+def _centred(observations: Observations, position: int) -> Input:
+    design = observations.design.without(Role.EFFECT).with_terms(
+        [[numeric_part(position)]], intercept=False
+    )
+    frame = observations.with_responses(design, observations.residuals)
+    (core,) = solve_related(observations.fit, frame)
+    values = _core.model_matrix(core, frame.source(), observations.fit.threads)[0][
+        observations.used
+    ]
+    return observations.as_input(
+        frame.names[position], Role.PREDICTOR, values - observations.mean(values)
+    )

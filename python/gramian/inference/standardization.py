@@ -1,5 +1,7 @@
 """Slopes in standard deviations."""
 
+from __future__ import annotations
+
 import math
 from typing import TYPE_CHECKING
 
@@ -7,19 +9,19 @@ import numpy as np
 
 from gramian.inference.collinearity import centred_norms
 from gramian.model.constant import with_true_intercept
-from gramian.model.fitted import residual_scale
-from gramian.model.fitting import refit
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import without_effects
+from gramian.model.related import refit, without_effects
+from gramian.model.results import residual_scale, results_of
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from gramian.fit import Fit
 
 # The core's cross-products are good to 14 digits at the least.
 _SAME_SUM = 1e-12
 
 
-def standardized(fit: LinearModel) -> "pd.Series[float]":
+def standardized(fit: Fit) -> pd.Series[float]:
     """Each slope in standard deviations of the response per standard deviation of its column.
 
     Dummies, and other columns of zeros and ones, are not rescaled: theirs is the change from 0 to
@@ -28,39 +30,39 @@ def standardized(fit: LinearModel) -> "pd.Series[float]":
     Returns:
         A Series by coefficient, without the intercept.
     """
-    fitted = with_true_intercept(without_effects(fit, "gm.standardized"))
-    blueprint = fitted.specification.blueprint()
-    factors = {input for input, _, _ in blueprint.factors}
+    results = with_true_intercept(results_of(fit, "gm.standardized"))
+    frame = results.frame
+    factors = frame.factors
     numeric_places = [
         [place for place, (inputs, _) in enumerate(term) if inputs[0] not in factors]
-        for term in blueprint.terms
+        for term in frame.terms
     ]
     products = [
         tuple(term[place] for place in places)
-        for term, places in zip(blueprint.terms, numeric_places, strict=True)
+        for term, places in zip(frame.terms, numeric_places, strict=True)
     ]
 
-    core, terms = fitted.core, [tuple(term) for term in blueprint.terms]
-    if not (blueprint.intercept and {(), *terms}.issuperset(products)):
+    core, terms = results.core, [tuple(term) for term in frame.terms]
+    if not (frame.intercept and {(), *terms}.issuperset(products)):
         terms = [product for product in dict.fromkeys(products) if product]
-        core = refit(fitted, terms, intercept=True)
+        core = refit(results, without_effects(results).with_terms(terms, intercept=True))
     norms = centred_norms(core)
     cross = core.xtx().reshape(len(norms), -1)
     with np.errstate(invalid="ignore"):
         is_dummy = np.abs(np.diag(cross) - cross[0]) < _SAME_SUM * cross[0]
-    dummy_scale = math.sqrt(cross[0, 0] * (1 - 1 / fitted.statistics.observations))
+    dummy_scale = math.sqrt(cross[0, 0] * (1 - 1 / results.statistics.observations))
     scales = {
         (terms[term], *choices): dummy_scale if is_dummy[column] else norms[column]
         for column, (term, choices) in enumerate(core.columns())
         if term >= 0
     }
 
-    first = int(blueprint.intercept)
+    first = int(frame.intercept)
     column_scales = [
         scales[products[term], *(choices[place] for place in numeric_places[term])]
         if products[term]
         else dummy_scale
-        for term, choices in fitted.core.columns()[first:]
+        for term, choices in results.core.columns()[first:]
     ]
     statistics = core.statistics()
     residual_norm = residual_scale(statistics) * math.sqrt(statistics.observations)
@@ -68,7 +70,7 @@ def standardized(fit: LinearModel) -> "pd.Series[float]":
     if math.isnan(statistics.r2):
         response_norm = math.nan
     return (
-        fitted.series(fitted.core.coefficients())
+        results.series(results.core.coefficients())
         .iloc[first:]
         .mul(np.array(column_scales) / response_norm)
     )

@@ -7,14 +7,15 @@ import numpy as np
 
 from gramian import _core
 from gramian.inference.columns import (
+    explained_by_effects,
     explained_from,
     sum_of_squares,
     terms_of_columns,
     terms_of_effects,
 )
-from gramian.model.blueprint import TermPlan
-from gramian.model.fitted import Fitted
-from gramian.model.fitting import solve_terms
+from gramian.model.inputs import TermParts
+from gramian.model.related import solve_terms
+from gramian.model.results import Results
 
 
 class Variation(NamedTuple):
@@ -30,16 +31,14 @@ def residual_variation(core: _core.Fit) -> Variation:
     return Variation("Residuals", statistics.residual_df, statistics.rss)
 
 
-def absorbed_variation(fit: Fitted) -> list[Variation]:
+def absorbed_variation(fit: Results) -> list[Variation]:
     """The fixed effects, all together and before every term; or nothing if there are none."""
-    statistics = fit.statistics
-    if not statistics.absorbed:
+    if not fit.statistics.absorbed:
         return []
-    explained = statistics.tss - statistics.rss - explained_from(fit.core, 0)[1]
-    return [Variation("(Fixed effects)", statistics.absorbed - 1, max(explained, 0))]
+    return [Variation("(Fixed effects)", *explained_by_effects(fit.core))]
 
 
-def sequential(fit: Fitted) -> list[Variation]:
+def sequential(fit: Results) -> list[Variation]:
     """Each term after those before it. As in R, one that is wholly aliased has no row."""
     labels = fit.specification.term_labels
     places = terms_of_effects(fit.core) + 1
@@ -50,9 +49,9 @@ def sequential(fit: Fitted) -> list[Variation]:
     return [*(variation for variation in variations if variation.df), residual_variation(fit.core)]
 
 
-def marginal(fit: Fitted) -> list[Variation]:
+def marginal(fit: Results) -> list[Variation]:
     """Each term after all that do not contain it."""
-    terms = fit.specification.blueprint().terms
+    terms = fit.frame.terms
     variables = [{inputs[0] for inputs, _ in term} for term in terms]
     interactions = [number for number, own in enumerate(variables) if len(own) > 1]
 
@@ -62,9 +61,9 @@ def marginal(fit: Fitted) -> list[Variation]:
     return _adjusted(fit, fit.core, terms, containing)
 
 
-def partial(fit: Fitted) -> list[Variation]:
+def partial(fit: Results) -> list[Variation]:
     """Each term after all the others, with every factor's contrasts summing to zero."""
-    terms = fit.specification.blueprint().terms
+    terms = fit.frame.terms
     treatment, zero_sum = _core.Coding.treatment, _core.Coding.sum
     recoded = [
         [(inputs, zero_sum if coding == treatment else coding) for inputs, coding in term]
@@ -75,7 +74,7 @@ def partial(fit: Fitted) -> list[Variation]:
 
 
 def _adjusted(
-    fit: Fitted, core: _core.Fit, terms: Sequence[TermPlan], left_out: Callable[[int], list[int]]
+    fit: Results, core: _core.Fit, terms: Sequence[TermParts], left_out: Callable[[int], list[int]]
 ) -> list[Variation]:
     """What each term adds last to the model that lacks the terms `left_out` for it."""
     owners = terms_of_columns(core)

@@ -1,5 +1,7 @@
 """The analysis of variance."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
@@ -8,6 +10,7 @@ import numpy as np
 
 from gramian.data import outputs
 from gramian.errors import warn
+from gramian.fit import Fit
 from gramian.inference.columns import explained_from
 from gramian.inference.nesting import added_sum_of_squares
 from gramian.inference.sums_of_squares import (
@@ -20,19 +23,19 @@ from gramian.inference.sums_of_squares import (
 )
 from gramian.model.constant import with_true_intercept
 from gramian.model.distributions import upper_f
-from gramian.model.fitted import Fitted
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import fitted_of
+from gramian.model.results import Results, results_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_TYPES: dict[object, Callable[[Fitted], list[Variation]]] = {1: sequential, 2: marginal, 3: partial}
+_TYPES: dict[object, Callable[[Results], list[Variation]]] = {
+    1: sequential,
+    2: marginal,
+    3: partial,
+}
 
 
-def anova(
-    fit: LinearModel, *others: LinearModel, type: Literal[1, 2, 3, "overall"] = 1
-) -> "pd.DataFrame":
+def anova(fit: Fit, *others: Fit, type: Literal[1, 2, 3, "overall"] = 1) -> pd.DataFrame:
     """The analysis of variance of one fit, by term; or of several nested fits, by model.
 
     The F tests are the classical ones whatever a fit's `vcov`, and a robust one draws a warning.
@@ -52,9 +55,9 @@ def anova(
     Raises:
         DataError: The fits are not nested, or differ in their rows, response or weights.
     """
-    if not all(isinstance(given, LinearModel) for given in others):
+    if not all(isinstance(given, Fit) for given in others):
         raise TypeError("gm.anova takes fits, and a type by name, as in type=2.")
-    fits = [fitted_of(given, "gm.anova") for given in (fit, *others)]
+    fits = [results_of(given, "gm.anova") for given in (fit, *others)]
     if isinstance(type, bool) or type not in (*_TYPES, "overall"):
         raise ValueError(f"type must be 1, 2, 3 or 'overall', not {type!r}.")
     if others and type != 1:
@@ -83,7 +86,7 @@ def _mean_square(variation: Variation) -> np.float64:
     return np.float64(variation.sum_of_squares / variation.df if variation.df else np.nan)
 
 
-def _by_term(variations: Sequence[Variation], untested: int = 1) -> "pd.DataFrame":
+def _by_term(variations: Sequence[Variation], untested: int = 1) -> pd.DataFrame:
     """The last `untested` variations start with the residuals."""
     tests = _tests(variations[:-untested], variations[-untested])
     columns = {
@@ -95,7 +98,7 @@ def _by_term(variations: Sequence[Variation], untested: int = 1) -> "pd.DataFram
     return _table(columns, outputs.labels([variation.label for variation in variations]))
 
 
-def _overall(fit: Fitted) -> "pd.DataFrame":
+def _overall(fit: Results) -> pd.DataFrame:
     regression = Variation("Regression", *explained_from(with_true_intercept(fit).core, 0))
     for effects in absorbed_variation(fit):
         total_explained = regression.sum_of_squares + effects.sum_of_squares
@@ -105,7 +108,7 @@ def _overall(fit: Fitted) -> "pd.DataFrame":
     return _by_term([regression, residual, total], untested=2)
 
 
-def _by_model(fits: Sequence[Fitted]) -> "pd.DataFrame":
+def _by_model(fits: Sequence[Results]) -> pd.DataFrame:
     by_size = sorted(range(len(fits)), key=lambda number: fits[number].parameters)
     steps = []
     for small, big in pairwise(by_size):
@@ -131,5 +134,5 @@ def _by_model(fits: Sequence[Fitted]) -> "pd.DataFrame":
     return _table(columns, outputs.numbered(len(fits), "model", first=1))
 
 
-def _table(columns: Mapping[str, Any], index: "pd.Index[Any]") -> "pd.DataFrame":
+def _table(columns: Mapping[str, Any], index: pd.Index[Any]) -> pd.DataFrame:
     return outputs.frame({name: np.array(values) for name, values in columns.items()}, index)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -12,16 +12,20 @@ from gramian.arguments import names_from
 from gramian.data.columns import NumberColumn
 from gramian.data.frame import Kind, changed_kind
 from gramian.data.numpy_columns import array_column, as_array, is_real, stored_columns
-from gramian.data.rows import Feed, Rows, feed_of
+from gramian.data.responses import read_responses
+from gramian.data.rows import Rows
+from gramian.data.side_columns import side_numbers
 from gramian.data.table import Table, as_table
 from gramian.data.times import TIME_KINDS, require_same_clock
+from gramian.data.values import Values, columns_of, values_of
 from gramian.data.vectors import Alignment, as_column, is_instance, require_numbers
 from gramian.errors import DataError
-from gramian.model.blueprint import Blueprint, numeric_part
-from gramian.model.covariance import Request
-from gramian.model.side_columns import side_numbers
-from gramian.model.specification import INTERCEPT, Data
-from gramian.model.weights import Extras, Weighting
+from gramian.model.extras import Extras
+from gramian.model.frame import ModelFrame
+from gramian.model.inputs import Input, Role, TermParts, numeric_part
+from gramian.model.specification import INTERCEPT, NewRows
+from gramian.model.vcov.protocol import Vcov
+from gramian.model.weights import Weighting
 
 _USE_A_FORMULA = " gm.lm takes a formula, and makes factors of such columns."
 _MOST_NAMES_IN_TEXT = 8
@@ -69,23 +73,21 @@ class ArraySpecification(NamedTuple):
         return " + ".join(right) or "1"
 
     @property
-    def input_names(self) -> list[str]:
-        return [*self.predictors, self.response, *self.weighting.names]
+    def finds_constant(self) -> bool:
+        return True
+
+    @property
+    def inputs(self) -> list[Input]:
+        own = [Input(self.predictors, Role.PREDICTOR), Input([self.response], Role.RESPONSE)]
+        return [*own, *self.weighting.inputs()]
 
     @property
     def term_labels(self) -> tuple[str, ...]:
         return self._of_terms(self.predictors)
 
-    def blueprint(self) -> Blueprint:
-        width = len(self.predictors)
-        terms = [[numeric_part(j)] for j in self._of_terms(range(width))]
-        weights = self.weighting.positions(width + 1)
-        return Blueprint(
-            self.input_names, (), terms, self.intercept, [width], (), *weights, finds_constant=True
-        )
-
-    def design(self) -> _core.Design:
-        return _design(self)
+    @property
+    def term_parts(self) -> list[TermParts]:
+        return [[numeric_part(j)] for j in self._of_terms(range(len(self.predictors)))]
 
     def keeping(self, terms: Sequence[int]) -> "ArraySpecification":
         positions = self._of_terms(range(len(self.predictors)))
@@ -94,7 +96,19 @@ class ArraySpecification(NamedTuple):
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]:
         return (INTERCEPT, *self.term_labels) if self.intercept else self.term_labels
 
-    def new_data(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> Data:
+    def columns_of_new(self, names: Sequence[str], *, scored: bool = False) -> Sequence[str]:
+        for own in (self.table_columns, self.predictors):
+            if own is not None and set(self._of_terms(own)) <= set(names):
+                return self._of_terms(own)
+        is_unnamed = self.table_columns is None and self.predictors == _default_names(
+            len(self.predictors)
+        )
+        if is_unnamed or _is_numbered(names):
+            # By position, since one side has no names.
+            return names
+        return self._of_terms(self.table_columns or self.predictors)
+
+    def new_rows(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> NewRows:
         if scored and y is None:
             raise TypeError("A fit of arrays is scored with score(X, y).")
         table = as_table(new, "X")
@@ -102,30 +116,31 @@ class ArraySpecification(NamedTuple):
             table = as_table(new.to_frame().T, "X")
         if table is None:
             apart = self.selected is not None
-            feeds, times, alignment = _array_feeds(new, len(self.term_labels), apart)
+            values, times, alignment = _array_values(new, len(self.term_labels), apart)
         else:
-            feeds, times = _table_feeds(table, self._columns_in(table))
-            if not feeds and table.names:
+            values, times = _table_values(table, self.columns_of_new(table.names))
+            if not values and table.names:
                 # A dict has no number of rows until one of its columns is read.
                 table.column(table.names[0])
             alignment = table.alignment()
         rows = alignment.rows or 0
-        given, feeds = feeds, self._in_place_of_predictors(feeds, rows)
+        given, values = values, self._in_place_of_predictors(values, rows)
         if self.times is not None and (times or self.times):
-            if given is not feeds and self.selected is not None:
+            if given is not values and self.selected is not None:
                 times = tuple([time._replace(place=self.selected[time.place]) for time in times])
-            self._require_fitted_kinds(times, Rows(feeds, rows))
-        response = feed_of(side_numbers(y, "y", table, alignment)) if scored else None
-        feeds.append(response or _core.Columns.absent(rows, 1))
-        feeds.append(_core.Columns.absent(rows, len(self.weighting.names)))
-        return Data(Rows(feeds, rows, alignment.index), table)
+            self._require_fitted_kinds(times, values, rows)
+        response = values_of(side_numbers(y, "y", table, alignment)) if scored else None
+        values.append(response or _core.Columns.absent(rows, 1))
+        return NewRows(Rows(alignment, table), values)
 
     def _of_terms(self, by_predictor: Sequence[_Item]) -> tuple[_Item, ...]:
         if self.selected is None:
             return tuple(by_predictor)
         return tuple([by_predictor[j] for j in self.selected])
 
-    def _require_fitted_kinds(self, times: Sequence[TimePredictor], rows: Rows) -> None:
+    def _require_fitted_kinds(
+        self, times: Sequence[TimePredictor], values: list[Values], rows: int
+    ) -> None:
         fitted, found = (
             {time.place: time[1:] for time in each} for each in (self.times or (), times)
         )
@@ -134,9 +149,9 @@ class ArraySpecification(NamedTuple):
                 each.get(place, ("number", None)) for each in (fitted, found)
             )
             # A column with no values may be of any type.
-            is_apart = len(rows.feeds) == len(self.predictors)
+            is_apart = len(values) == len(self.predictors)
             if (was, old_zone) == (kind, zone) or (
-                is_apart and np.isnan(rows.numbers(place)).all()
+                is_apart and np.isnan(columns_of(values[place], rows)[0]).all()
             ):
                 continue
             name = repr(self.predictors[place])
@@ -149,49 +164,40 @@ class ArraySpecification(NamedTuple):
         names = self.table_columns or self.predictors
         return len(self.term_labels) > 1 or (len(names) > 1 and tuple(series.index) == names)
 
-    def _in_place_of_predictors(self, feeds: list[Feed], rows: int) -> list[Feed]:
+    def _in_place_of_predictors(self, values: list[Values], rows: int) -> list[Values]:
         """New data has every column of X, or just the selected ones."""
-        width, found = len(self.predictors), sum(feed.count for feed in feeds)
+        width, found = len(self.predictors), sum(own.count for own in values)
         if found == width:
-            return feeds
+            return values
         if self.selected is None or found != len(self.selected):
             kept = "" if self.selected is None else f", and keeps {len(self.selected)}"
             raise DataError(f"X has {found} columns, but the model was fitted on {width}{kept}.")
-        given, absent = dict(zip(self.selected, feeds, strict=True)), _core.Columns.absent(rows, 1)
+        given, absent = dict(zip(self.selected, values, strict=True)), _core.Columns.absent(rows, 1)
         return [given.get(j, absent) for j in range(width)]
 
-    def _columns_in(self, table: Table) -> Sequence[str]:
-        """By name where both sides have names, and otherwise by position."""
-        for names in (self.table_columns, self.predictors):
-            if names is not None and all(name in table for name in self._of_terms(names)):
-                return self._of_terms(names)
-        is_unnamed = self.table_columns is None and self.predictors == _default_names(
-            len(self.predictors)
-        )
-        if is_unnamed or _is_numbered(table.names):
-            return table.names
-        return self._of_terms(self.table_columns or self.predictors)
 
-
-def specify_arrays(
+def array_frame(
     X: Any, y: Any, intercept: bool, names: Sequence[str] | None, extras: Extras
-) -> tuple[ArraySpecification, Data, Request | None]:
+) -> tuple[ModelFrame, Vcov | None]:
+    """And the covariance, with its columns read."""
+    responses = read_responses(y)
+    y = y if responses is None else responses.stand_in
     table = as_table(X, "X")
     table_columns = None
     if table is None:
-        feeds, times, alignment = _array_feeds(X)
+        values, times, alignment = _array_values(X)
         own_names = [getattr(X, "name", None) or "x1"] if _is_series(X) else None
     else:
         taken = {*extras.column_names, y if isinstance(y, str) else None}
         columns = tuple(name for name in table.names if name not in taken)
         _core.check_width(len(columns))
-        feeds, times = _table_feeds(table, columns)
+        values, times = _table_values(table, columns)
         alignment = table.alignment()
         table_columns = None if _is_numbered(columns) else columns
         own_names = None if table_columns is None else list(table_columns)
-    width = sum([feed.count for feed in feeds])
-    feeds.append(feed_of(side_numbers(y, "y", table, alignment)))
-    weighting, weight_feeds, request = extras.read(table, alignment)
+    width = sum([own.count for own in values])
+    values.append(values_of(side_numbers(y, "y", table, alignment)))
+    rows, weighting, weights, vcov = extras.read(table, alignment)
     response = y if isinstance(y, str) else (_is_series(y) and y.name) or "y"
     specification = ArraySpecification(
         _predictor_names(own_names if names is None else names, width, intercept),
@@ -201,8 +207,9 @@ def specify_arrays(
         weighting,
         times=times,
     )
-    rows = Rows(feeds + weight_feeds, alignment.rows or 0, alignment.index)
-    return specification, Data(rows, table), request
+    values = [own for own in values if own.count] + weights
+    frame = ModelFrame.of(specification).with_values(rows, values)
+    return frame if responses is None else replace(frame, responses=responses), vcov
 
 
 def _is_series(values: object) -> bool:
@@ -216,29 +223,31 @@ def _is_numbered(names: Sequence[str]) -> bool:
     return all(name == str(position) for position, name in enumerate(names))
 
 
-def _table_feeds(table: Table, names: Sequence[str]) -> tuple[list[Feed], _Times]:
-    return _feeds([require_numbers(table.column(name), name, _USE_A_FORMULA) for name in names])
+def _table_values(table: Table, names: Sequence[str]) -> tuple[list[Values], _Times]:
+    return _column_values(
+        [require_numbers(table.column(name), name, _USE_A_FORMULA) for name in names]
+    )
 
 
-def _feeds(columns: Sequence[NumberColumn]) -> tuple[list[Feed], _Times]:
+def _column_values(columns: Sequence[NumberColumn]) -> tuple[list[Values], _Times]:
     times = [
         TimePredictor(j, c.kind, c.zone) for j, c in enumerate(columns) if c.kind in TIME_KINDS
     ]
-    return list(map(feed_of, columns)), tuple(times)
+    return list(map(values_of, columns)), tuple(times)
 
 
-def _array_feeds(
+def _array_values(
     X: Any, row_width: int = 1, apart: bool = False
-) -> tuple[list[Feed], _Times, Alignment]:
+) -> tuple[list[Values], _Times, Alignment]:
     """A vector is one column, or one row if rows are known to be wider.
 
-    With `apart`, each column has a feed to itself.
+    With `apart`, each column has values to itself.
     """
     alignment = Alignment()
     if _is_series(X) and row_width == 1:
         column = require_numbers(as_column(X, "X"), "X", _USE_A_FORMULA)
         alignment.add("X", column.rows, X)
-        return *_feeds([column]), alignment
+        return *_column_values([column]), alignment
     array, missing = as_array(X, "X")
     if array.ndim == 1:
         shape = (1, len(array)) if row_width > 1 else (len(array), 1)
@@ -254,7 +263,7 @@ def _array_feeds(
         array_column(array[:, j], None if missing is None else missing[:, j], "X")
         for j in range(array.shape[1])
     ]
-    return *_feeds([require_numbers(c, "X", _USE_A_FORMULA) for c in columns]), alignment
+    return *_column_values([require_numbers(c, "X", _USE_A_FORMULA) for c in columns]), alignment
 
 
 def _predictor_names(names: Sequence[str] | None, width: int, intercept: bool) -> tuple[str, ...]:
@@ -269,12 +278,5 @@ def _predictor_names(names: Sequence[str] | None, width: int, intercept: bool) -
     return checked
 
 
-# Small fits come in loops, where these two would take a tenth of the time.
-@lru_cache(16)
 def _default_names(width: int) -> tuple[str, ...]:
-    return tuple(f"x{j + 1}" for j in range(width))
-
-
-@lru_cache(16)
-def _design(model: ArraySpecification) -> _core.Design:
-    return model.blueprint().design()
+    return tuple([f"x{j + 1}" for j in range(width)])

@@ -1,17 +1,17 @@
 """What the user should know of a fit's fixed effects."""
 
 from gramian import _core
-from gramian.model.fitted import Fitted
+from gramian.model.results import Results
 from gramian.text import counted
 
 
-def described_effects(fit: Fitted) -> str:
+def described_effects(fit: Results) -> str:
     """Each factor, with the number of its levels that have fitted rows."""
     levels = zip(fit.specification.absorbed, _core.effects_report(fit.core).levels, strict=True)
     return ", ".join(f"{label} ({count:,})" for label, count in levels)
 
 
-def effect_notes(fit: Fitted) -> list[str]:
+def effect_notes(fit: Results) -> list[str]:
     notes = []
     if singletons := fit.core.rows().singletons:
         notes.append(
@@ -28,7 +28,7 @@ def effect_notes(fit: Fitted) -> list[str]:
     return notes + disconnections(fit)
 
 
-def disconnections(fit: Fitted) -> list[str]:
+def disconnections(fit: Results) -> list[str]:
     labels = fit.specification.absorbed
     return [
         f"The levels of {labels[0]} and {label} fall into {count:,} sets that no row connects, and "

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from numpy.typing import NDArray
 
 from gramian.arrays import Floats
+from gramian.model.prediction import New
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -68,4 +69,4 @@ class FitColumns(Protocol):
 
     def row_values(self, *, residuals: bool) -> Floats: ...
 
-    def predict(self, new: Any) -> Floats: ...
+    def predict(self, new: New) -> Floats: ...

@@ -4,8 +4,8 @@ import numpy as np
 
 from gramian import _core
 from gramian.arrays import Floats
-from gramian.model.blueprint import numeric_part
-from gramian.model.fitted import triangular_factor
+from gramian.model.inputs import numeric_part
+from gramian.model.results import triangular_factor
 
 # scikit-learn's default share of the largest singular value.
 _DEFAULT_TOLERANCE = 1e-6

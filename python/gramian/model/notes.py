@@ -2,8 +2,10 @@
 
 import math
 
+from gramian.errors import warn
 from gramian.model.effect_notes import effect_notes
-from gramian.model.fitted import Fitted
+from gramian.model.results import Results
+from gramian.model.vcov.protocol import Vcov
 from gramian.model.wald import overall_f, why_undefined
 from gramian.text import counted, listing
 
@@ -11,7 +13,7 @@ _MOST_ALIASES_EXPLAINED = 5
 _PROMISED_ERROR = 1e-10
 
 
-def fit_warnings(fit: Fitted) -> list[str]:
+def fit_warnings(fit: Results) -> list[str]:
     """The notes that change the model's meaning."""
     statistics = fit.statistics
     notes = _aliases(fit)
@@ -40,7 +42,7 @@ def fit_warnings(fit: Fitted) -> list[str]:
     return notes
 
 
-def covariance_warnings(fit: Fitted) -> list[str]:
+def covariance_warnings(fit: Results) -> list[str]:
     if fit.robust is None or fit.statistics.residual_df == 0:
         return []
     robust = fit.robust.core
@@ -77,7 +79,21 @@ def covariance_warnings(fit: Fitted) -> list[str]:
     return notes
 
 
-def notes_of(fit: Fitted) -> list[str]:
+def warn_of(fit: Results) -> Results:
+    for message in fit_warnings(fit) + covariance_warnings(fit):
+        warn(message)
+    return fit
+
+
+def with_vcov(fit: Results, vcov: Vcov | None) -> Results:
+    """With the covariance's own warnings."""
+    fit = fit.with_vcov(vcov)
+    for message in covariance_warnings(fit):
+        warn(message)
+    return fit
+
+
+def notes_of(fit: Results) -> list[str]:
     return (
         general_notes(fit)
         + undefined_statistics(fit)
@@ -86,7 +102,7 @@ def notes_of(fit: Fitted) -> list[str]:
     )
 
 
-def undefined_statistics(fit: Fitted) -> list[str]:
+def undefined_statistics(fit: Results) -> list[str]:
     """Why R-squared or F is NaN, where no warning says so."""
     if fit.statistics.residual_df == 0 and math.isnan(fit.statistics.r2):
         return ["The response is constant, so R-squared is undefined."]
@@ -100,14 +116,15 @@ def undefined_statistics(fit: Fitted) -> list[str]:
     return [f"The F test is NaN: {why_undefined(fit, fit.f_df, tested)}."]
 
 
-def general_notes(fit: Fitted) -> list[str]:
+def general_notes(fit: Results) -> list[str]:
     rows = fit.core.rows()
     notes = []
     if rows.incomplete:
-        names, counts = fit.specification.input_names, rows.missing_by_input
+        names, counts = fit.frame.names, rows.missing_by_input
         # The columns of a basis repeat a name and its count. Other inputs may share just a name.
-        gaps = list(dict.fromkeys(zip(names, counts, strict=False)))
-        if len(counts) > len(names):
+        own = sum([len(input.names) for input in fit.specification.inputs])
+        gaps = list(dict.fromkeys(zip(names[:own], counts, strict=False)))
+        if len(counts) > own:
             # Responses that share a reduction come last, and are missing in the same rows.
             gaps.append(("the response", counts[-1]))
         causes = listing(f"{name}: {count:,}" for name, count in gaps if count)
@@ -129,7 +146,7 @@ def general_notes(fit: Fitted) -> list[str]:
     return notes
 
 
-def _aliases(fit: Fitted) -> list[str]:
+def _aliases(fit: Results) -> list[str]:
     aliased = fit.core.aliased()
     if not aliased:
         return []

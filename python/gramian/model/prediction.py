@@ -1,8 +1,10 @@
 """Predictions, their intervals, and scores on new rows."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -10,15 +12,25 @@ from gramian import _core
 from gramian.arguments import choose
 from gramian.arrays import Floats
 from gramian.data import outputs
+from gramian.data.new_rows import each_table, source_of
+from gramian.data.rows import Rows
+from gramian.data.side_columns import side_numbers
 from gramian.errors import DataError, warn
 from gramian.model.distributions import t_critical
-from gramian.model.fitted import Fitted
-from gramian.model.side_columns import side_numbers
-from gramian.model.specification import Data
+from gramian.model.frame import ModelFrame
+from gramian.model.related import on_dummies, refit
+from gramian.model.results import Results
+from gramian.model.specification import NewRows
 from gramian.text import counted, listing
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+_Result = TypeVar("_Result")
+
+# Their fit takes the cube of this.
+_MOST_DUMMIES = 5000
 
 
 @dataclass(frozen=True)
@@ -36,55 +48,169 @@ class Score:
     """The number of rows that were scored."""
 
 
-def predict(fit: Fitted, new: Any) -> Floats:
-    return _predictions(fit, fit.specification.new_data(fit.core, new), with_errors=False)[0]
+class New(NamedTuple):
+    """The arguments `new` and `csv`."""
+
+    data: Any
+    csv: Mapping[str, Any] | None = None
+
+    def each_table(
+        self,
+        fit: Results,
+        work: Callable[[Any], _Result],
+        also: Mapping[str, Any] = {},
+        *,
+        scored: bool = False,
+        here: bool = False,
+    ) -> list[_Result]:
+        """`work` on rows in memory, or on each batch of a source.
+
+        It may read the columns that the arguments `also` name. See `each_table` for `here`.
+        """
+        source = source_of(*self)
+        if source is None:
+            return [work(self.data)]
+        for argument, given in also.items():
+            if not (given is None or isinstance(given, str | Real)):
+                raise TypeError(
+                    f"For rows that come in batches, {argument} must be a column's name."
+                )
+        named = [given for given in also.values() if isinstance(given, str)]
+        names = [name for name in source.header.names if name not in named]
+        columns = [*fit.specification.columns_of_new(names, scored=scored), *named]
+        return each_table(source, columns, work, here=here)
+
+
+def new_frame(fit: Results, new: Any) -> ModelFrame:
+    return fit.frame.on_new(fit.specification.new_rows(fit.core, new))
+
+
+def joined(parts: Sequence[Floats]) -> Floats:
+    """The rows of consecutive batches."""
+    return parts[0] if len(parts) == 1 else np.concatenate(parts or [np.empty(0)])
+
+
+def predict(fit: Results, new: New) -> Floats:
+    parts = new.each_table(fit, partial(_values, fit))
+    warn_of_unpredictable(fit, sum(unpredictable for _, unpredictable in parts), "NaN")
+    return joined([values for values, _ in parts])
+
+
+class _Spread(NamedTuple):
+    """Of some new rows."""
+
+    values: Floats
+    errors: Floats
+    noise: Floats
+    unpredictable: int
+    index: Any
+
+
+class _OnDummies(NamedTuple):
+    """A prediction takes in the error of its effects, which only this robust covariance has."""
+
+    frame: ModelFrame
+    core: _core.Fit
+    covariance: _core.RobustCovariance
+
+    @staticmethod
+    def of(fit: Results) -> "_OnDummies":
+        vcov = fit.robust.vcov if fit.robust else None
+        levels = sum(_core.effects_report(fit.core).levels)
+        if vcov is None or levels > _MOST_DUMMIES:
+            raise DataError(
+                "A robust interval needs a covariance of the fixed effects, which takes "
+                f"{f'at most {_MOST_DUMMIES:,} levels, not {levels:,}' if vcov else 'the rows'}. "
+                'Use with_vcov("classical").'
+            )
+        core = refit(fit, frame := on_dummies(fit))
+        source = frame.source(vcov.keys())
+        covariance = _core.robust_covariance(core, source, vcov.arguments(), fit.threads)
+        return _OnDummies(frame, core, covariance)
+
+    def errors(self, new: NewRows, threads: int) -> Floats:
+        source = self.frame.on_new(new).source()
+        return _core.predict(self.core, source, new.rows.count, True, self.covariance, threads)[1]
 
 
 def predict_interval(
-    fit: Fitted, new: Any, interval: str, level: float, weights: Any
+    fit: Results, new: New, interval: str, level: float, weights: Any
 ) -> "pd.DataFrame":
-    fit.require_leverage("An interval")
     of_new_value = choose("interval", interval, {"confidence": False, "prediction": True})
     critical = t_critical(level, fit.test_df)
-    data = fit.specification.new_data(fit.core, new)
-    values, errors = _predictions(fit, data, with_errors=True)
+    also = {"weights": fit.specification.weighting.precision if weights is None else weights}
+    dummies = _OnDummies.of(fit) if fit.robust and fit.specification.absorbed else None
+    # The dummies' fit, and what the leverage of several factors takes, are not sent to workers.
+    here = dummies is not None or len(fit.specification.absorbed) > 1
+    work = partial(_spread, fit, dummies, of_new_value, weights)
+    parts = new.each_table(fit, work, also if of_new_value else {}, here=here)
+    warn_of_unpredictable(fit, sum(part.unpredictable for part in parts), "NaN")
+    values, errors = joined([p.values for p in parts]), joined([p.errors for p in parts])
+    noise = joined([p.noise for p in parts])
     has_lone_rows = fit.robust and fit.robust.core.unit_leverage_rows
     if has_lone_rows and (rows := int(np.count_nonzero(np.isnan(errors) & ~np.isnan(values)))):
         warn(
             f"The interval is NaN for {counted(rows, 'row')}: under {fit.covariance_kind}, it "
             "rests on a fitted row of leverage 1."
         )
-    spread = errors
-    if of_new_value:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            noise = fit.statistics.sigma / np.sqrt(_new_weights(fit, data, weights))
-        spread = np.where(np.isnan(values), np.nan, np.hypot(errors, noise))
+    spread = np.where(np.isnan(values), np.nan, np.hypot(errors, noise)) if of_new_value else errors
     margin = critical * spread
     columns = {"fit": values, "lower": values - margin, "upper": values + margin, "se_fit": errors}
-    return outputs.frame(columns, data.rows.labels())
+    return outputs.frame(columns, parts[0].index if len(parts) == 1 else None)
 
 
-def score(fit: Fitted, new: Any, y: Any) -> Score:
-    rows = fit.specification.new_data(fit.core, new, scored=True, y=y).rows
-    result = rows.run(lambda source: _core.score(fit.core, source, fit.threads))
-    warn_of_unpredictable(fit, result.unpredictable, "left out of the score")
-    if result.rows == 0:
-        raise DataError("No row has both a response and a prediction, so there is no score.")
-    return Score(result.rmse, result.mae, result.r2, result.rows)
-
-
-def _predictions(fit: Fitted, data: Data, *, with_errors: bool) -> tuple[Floats, Floats]:
-    robust = fit.robust.core if fit.robust else None
-    values, errors, unpredictable = data.rows.run(
-        lambda source: _core.predict(
-            fit.core, source, data.rows.count, with_errors, robust, fit.threads
+def score(fit: Results, new: New, y: Any) -> Score:
+    parts = new.each_table(fit, partial(_score, fit, y), {"y": y}, scored=True)
+    if unseen := sum(count for _, count, _ in parts):
+        factors = dict.fromkeys(label for _, _, labels in parts for label in labels)
+        warn(
+            f"Not predictable, and so left out of the score: {counted(unseen, 'row')}. Each has a "
+            f"level of {listing(factors)} that the model was not fitted on."
         )
+    total = reduce(_core.Score.merged_with, [own for own, _, _ in parts]) if parts else None
+    warn_of_unpredictable(fit, total.unpredictable if total else 0, "left out of the score")
+    if total is None or total.rows == 0:
+        raise DataError("No row has both a response and a prediction, so there is no score.")
+    return Score(total.rmse, total.mae, total.r2, total.rows)
+
+
+def _values(fit: Results, new: Any) -> tuple[Floats, int]:
+    values, _, unpredictable = _predictions(fit, new_frame(fit, new), with_errors=False)
+    return values, unpredictable
+
+
+def _spread(
+    fit: Results, dummies: _OnDummies | None, of_new_value: bool, weights: Any, new: Any
+) -> _Spread:
+    rows = fit.specification.new_rows(fit.core, new)
+    frame = fit.frame.on_new(rows)
+    values, errors, unpredictable = _predictions(fit, frame, with_errors=dummies is None)
+    if dummies:
+        errors = np.where(np.isnan(values), np.nan, dummies.errors(rows, fit.threads))
+    noise = np.empty(0)
+    if of_new_value:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            noise = fit.statistics.sigma / np.sqrt(_new_weights(fit, frame.rows, weights))
+        noise = np.broadcast_to(noise, len(values))
+    return _Spread(values, errors, noise, unpredictable, frame.rows.labels())
+
+
+def _predictions(
+    fit: Results, frame: ModelFrame, *, with_errors: bool
+) -> tuple[Floats, Floats, int]:
+    robust, rows = fit.robust.core if fit.robust and with_errors else None, frame.rows.count
+    return frame.run(
+        lambda source: _core.predict(fit.core, source, rows, with_errors, robust, fit.threads)
     )
-    warn_of_unpredictable(fit, unpredictable, "NaN")
-    return values, errors
 
 
-def warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
+def _score(fit: Results, y: Any, new: Any) -> tuple[_core.Score, int, Sequence[str]]:
+    rows = fit.specification.new_rows(fit.core, new, scored=True, y=y)
+    result = fit.frame.on_new(rows).run(lambda source: _core.score(fit.core, source, fit.threads))
+    return result, rows.unseen, rows.unseen_factors
+
+
+def warn_of_unpredictable(fit: Results, rows: int, outcome: str) -> None:
     if not rows:
         return
     aliased = fit.named(fit.core.aliased())
@@ -102,10 +228,10 @@ def warn_of_unpredictable(fit: Fitted, rows: int, outcome: str) -> None:
         )
 
 
-def _new_weights(fit: Fitted, data: Data, given: Any) -> Floats | float:
+def _new_weights(fit: Results, rows: Rows, given: Any) -> Floats | float:
     weighting = fit.specification.weighting
     if given is None and weighting.precision is not None:
-        if not (weighting.precision_is_column and data.table and weighting.precision in data.table):
+        if not (weighting.precision_is_column and rows.table and weighting.precision in rows.table):
             column = f"a column {weighting.precision!r}, or " * weighting.precision_is_column
             raise DataError(
                 "After a weighted fit, a prediction interval needs the new rows' weights: give "
@@ -117,9 +243,10 @@ def _new_weights(fit: Fitted, data: Data, given: Any) -> Floats | float:
     if isinstance(given, Real):
         weights = np.array([given], dtype=np.float64)
     else:
-        weights = side_numbers(given, "weights", data.table, data.alignment()).numbers(
-            0, data.rows.count
+        weights = side_numbers(given, "weights", rows.table, rows.alignment()).numbers(
+            0, rows.count
         )
     if (invalid := (weights < 0) | np.isinf(weights)).any():
-        raise DataError(f"The weight in row {invalid.argmax()} is negative or infinite.")
+        row = invalid.argmax() + (rows.table.first_row if rows.table else 0)
+        raise DataError(f"The weight in row {row} is negative or infinite.")
     return weights

@@ -1,6 +1,7 @@
 """The fits of many responses, gathered into columns."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,18 +9,16 @@ import numpy as np
 from gramian import _core
 from gramian.arrays import Floats
 from gramian.data import outputs
-from gramian.model import covariance
-from gramian.model.blueprint import TermPlan
-from gramian.model.covariance import Request
 from gramian.model.fit_columns import StatisticColumns
-from gramian.model.fitted import Fitted
+from gramian.model.inputs import TermParts
 from gramian.model.notes import (
     covariance_warnings,
     fit_warnings,
     general_notes,
     undefined_statistics,
 )
-from gramian.model.responses import ManyResponses, SharedFit
+from gramian.model.prediction import New, new_frame, warn_of_unpredictable
+from gramian.model.results import Results
 from gramian.model.wald import overall_f
 from gramian.text import listing
 
@@ -32,30 +31,29 @@ class ResponseColumns:
 
     noun = "response"
 
-    def __init__(
-        self, labels: Sequence[Any], passes: ManyResponses, request: Request | None
-    ) -> None:
+    def __init__(self, labels: Sequence[Any], reductions: list[Results]) -> None:
         self._labels = list(labels)
-        self._passes = passes
-        self.model = f" ~ {passes.specification.right_side}"
+        self._reductions = reductions
+        self.model = f" ~ {reductions[0].specification.right_side}"
         # A level may have no rows in some fits, so their columns can differ.
-        each_names = [passes.specification.coefficient_names(s.core) for s in passes.shared]
+        each_names = [shared.names for shared in reductions]
         widest_first = sorted(set(each_names), key=lambda names: (-len(names), names))
         self.names: Sequence[str] = [*dict.fromkeys(n for names in widest_first for n in names)]
         self.coef, self.se = np.full((2, len(labels), len(self.names)), np.nan)
         self.test_df = np.zeros(len(labels), np.int64)
-        self._robust_f = None if request is None else np.zeros(len(labels))
+        self._robust_f = np.zeros(len(labels)) if reductions[0].robust else None
+        self._f_df = np.zeros(len(labels), np.int64)
         self._statistics: StatisticColumns | None = None
 
         places = {name: place for place, name in enumerate(self.names)}
         warnings: list[list[str]] = [[]] * len(labels)
         notes = warnings.copy()
-        levels = _levels_of_any(passes) if len(widest_first) > 1 else {}
-        for shared, names in zip(passes.shared, each_names, strict=True):
+        levels = _levels_of_any(reductions) if len(widest_first) > 1 else {}
+        for shared, names in zip(reductions, each_names, strict=True):
             coef, se, perfect = shared.core.estimates_of_each()
-            for responses, fit in _alike(passes, shared, perfect, request):
+            for responses, fit in _alike(shared, perfect):
                 positions = [shared.positions[response] for response in responses]
-                self.test_df[positions] = fit.test_df
+                self.test_df[positions], self._f_df[positions] = fit.test_df, fit.f_df
                 if self._robust_f is not None:
                     se[responses] = fit.standard_errors()
                     self._robust_f[positions] = overall_f(fit)
@@ -75,11 +73,8 @@ class ResponseColumns:
                 "A factor's level has no rows for some responses. Their coefficients for it are "
                 "NaN, and if it is the reference level, so are all that are measured from it."
             )
-        if len({shared.core.rows().incomplete for shared in passes.shared}) > 1:
+        if len({shared.core.rows().incomplete for shared in reductions}) > 1:
             self.notes.append("A response's missing values drop rows from its own fit alone.")
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_statistics": self.statistics()}
 
     def _gathered(self, messages: list[list[str]]) -> list[str]:
         """Each message once, after the fits that it is about, unless that is all of them."""
@@ -98,30 +93,67 @@ class ResponseColumns:
 
     def statistics(self) -> StatisticColumns:
         if self._statistics is None:
-            each = [core.statistics() for core in self._passes.each_core()]
+            found = {
+                position: shared.core.for_response(response).statistics()
+                for shared in self._reductions
+                for response, position in enumerate(shared.positions)
+            }
+            each = [found[position] for position in range(len(found))]
             self._statistics = StatisticColumns.of(
                 lambda name: np.array([getattr(statistics, name) for statistics in each])
             )
             if self._robust_f is not None:
-                self._statistics = self._statistics._replace(f_statistic=self._robust_f)
+                self._statistics = self._statistics._replace(
+                    f_statistic=self._robust_f, df_model=self._f_df
+                )
         return self._statistics
 
     def row_values(self, *, residuals: bool) -> Floats:
-        return self._passes.row_values(residuals=residuals)
+        parts = [
+            _core.rows_of_each(shared.core, shared.frame.source(), residuals, shared.threads)
+            for shared in self._reductions
+        ]
+        return _side_by_side(self._reductions, parts)
 
-    def predict(self, new: Any) -> Floats:
-        return self._passes.predict(new)
+    def predict(self, new: New) -> Floats:
+        parts = new.each_table(self._reductions[0], partial(_predictions, self._reductions))
+        for place, shared in enumerate(self._reductions):
+            warn_of_unpredictable(shared, sum(counts[place] for _, counts in parts), "NaN")
+        if len(parts) == 1:
+            return parts[0][0]
+        return np.concatenate([np.empty((0, len(self._labels))), *(values for values, _ in parts)])
 
 
-def _levels_of_any(passes: ManyResponses) -> dict[int, list[int]]:
+def _predictions(reductions: list[Results], new: Any) -> tuple[Floats, list[int]]:
+    """And for each reduction, how many rows are unpredictable."""
+    parts = []
+    for shared in reductions:
+        frame = new_frame(shared, new)
+        parts.append(
+            frame.run(partial(_core.predict_each, shared.core, frame.rows.count, shared.threads))
+        )
+    return _side_by_side(reductions, [values for values, _ in parts]), [n for _, n in parts]
+
+
+def _side_by_side(reductions: list[Results], parts: list[Floats]) -> Floats:
+    """Each part has a row for each of its reduction's responses."""
+    if len(parts) == 1:
+        return parts[0].T
+    whole = np.empty((sum(map(len, parts)), parts[0].shape[1]))
+    for shared, part in zip(reductions, parts, strict=True):
+        whole[shared.positions] = part
+    return whole.T
+
+
+def _levels_of_any(reductions: list[Results]) -> dict[int, list[int]]:
     """For each input that is a factor, the levels that have rows for some response."""
     return {
-        input: sorted({level for shared in passes.shared for level in shared.core.levels(input)})
-        for input, _, _ in passes.shared[0].blueprint.factors
+        position: sorted({level for shared in reductions for level in shared.core.levels(position)})
+        for position in reductions[0].frame.factors
     }
 
 
-def _measured_from_other_levels(shared: SharedFit, levels: dict[int, list[int]]) -> list[int]:
+def _measured_from_other_levels(shared: Results, levels: dict[int, list[int]]) -> list[int]:
     """The columns whose names stand for other contrasts here than in a fit that has every level."""
 
     def is_rebased(inputs: Sequence[int], coding: _core.Coding) -> bool:
@@ -131,13 +163,13 @@ def _measured_from_other_levels(shared: SharedFit, levels: dict[int, list[int]])
         own = shared.core.levels(inputs[0])
         return own != every if coding == _core.Coding.sum else own[0] != every[0]
 
-    def is_baseline(other: TermPlan, term: TermPlan) -> bool:
+    def is_baseline(other: TermParts, term: TermParts) -> bool:
         """Whether `other` holds the level from which `term` is measured, or is `term`."""
         own, theirs = ({inputs[0] for inputs, _ in each} for each in (term, other))
         contrasted = {inputs[0] for inputs, coding in other if coding != _core.Coding.full}
         return own - levels.keys() == theirs - levels.keys() and contrasted <= own
 
-    terms = [*shared.blueprint.terms, ()]  # The intercept's number is -1.
+    terms = [*shared.frame.terms, ()]  # The intercept's number is -1.
     rebased = [term for term in terms if any(is_rebased(*part) for part in term)]
     if not rebased:
         return []
@@ -145,15 +177,10 @@ def _measured_from_other_levels(shared: SharedFit, levels: dict[int, list[int]])
     return [column for column, (term, _) in enumerate(shared.core.columns()) if is_unlike[term]]
 
 
-def _alike(
-    passes: ManyResponses, shared: SharedFit, perfect: list[int], request: Request | None
-) -> Iterator[tuple[list[int], Fitted]]:
-    """Sets of responses that differ only in their classical estimates, each with one's fit."""
+def _alike(shared: Results, perfect: list[int]) -> Iterator[tuple[list[int], Results]]:
+    """Sets of responses that differ only in classical estimates, each with its first's fit."""
     every = range(len(shared.positions))
-    apart = perfect if request is None else every
+    apart = every if shared.robust else perfect
     rest = sorted(set(every).difference(apart))
     for responses in filter(None, [rest, *([response] for response in apart)]):
-        core, robust = shared.core.for_response(responses[0]), None
-        if request is not None and shared.rows is not None:
-            robust = covariance.compute(request, core, shared.rows.source, passes.threads)
-        yield responses, Fitted(passes.specification, core, None, passes.threads, robust)
+        yield responses, shared.for_response(responses[0])

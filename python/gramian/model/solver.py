@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gramian import _core
-from gramian.model.fitted import Fitted
+from gramian.model.results import Results
 
 
 @dataclass(frozen=True)
@@ -25,10 +25,10 @@ class Solver:
     estimated_error: float
     """For `"cholesky"`, a cautious estimate of the worst relative error; otherwise NaN."""
 
-    _fit: Fitted = field(repr=False, compare=False)
+    _fit: Results = field(repr=False, compare=False)
 
     @staticmethod
-    def _of(fit: Fitted) -> "Solver":
+    def _of(fit: Results) -> "Solver":
         report = fit.core.solver()
         return Solver(report.method, report.isa, report.threads, report.estimated_error, fit)
 

@@ -5,27 +5,27 @@ from typing import Any, NamedTuple, Protocol
 
 from gramian import _core
 from gramian.data.rows import Rows
-from gramian.data.table import Table
-from gramian.data.vectors import Alignment
-from gramian.model.blueprint import Blueprint
+from gramian.data.values import Values
+from gramian.model.inputs import Input, TermParts
 from gramian.model.weights import Weighting
 
 INTERCEPT = "(Intercept)"
 
 
-class Data(NamedTuple):
-    """Rows for a pass, and the table that they came from, if they came from one."""
+class NewRows(NamedTuple):
+    """Rows to predict or score, with the values of every input. Those not needed are absent."""
 
     rows: Rows
-    table: Table | None
+    values: list[Values]
 
-    def alignment(self) -> Alignment:
-        """For checking another vector against these rows."""
-        return Alignment.of("the data", self.rows.count, self.rows.index)
+    unseen: int = 0
+    """The rows that a score leaves out, for a level that was not fitted."""
+
+    unseen_factors: Sequence[str] = ()
 
 
 class Specification(Protocol):
-    """A model before its fit. It holds no rows."""
+    """A model as its user named it, which is what a saved fit keeps. It holds no rows."""
 
     @property
     def text(self) -> str:
@@ -33,13 +33,17 @@ class Specification(Protocol):
 
     @property
     def right_side(self) -> str:
-        """Of `text`, whose names may have a tilde too."""
+        """What follows the tilde that ends the response. A name may hold a tilde too."""
 
     @property
     def response(self) -> str: ...
 
     @property
     def intercept(self) -> bool: ...
+
+    @property
+    def finds_constant(self) -> bool:
+        """Whether, without an intercept, a constant column counts as one."""
 
     @property
     def offsets(self) -> Sequence[str]: ...
@@ -49,22 +53,25 @@ class Specification(Protocol):
         """The factors whose fixed effects are absorbed."""
 
     @property
-    def input_names(self) -> Sequence[str]: ...
-
-    @property
     def weighting(self) -> Weighting: ...
 
     @property
     def term_labels(self) -> Sequence[str]: ...
 
-    def blueprint(self) -> Blueprint: ...
+    @property
+    def term_parts(self) -> Sequence[TermParts]: ...
 
-    def design(self) -> _core.Design: ...
+    @property
+    def inputs(self) -> Sequence[Input]:
+        """In the order that a saved fit depends on."""
 
     def keeping(self, terms: Sequence[int]) -> "Specification":
         """The model of these terms, which ascend. It has the same inputs, and so the same rows."""
 
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]: ...
 
-    def new_data(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> Data:
-        """The design's inputs from new data: its predictors, and if `scored` its response."""
+    def columns_of_new(self, names: Sequence[str], *, scored: bool = False) -> Sequence[str]:
+        """Those that `new_rows` reads of a table that has these `names`."""
+
+    def new_rows(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> NewRows:
+        """From a table or an array: its predictors, and if `scored` its response."""

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from gramian.arrays import Floats
-from gramian.model.fitted import Fitted
+from gramian.model.results import Results
 from gramian.text import counted
 
 # A robust covariance with a direction this much smaller than its largest is singular. It is, for
@@ -17,7 +17,7 @@ from gramian.text import counted
 _LEAST_EIGENVALUE = 1e-12
 
 
-def overall_f(fit: Fitted) -> float:
+def overall_f(fit: Results) -> float:
     """That every coefficient but the intercept is zero."""
     if fit.robust is None:
         return fit.statistics.f
@@ -31,7 +31,7 @@ def overall_f(fit: Fitted) -> float:
     return _f(fit, np.eye(fit.statistics.rank)[:, first:], fit.core.effects()[first:])
 
 
-def why_undefined(fit: Fitted, restrictions: int, columns: Iterable[int]) -> str:
+def why_undefined(fit: Results, restrictions: int, columns: Iterable[int]) -> str:
     """Why a robust test of so many `restrictions` on these columns came out as NaN."""
     assert fit.robust is not None
     robust = fit.robust.core
@@ -52,7 +52,7 @@ def why_undefined(fit: Fitted, restrictions: int, columns: Iterable[int]) -> str
     return f"some combination of the coefficients has no robust variance, as {cause}"
 
 
-def hypothesis_f(fit: Fitted, restrictions: Floats, values: Floats) -> float:
+def hypothesis_f(fit: Results, restrictions: Floats, values: Floats) -> float:
     """That `restrictions @ coef == values`. Its rows are independent, and zero where aliased."""
     if fit.robust is not None and restrictions[:, fit.robust.core.undefined].any():
         return np.nan
@@ -61,7 +61,7 @@ def hypothesis_f(fit: Fitted, restrictions: Floats, values: Floats) -> float:
     return _f(fit, directions, np.linalg.solve(triangle.T, departures))
 
 
-def _f(fit: Fitted, directions: Floats, departures: Floats) -> float:
+def _f(fit: Results, directions: Floats, departures: Floats) -> float:
     """`departures` are along orthonormal `directions` among the effects."""
     if len(departures) == 0:
         return np.nan

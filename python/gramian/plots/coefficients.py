@@ -14,14 +14,14 @@ from gramian.drawing.canvas import BLUE, GREY, add_footnote, leave_blank, new_fi
 from gramian.drawing.lettering import inches_for, literal, shortened
 from gramian.inference import standardization
 from gramian.layout.numbers import fixed_digits
-from gramian.model.fitted import Fitted
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import fitted_of
+from gramian.model.results import Results, results_of
 from gramian.text import did_you_mean
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from gramian.fit import Fit
 
 # More than this many go into further columns on the same scale, so as to fit on a page.
 _ROWS_IN_A_COLUMN = 50
@@ -29,7 +29,7 @@ _MOST_COLUMNS = 4
 
 
 def plot_coefficients(
-    fit: LinearModel,
+    fit: Fit,
     level: float = 0.95,
     *,
     terms: str | Sequence[str] | None = None,
@@ -49,27 +49,27 @@ def plot_coefficients(
     Returns:
         A matplotlib Figure, as from `plot`.
     """
-    fitted = fitted_of(fit, "gm.plot_coefficients")
-    chosen = _chosen(fitted, terms, flag("intercept", intercept))
+    results = results_of(fit, "gm.plot_coefficients")
+    chosen = _chosen(results, terms, flag("intercept", intercept))
     standardized = flag("standardized", standardized)
     values = np.column_stack([fit.coef, fit.confint(level)])
     if standardized:
-        first = int(fitted.specification.intercept)
+        first = int(results.specification.intercept)
         chosen = [column for column in chosen if column >= first]
         slopes = standardization.standardized(fit).to_numpy()
         with np.errstate(all="ignore"):
             values[first:] *= (slopes / values[first:, 0])[:, np.newaxis]
         values[first:, 0] = slopes
     values = values[chosen]
-    is_aliased = np.isin(chosen, fitted.core.aliased())
+    is_aliased = np.isin(chosen, results.core.aliased())
     captions = list(map(_caption, values, is_aliased))
-    names = [shortened(fitted.names[column]) for column in chosen]
+    names = [shortened(results.names[column]) for column in chosen]
 
     columns = min(math.ceil(len(names) / _ROWS_IN_A_COLUMN), _MOST_COLUMNS) or 1
     rows = math.ceil(len(names) / columns) or 1
     margins = 0.2 + inches_for(names) + inches_for(captions)
     width = columns * (margins + (5 if columns == 1 else 2.6))
-    figure = new_figure(width, 1.6 + min(0.3 * rows, 2 + 0.16 * rows), fitted.specification.text)
+    figure = new_figure(width, 1.6 + min(0.3 * rows, 2 + 0.16 * rows), results.specification.text)
     (panels,) = figure.subplots(
         1, columns, sharex=True, gridspec_kw={"wspace": 0.06}, squeeze=False
     )
@@ -84,14 +84,14 @@ def plot_coefficients(
     add_footnote(
         figure,
         [
-            f"Standard errors are {fitted.covariance_description}.",
+            f"Standard errors are {results.covariance_description}.",
             "A dot is filled if its interval excludes 0.",
         ],
     )
     return figure
 
 
-def _chosen(fit: Fitted, terms: str | Sequence[str] | None, intercept: bool) -> list[int]:
+def _chosen(fit: Results, terms: str | Sequence[str] | None, intercept: bool) -> list[int]:
     if terms is None:
         hidden = fit.specification.intercept and not intercept and len(fit.names) > 1
         return list(range(int(hidden), len(fit.names)))

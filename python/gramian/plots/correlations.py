@@ -11,12 +11,13 @@ from gramian.arrays import Floats
 from gramian.drawing.canvas import add_footnote, leave_blank, new_figure
 from gramian.drawing.lettering import inches_for, literal, shortened
 from gramian.inference.collinearity import correlation
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import without_effects
+from gramian.model.results import results_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from gramian.fit import Fit
 
 # With more columns than these, the figures and then the names have no room.
 _MOST_WITH_FIGURES = 16
@@ -26,19 +27,19 @@ _MOST_NAMES = 75
 _DARK = 0.6
 
 
-def plot_correlation(fit: LinearModel) -> Figure:
+def plot_correlation(fit: Fit) -> Figure:
     """Draw `correlation(fit)` as a heatmap, on a scale that is always -1 to 1.
 
     Returns:
         A matplotlib Figure, as from `plot`.
     """
-    fitted = without_effects(fit, "gm.plot_correlation")
+    results = results_of(fit, "gm.plot_correlation")
     matrix = correlation(fit)
     count = len(matrix)
     step = math.ceil(count / _MOST_NAMES) or 1
     names = [shortened(name, 30) for name in matrix.index[::step]]
     side = max(3, min(0.55 * count, 8), 0.14 * len(names)) + inches_for(names)
-    figure = new_figure(side + 1.2, side + 0.4, f"Predictors of {fitted.specification.response}")
+    figure = new_figure(side + 1.2, side + 0.4, f"Predictors of {results.specification.response}")
     axes = figure.subplots()
     if count == 0:
         leave_blank(axes, "There are no predictors.")

@@ -13,9 +13,7 @@ from gramian.drawing.canvas import GREY, add_footnote, leave_blank, new_figure
 from gramian.drawing.cloud import MOST_DOTS, draw_cloud
 from gramian.drawing.row_labels import label_rows
 from gramian.inference.observations import why_untestable
-from gramian.model.fitted import Fitted
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import with_leverage
+from gramian.model.results import Results, results_of
 from gramian.plots.leverage_panel import draw_leverage
 from gramian.plots.quantile_panel import draw_quantiles
 from gramian.plots.residuals import Residuals, largest
@@ -24,6 +22,8 @@ from gramian.text import listing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
+
+    from gramian.fit import Fit
 
 _STANDARDIZED = "Standardized residuals"
 _PANELS = (
@@ -35,7 +35,7 @@ _PANELS = (
 _MOST_ROWS_NAMED = 5
 
 
-def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
+def plot(fit: Fit, *, labels: int = 3) -> Figure:
     """Draw R's four diagnostic plots.
 
     They are residuals against fitted values, normal Q-Q, scale-location, and residuals against
@@ -50,10 +50,10 @@ def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
         A matplotlib Figure. It shows in a notebook as the value of a cell; elsewhere, call its
         `show()` or its `savefig(path)`.
     """
-    fitted = with_leverage(fit, "gm.plot")
+    results = results_of(fit, "gm.plot")
     labels = whole_number("labels", labels, least=0)
-    figure = new_figure(9, 7.2, fitted.specification.text)
-    used = Residuals.of(fitted)
+    figure = new_figure(9, 7.2, results.specification.text)
+    used = Residuals.of(results)
     panels = list(figure.subplots(2, 2, gridspec_kw={"hspace": 0.06, "wspace": 0.04}).flat)
     for axes, (title, xlabel, ylabel) in zip(panels, _PANELS, strict=True):
         axes.set(title=title, xlabel=xlabel, ylabel=ylabel, ymargin=0.07)
@@ -61,7 +61,7 @@ def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
         # Longer numbers would run into one another.
         axes.ticklabel_format(scilimits=(-3, 5))
 
-    obstacle = why_untestable(fitted)
+    obstacle = why_untestable(results)
     extreme = largest(np.abs(used.raw), 0 if obstacle else labels)
     panels[0].axhline(0, color=GREY, linestyle=":", linewidth=1)
     _draw_against_fitted(panels[0], used, used.raw, extreme)
@@ -75,12 +75,12 @@ def plot(fit: LinearModel, *, labels: int = 3) -> Figure:
         for axes in panels[1:]:
             leave_blank(axes, obstacle)
     else:
-        notes += _draw_standardized(panels[1:], used, labels, fitted)
+        notes += _draw_standardized(panels[1:], used, labels, results)
     add_footnote(figure, notes)
     return figure
 
 
-def _draw_standardized(panels: list[Axes], used: Residuals, labels: int, fit: Fitted) -> list[str]:
+def _draw_standardized(panels: list[Axes], used: Residuals, labels: int, fit: Results) -> list[str]:
     """Returns a note of the rows that had to be left out."""
     quantiles, scale, leverage = panels
     is_defined = np.isfinite(used.standardized)

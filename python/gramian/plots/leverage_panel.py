@@ -13,8 +13,8 @@ from gramian.drawing.cloud import draw_cloud
 from gramian.drawing.lettering import literal, shortened
 from gramian.drawing.row_labels import label_rows
 from gramian.formula.variables import FactorVariable
-from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
+from gramian.model.results import Results
 from gramian.plots.residuals import Residuals, largest
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _MOST_LEVEL_NAMES = 12
 _CHARACTERS_ACROSS = 44
 
 
-def draw_leverage(axes: Axes, rows: Residuals, labelled: int, fit: Fitted) -> None:
+def draw_leverage(axes: Axes, rows: Residuals, labelled: int, fit: Results) -> None:
     is_constant = np.ptp(rows.leverage) <= _CONSTANT * rows.leverage.max()
     factors = _factors(fit) if is_constant else []
     if factors:
@@ -69,7 +69,7 @@ def _draw_cook_contours(axes: Axes, rank: int) -> None:
         )
 
 
-def _factors(fit: Fitted) -> list[FactorVariable]:
+def _factors(fit: Results) -> list[FactorVariable]:
     specification = fit.specification
     if not isinstance(specification, FormulaSpecification):
         return []
@@ -78,10 +78,10 @@ def _factors(fit: Fitted) -> list[FactorVariable]:
 
 
 def _place_by_level(
-    axes: Axes, rows: Residuals, factors: list[FactorVariable], fit: Fitted
+    axes: Axes, rows: Residuals, factors: list[FactorVariable], fit: Results
 ) -> Floats:
     """Each level of the first factor has a unit of the axis, which the other factors divide."""
-    table = fit.data.table
+    table = fit.frame.rows.table
     assert table is not None
     x, share = np.zeros(len(rows)), 1.0
     for factor in factors:

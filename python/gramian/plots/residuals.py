@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gramian.arrays import Flags, Floats
 from gramian.inference.deletion import deletion_measures
 from gramian.inference.observations import Observations
-from gramian.model.fitted import Fitted
+from gramian.model.results import Results
 
 _SAMPLED = 1000
 
@@ -29,14 +29,14 @@ class Residuals:
     """The table's own, or else the positions."""
 
     @classmethod
-    def of(cls, fit: Fitted) -> Self:
+    def of(cls, fit: Results) -> Self:
         """The rows that the fit used."""
         observations = Observations(fit, ["fitted", "residuals"])
         used = observations.used
         measures = deletion_measures(fit, ["std_resid", "leverage", "cooks_d"])
         standardized, leverage, cooks_d = (values[used] for values in measures)
         fitted, raw = observations.statistics.values()
-        positions, index = np.arange(fit.data.rows.count)[used], observations.index()
+        positions, index = np.arange(fit.frame.rows.count)[used], observations.index()
         return cls(
             positions, fitted, raw, standardized, leverage, cooks_d, observations.counts, index
         )

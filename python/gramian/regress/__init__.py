@@ -1,1 +1,1 @@
-"""`lm` and `lm_fit`. They are apart so that a fit of arrays imports no formula code."""
+"""`lm`, `lm_fit` and `Accumulator`. They are apart so that `lm_fit` imports no formula code."""

@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gramian.data.responses import Responses
-from gramian.data.table import is_table
 from gramian.fit import Fit
-from gramian.model.covariance import Vcov, check_vcov
-from gramian.model.fitting import fit_model
-from gramian.model.formula_specification import feed_for, specify_formula
+from gramian.model.extras import Extras
+from gramian.model.frames import model_frame
 from gramian.model.options import MethodName, MissingName, Options
-from gramian.model.weights import Extras
+from gramian.model.vcov.choice import VcovChoice, vcov_of
+from gramian.regress.fitting import fit_of
 
 
 def lm(
@@ -19,7 +17,7 @@ def lm(
     *,
     weights: Any = None,
     freq_weights: Any = None,
-    vcov: Vcov = "classical",
+    vcov: VcovChoice = "classical",
     missing: MissingName = "drop",
     method: MethodName = "auto",
     threads: int | None = None,
@@ -55,24 +53,6 @@ def lm(
         DataError: The data cannot be used. The message names the column and the row, from 0.
     """
     options = Options.of(method, missing, threads)
-    check_vcov(vcov)
-    extras = Extras(weights, freq_weights, vcov)
-    if csv is not None or not is_table(data):
-        from gramian.sources.fitting import fit_source
-        from gramian.sources.opening import open_source
-
-        if (source := open_source(data, csv)) is not None:
-            result = fit_source(formula, source, extras, options)
-            if not isinstance(result, tuple):
-                return Fit(result)
-            from gramian.regress.many import fit_many
-
-            return fit_many(*result)
-    specification, rows, request = specify_formula(formula, data, extras)
-    listed = specification.terms.responses
-    if not listed or rows.table is None:
-        return Fit(fit_model(specification, rows, request, options))
-    from gramian.regress.many import fit_many
-
-    responses = Responses([y.label for y in listed], [feed_for(y, rows.table) for y in listed])
-    return fit_many(specification, rows, request, options, responses)
+    extras = Extras(weights, freq_weights, vcov_of(vcov))
+    frame, covariance = model_frame(formula, data, extras, options, csv)
+    return fit_of(frame, options, covariance)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from gramian.arguments import flag
-from gramian.data.responses import read_responses
 from gramian.fit import Fit
-from gramian.model.array_specification import specify_arrays
-from gramian.model.covariance import Vcov, check_vcov
-from gramian.model.fitting import fit_model
+from gramian.model.array_specification import array_frame
+from gramian.model.extras import Extras
 from gramian.model.options import MethodName, MissingName, Options
-from gramian.model.weights import Extras
+from gramian.model.vcov.choice import VcovChoice, vcov_of
+from gramian.regress.fitting import fit_of
 
 
 def lm_fit(
@@ -21,7 +20,7 @@ def lm_fit(
     names: Sequence[str] | None = None,
     weights: Any = None,
     freq_weights: Any = None,
-    vcov: Vcov = "classical",
+    vcov: VcovChoice = "classical",
     missing: MissingName = "drop",
     method: MethodName = "auto",
     threads: int | None = None,
@@ -50,14 +49,6 @@ def lm_fit(
         DataError: The data cannot be used. The message names the column and the row, from 0.
     """
     options = Options.of(method, missing, threads)
-    check_vcov(vcov)
-    intercept = flag("intercept", intercept)
-    extras = Extras(weights, freq_weights, vcov)
-    responses = read_responses(y)
-    if responses is None:
-        return Fit(fit_model(*specify_arrays(X, y, intercept, names, extras), options))
-    from gramian.regress.many import fit_many
-
-    return fit_many(
-        *specify_arrays(X, responses.stand_in, intercept, names, extras), options, responses
-    )
+    extras = Extras(weights, freq_weights, vcov_of(vcov))
+    frame, covariance = array_frame(X, y, flag("intercept", intercept), names, extras)
+    return fit_of(frame, options, covariance)

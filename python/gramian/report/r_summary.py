@@ -1,6 +1,9 @@
 """A fit in the layout of R's `summary.lm`."""
 
+from __future__ import annotations
+
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,13 +13,15 @@ from gramian.layout.document import Document, Grid, Section
 from gramian.layout.numbers import STARS_LEGEND, aligned, general, p_values, significant, stars
 from gramian.model.distributions import two_sided_t
 from gramian.model.effect_notes import described_effects
-from gramian.model.linear_model import LinearModel
 from gramian.model.residual_quantiles import residual_quartiles
+
+if TYPE_CHECKING:
+    from gramian.fit import Fit
 
 _DIGITS = 4
 
 
-def r_summary(fit: LinearModel) -> Document:
+def r_summary(fit: Fit) -> Document:
     notes = fit.notes
     return Document(
         [
@@ -29,8 +34,8 @@ def r_summary(fit: LinearModel) -> Document:
     )
 
 
-def _call(fit: LinearModel) -> str:
-    specification = fit._fitted.specification
+def _call(fit: Fit) -> str:
+    specification = fit._results.specification
     arguments = {
         "formula": " ".join(specification.text.split()),
         "weights": specification.weighting.precision,
@@ -39,11 +44,11 @@ def _call(fit: LinearModel) -> str:
     return f"lm({', '.join(f'{key} = {value}' for key, value in arguments.items() if value)})"
 
 
-def _residuals(fit: LinearModel) -> Section:
-    is_weighted = fit._fitted.specification.weighting.precision is not None
+def _residuals(fit: Fit) -> Section:
+    is_weighted = fit._results.specification.weighting.precision is not None
     title = "Weighted Residuals:" if is_weighted else "Residuals:"
     try:
-        quartiles = residual_quartiles(fit._fitted)
+        quartiles = residual_quartiles(fit._results)
     except (NoRowsError, StaleDataError) as error:
         return [title, f"Not shown: {error}."]
     largest = float(np.abs(quartiles).max())
@@ -61,18 +66,18 @@ def _estimates(values: Floats) -> list[str]:
     return aligned([round(float(value), decimals) for value in values], _DIGITS)
 
 
-def _coefficients(fit: LinearModel) -> Section:
-    names, aliased = fit._fitted.names, set(fit._fitted.core.aliased())
+def _coefficients(fit: Fit) -> Section:
+    names, aliased = fit._results.names, set(fit._results.core.aliased())
     if not names:
         return ["No coefficients"]
     # Arrays, since importing pandas would be much of the command line's time.
-    fitted = fit._fitted
-    p = two_sided_t(fitted.t_values(), fitted.test_df)
-    estimates = _estimates(np.concatenate([fitted.core.coefficients(), fitted.standard_errors()]))
+    results = fit._results
+    p = two_sided_t(results.t_values(), results.test_df)
+    estimates = _estimates(np.concatenate([results.core.coefficients(), results.standard_errors()]))
     columns = zip(
         estimates[: len(names)],
         estimates[len(names) :],
-        aligned([round(t, _DIGITS - 1) for t in fitted.t_values().tolist()], _DIGITS),
+        aligned([round(t, _DIGITS - 1) for t in results.t_values().tolist()], _DIGITS),
         p_values(p),
         strict=True,
     )
@@ -81,28 +86,28 @@ def _coefficients(fit: LinearModel) -> Section:
         for j, cells in enumerate(columns)
     ]
     title = "Coefficients:"
-    if fit._fitted.robust:
-        title += f" ({fit._fitted.covariance_kind} standard errors)"
+    if fit._results.robust:
+        title += f" ({fit._results.covariance_kind} standard errors)"
     if aliased:
         title += f" ({len(aliased)} not defined because of singularities)"
     grid = Grid(["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", ""], rows, (0, 5))
     return [title, grid, "---", STARS_LEGEND] if (p < 0.1).any() else [title, grid]
 
 
-def _goodness_of_fit(fit: LinearModel) -> Section:
+def _goodness_of_fit(fit: Fit) -> Section:
     lines = [
         f"Residual standard error: {significant(fit.sigma)} on {fit.df_resid} degrees of freedom"
     ]
-    if dropped := fit._fitted.core.rows().incomplete:
+    if dropped := fit._results.core.rows().incomplete:
         lines.append(f"  ({dropped} observation{'s' * (dropped > 1)} deleted due to missingness)")
-    if fit._fitted.specification.absorbed:
-        lines.append(f"Fixed effects: {described_effects(fit._fitted)}")
+    if fit._results.specification.absorbed:
+        lines.append(f"Fixed effects: {described_effects(fit._results)}")
         lines.append(f"Within R-squared:  {general(fit.within_r2)}")
     if fit.df_model:
-        kind = "R-squared" if fit._fitted.has_constant else "R-squared (uncentred)"
+        kind = "R-squared" if fit._results.has_constant else "R-squared (uncentred)"
         lines += [
             f"Multiple {kind}:  {general(fit.r2)},  Adjusted {kind}:  {general(fit.adj_r2)}",
-            f"F-statistic: {general(fit.f_statistic)} on {fit._fitted.f_df} and "
-            f"{fit._fitted.test_df} DF,  p-value: {p_values([fit.f_pvalue], _DIGITS)[0]}",
+            f"F-statistic: {general(fit.f_statistic)} on {fit._results.f_df} and "
+            f"{fit._results.test_df} DF,  p-value: {p_values([fit.f_pvalue], _DIGITS)[0]}",
         ]
     return lines

@@ -1,17 +1,21 @@
 """Several models in one table, as journals print them."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gramian.arguments import as_real, names_from, significant_digits
 from gramian.layout import latex
 from gramian.layout.document import Document, Grid, Ruled
 from gramian.layout.numbers import fixed_digits
-from gramian.model.linear_model import LinearModel
+from gramian.model.results import results_of
 from gramian.model.specification import INTERCEPT
-from gramian.model.subject import fitted_of
+
+if TYPE_CHECKING:
+    from gramian.fit import Fit
 
 
 class _Number(NamedTuple):
@@ -35,7 +39,7 @@ class ModelTable(Document):
 
 
 def table(
-    *fits: LinearModel,
+    *fits: Fit,
     names: Sequence[str] | None = None,
     digits: int = 4,
     stars: Sequence[float] = (0.05, 0.01, 0.001),
@@ -53,7 +57,7 @@ def table(
     """
     if not fits:
         raise TypeError("gm.table needs at least one fit.")
-    responses = [fitted_of(fit, "gm.table").specification.response for fit in fits]
+    responses = [results_of(fit, "gm.table").specification.response for fit in fits]
     if names is None:
         names = [f"({number + 1})" for number in range(len(fits))]
     names = names_from("names", names)
@@ -70,11 +74,11 @@ def table(
     return ModelTable([[Ruled([_grid(bands)]), *notes]], _tabular(bands, notes))
 
 
-def _coefficients(fits: Sequence[LinearModel], digits: int, stars: Sequence[float]) -> list[_Row]:
+def _coefficients(fits: Sequence[Fit], digits: int, stars: Sequence[float]) -> list[_Row]:
     columns: list[dict[str, tuple[_Cell, _Cell]]] = []
     for fit in fits:
         column: dict[str, tuple[_Cell, _Cell]] = {}
-        for name, coef, se, p in zip(fit._fitted.names, fit.coef, fit.se, fit.p, strict=True):
+        for name, coef, se, p in zip(fit._results.names, fit.coef, fit.se, fit.p, strict=True):
             marks = "*" * sum(p < limit for limit in stars)
             cells = (
                 _Number(fixed_digits(coef, digits), marks),
@@ -90,8 +94,8 @@ def _coefficients(fits: Sequence[LinearModel], digits: int, stars: Sequence[floa
     return rows
 
 
-def _statistics(fits: Sequence[LinearModel], digits: int) -> list[_Row]:
-    def row(label: str, cell: Callable[[LinearModel], _Cell]) -> _Row:
+def _statistics(fits: Sequence[Fit], digits: int) -> list[_Row]:
+    def row(label: str, cell: Callable[[Fit], _Cell]) -> _Row:
         return label, [cell(fit) for fit in fits]
 
     def number(value: float) -> _Number:
@@ -102,27 +106,27 @@ def _statistics(fits: Sequence[LinearModel], digits: int) -> list[_Row]:
         return _Number(f"{value:.1f}") if math.isfinite(value) else number(value)
 
     rows = [
-        row("Standard errors", lambda fit: fit._fitted.covariance_kind),
-        row("Weights", lambda fit: fit._fitted.specification.weighting.precision or ""),
-        row("Frequencies", lambda fit: fit._fitted.specification.weighting.frequency or ""),
+        row("Standard errors", lambda fit: fit._results.covariance_kind),
+        row("Weights", lambda fit: fit._results.specification.weighting.precision or ""),
+        row("Frequencies", lambda fit: fit._results.specification.weighting.frequency or ""),
         row("Fixed effects", lambda fit: ", ".join(_effects(fit))),
         row("Observations", lambda fit: _Number(f"{fit.nobs:,}")),
         row("R-squared", lambda fit: number(fit.r2)),
         row("Adj. R-squared", lambda fit: number(fit.adj_r2)),
         row("Within R-squared", lambda fit: number(fit.within_r2) if _effects(fit) else ""),
         row("Residual SE", lambda fit: number(fit.sigma)),
-        row("F", lambda fit: number(fit.f_statistic) if fit._fitted.f_df else ""),
+        row("F", lambda fit: number(fit.f_statistic) if fit._results.f_df else ""),
         row("AIC", lambda fit: criterion(fit.aic)),
         row("BIC", lambda fit: criterion(fit.bic)),
     ]
     return [(label, cells) for label, cells in rows if any(cells)]
 
 
-def _effects(fit: LinearModel) -> Sequence[str]:
-    return fit._fitted.specification.absorbed
+def _effects(fit: Fit) -> Sequence[str]:
+    return fit._results.specification.absorbed
 
 
-def _notes(fits: Sequence[LinearModel], names: Sequence[str], stars: Sequence[float]) -> list[str]:
+def _notes(fits: Sequence[Fit], names: Sequence[str], stars: Sequence[float]) -> list[str]:
     notes = ["Standard errors are in parentheses."]
     limits = enumerate(sorted(stars, reverse=True), start=1)
     notes += ["; ".join(f"{'*' * count} p < {limit:g}" for count, limit in limits)] if stars else []
@@ -131,16 +135,16 @@ def _notes(fits: Sequence[LinearModel], names: Sequence[str], stars: Sequence[fl
     remarks: dict[str, list[str]] = {}
     for name, fit in zip(names, fits, strict=True):
         own = []
-        if fit._fitted.robust and fit._fitted.robust.allows_correlation:
-            own.append(fit._fitted.covariance_description)
-        if not fit._fitted.has_constant:
+        if fit._results.robust and fit._results.robust.allows_correlation:
+            own.append(fit._results.covariance_description)
+        if not fit._results.has_constant:
             own.append("no intercept, so R-squared is uncentred")
-        if fit._fitted.statistics.perfect_fit or fit.df_resid == 0:
+        if fit._results.statistics.perfect_fit or fit.df_resid == 0:
             own.append("a perfect fit, so the tests mean nothing")
         for remark in own:
             remarks.setdefault(remark, []).append(name)
     notes += [f"{', '.join(columns)}: {remark}." for remark, columns in remarks.items()]
-    if len({(fit.nobs, fit._fitted.specification.response) for fit in fits}) > 1:
+    if len({(fit.nobs, fit._results.specification.response) for fit in fits}) > 1:
         notes.append("Rows or responses differ: do not compare AIC or BIC.")
     return notes
 

@@ -1,7 +1,10 @@
 """A fit in the layout of statsmodels' summary, and with its conventions."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,8 +14,10 @@ from gramian.inference.normality import Shape
 from gramian.inference.observations import Observations
 from gramian.layout.document import Document, Grid, Ruled
 from gramian.model.effect_notes import described_effects
-from gramian.model.fitted import Fitted
-from gramian.model.linear_model import LinearModel
+from gramian.model.results import Results
+
+if TYPE_CHECKING:
+    from gramian.fit import Fit
 
 _COVARIANCE_TYPES = {"classical": "nonrobust", "clustered": "cluster", "Newey-West": "HAC"}
 
@@ -24,15 +29,15 @@ _COLLINEAR_CONDITION = 30
 _Entry = tuple[str, str]
 
 
-def statsmodels_summary(fit: LinearModel) -> Document:
-    fitted = fit._fitted
-    model = "OLS" if fitted.specification.weighting.precision is None else "WLS"
-    condition = _condition_number(fitted)
-    diagnostics, notes = _diagnostics(fitted, condition)
+def statsmodels_summary(fit: Fit) -> Document:
+    results = fit._results
+    model = "OLS" if results.specification.weighting.precision is None else "WLS"
+    condition = _condition_number(results)
+    diagnostics, notes = _diagnostics(results, condition)
     notes = [
         *_effects(fit),
         *fit.notes,
-        *([] if fitted.robust else ["Standard errors are classical."]),
+        *([] if results.robust else ["Standard errors are classical."]),
         "AIC and BIC are statsmodels' values. fit.aic and fit.bic also count sigma, as R does.",
         *_condition_notes(fit, condition),
         *notes,
@@ -42,19 +47,19 @@ def statsmodels_summary(fit: LinearModel) -> Document:
     return Document([[Ruled(grids, f"{model} Regression Results")], ["Notes:", *numbered]])
 
 
-def _effects(fit: LinearModel) -> list[str]:
-    if not fit._fitted.specification.absorbed:
+def _effects(fit: Fit) -> list[str]:
+    if not fit._results.specification.absorbed:
         return []
     return [
-        f"Fixed effects: {described_effects(fit._fitted)}. The within R-squared is "
+        f"Fixed effects: {described_effects(fit._results)}. The within R-squared is "
         f"{fit.within_r2:.3f}, and the condition number is of what they leave of the columns."
     ]
 
 
-def _overview(fit: LinearModel, model: str) -> Grid:
-    specification = fit._fitted.specification
-    kind = fit._fitted.covariance_kind
-    r_squared = "R-squared" if fit._fitted.has_constant else "R-squared (uncentered)"
+def _overview(fit: Fit, model: str) -> Grid:
+    specification = fit._results.specification
+    kind = fit._results.covariance_kind
+    r_squared = "R-squared" if fit._results.has_constant else "R-squared (uncentered)"
     left = [
         ("Dep. Variable", specification.response),
         ("Model", model),
@@ -76,7 +81,7 @@ def _overview(fit: LinearModel, model: str) -> Grid:
     return _two_lists(left, right)
 
 
-def _coefficients(fit: LinearModel) -> Grid:
+def _coefficients(fit: Fit) -> Grid:
     def number(value: float, decimals: int) -> str:
         return format(value, f".{decimals}{'f' if 1e-4 <= abs(value) < 1e4 else 'g'}")
 
@@ -84,13 +89,13 @@ def _coefficients(fit: LinearModel) -> Grid:
     rows = [
         [name, number(coef, 4), number(se, 3), number(t, 3), f"{p:.3f}"]
         + [number(bound, 3) for bound in bounds]
-        for name, (coef, se, t, p, *bounds) in zip(fit._fitted.names, columns, strict=True)
+        for name, (coef, se, t, p, *bounds) in zip(fit._results.names, columns, strict=True)
     ]
     header = ["", "coef", "std err", "t", "P>|t|", "[0.025", "0.975]"]
     return Grid(header, rows, least_widths=(11, 9, 10, 10, 10, 11, 11), rules_above=(0,))
 
 
-def _diagnostics(fit: Fitted, condition: float) -> tuple[Grid, list[str]]:
+def _diagnostics(fit: Results, condition: float) -> tuple[Grid, list[str]]:
     """With the notes that say why any are missing."""
     last = ("Cond. No.", f"{condition:#.3g}")
     try:
@@ -130,7 +135,7 @@ def _two_lists(left: Sequence[_Entry], right: Sequence[_Entry]) -> Grid:
     return Grid((), rows, left_aligned=(0, 2), least_widths=(17, 19, 21, 18))
 
 
-def _condition_number(fit: Fitted) -> float:
+def _condition_number(fit: Results) -> float:
     """Of the weighted design as it is, in the columns' own units, less those that are aliased."""
     factor = np.delete(fit.triangular_factor(), fit.core.aliased(), axis=1)
     inverse = fit.inverse_factor()
@@ -140,15 +145,15 @@ def _condition_number(fit: Fitted) -> float:
     return float(np.linalg.norm(factor, 2)) * float(np.linalg.norm(inverse, 2))
 
 
-def _condition_notes(fit: LinearModel, condition: float) -> list[str]:
+def _condition_notes(fit: Fit, condition: float) -> list[str]:
     standardised = fit.solver.condition
-    how = "standardised" if fit._fitted.specification.intercept else "scaled to one length"
+    how = "standardised" if fit._results.specification.intercept else "scaled to one length"
     if standardised > _COLLINEAR_CONDITION:
         return [
             f"The predictors are strongly collinear: {how}, their condition number is "
             f"{standardised:.3g}."
             + " gm.vif(fit) shows which."
-            * (not fit._fitted.statistics.absorbed)
+            * (not fit._results.statistics.absorbed)
         ]
     if condition > _LARGE_CONDITION:
         return [

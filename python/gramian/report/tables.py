@@ -1,5 +1,7 @@
 """Fits as data frames with broom's columns, and as an equation."""
 
+from __future__ import annotations
+
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -10,33 +12,34 @@ from gramian.arrays import Floats
 from gramian.data import outputs
 from gramian.model.distributions import t_critical, two_sided_t, upper_f_of_each
 from gramian.model.fit_columns import StatisticColumns
-from gramian.model.linear_model import LinearModel
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gramian.fit import Fit
 
-def tidy(fit: LinearModel, level: float) -> "pd.DataFrame":
-    fitted = fit._fitted
-    se, t, df = fitted.standard_errors(), fitted.t_values(), fitted.test_df
-    terms, margins = outputs.text(fitted.names), t_critical(level, df) * se
-    return tidy_of(terms, fitted.core.coefficients(), se, t, two_sided_t(t, df), margins)
+
+def tidy(fit: Fit, level: float) -> pd.DataFrame:
+    results = fit._results
+    se, t, df = results.standard_errors(), results.t_values(), results.test_df
+    terms, margins = outputs.text(results.names), t_critical(level, df) * se
+    return tidy_of(terms, results.core.coefficients(), se, t, two_sided_t(t, df), margins)
 
 
 def tidy_of(
     terms: Any, coef: Floats, se: Floats, t: Floats, p: Floats, margins: Floats
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     columns = {"estimate": coef, "std_error": se, "statistic": t, "p_value": p}
     with np.errstate(all="ignore"):
         columns |= {"conf_low": coef - margins, "conf_high": coef + margins}
     return outputs.frame({"term": terms} | {name: v.flatten() for name, v in columns.items()})
 
 
-def glance(fit: LinearModel) -> "pd.DataFrame":
-    return glance_of(fit, fit._fitted.f_df, fit._fitted.test_df)
+def glance(fit: Fit) -> pd.DataFrame:
+    return glance_of(fit, fit._results.f_df, fit._results.test_df)
 
 
-def glance_of(fit: LinearModel | StatisticColumns, f_df: Any, test_df: Any) -> "pd.DataFrame":
+def glance_of(fit: Fit | StatisticColumns, f_df: Any, test_df: Any) -> pd.DataFrame:
     columns = {
         "r_squared": fit.r2,
         "adj_r_squared": fit.adj_r2,
@@ -54,9 +57,9 @@ def glance_of(fit: LinearModel | StatisticColumns, f_df: Any, test_df: Any) -> "
     return outputs.frame({name: np.array(values, ndmin=1) for name, values in columns.items()})
 
 
-def equation(fit: LinearModel, digits: int) -> str:
+def equation(fit: Fit, digits: int) -> str:
     digits = significant_digits(digits)
-    specification = fit._fitted.specification
+    specification = fit._results.specification
     right = ""
     for column, (name, value) in enumerate(fit.coef.items()):
         if not math.isnan(value):

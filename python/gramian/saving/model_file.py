@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 from gramian.errors import DataError
-from gramian.model.fitted import Fitted
+from gramian.model.results import Results
 from gramian.saving.atomic import written_whole
 from gramian.saving.codecs import SchemaError, read_member
 from gramian.saving.model_schema import MODEL, SavedModel
@@ -18,19 +18,19 @@ VERSION = 2
 _HEAD_BYTES = 256
 
 
-def model_bytes(fit: Fitted) -> bytes:
+def model_bytes(fit: Results) -> bytes:
     model = MODEL.write(SavedModel.of(fit))
     document = {"format": FORMAT, "version": VERSION, "sha256": digest_of(model), "model": model}
     return json.dumps(document, allow_nan=False).encode() + b"\n"
 
 
-def write_model(fit: Fitted, path: str | os.PathLike[str]) -> None:
+def write_model(fit: Results, path: str | os.PathLike[str]) -> None:
     content = model_bytes(fit)
     with written_whole(path) as file:
         file.write(content)
 
 
-def read_model(path: str | os.PathLike[str]) -> Fitted:
+def read_model(path: str | os.PathLike[str]) -> Results:
     name = os.fspath(path)
     document = _document(name)
     version = document.get("version")

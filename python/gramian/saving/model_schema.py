@@ -5,13 +5,16 @@ Each keyword is a name in the file, and never changes. The classes and attribute
 
 from typing import NamedTuple
 
+from gramian import _core
 from gramian.arrays import Floats
 from gramian.data.times import TIME_KINDS
 from gramian.model.array_specification import ArraySpecification, TimePredictor
-from gramian.model.fitted import Fitted
 from gramian.model.formula_specification import FormulaSpecification
+from gramian.model.frame import ModelFrame
+from gramian.model.residual_quantiles import keep_quartiles
+from gramian.model.results import Results, StoredRobust
 from gramian.model.specification import Specification
-from gramian.model.stored import StoredFit
+from gramian.model.vcov.heteroskedastic import ESTIMATORS
 from gramian.model.weights import Weighting
 from gramian.saving.codecs import (
     COUNT,
@@ -24,9 +27,12 @@ from gramian.saving.codecs import (
     Plain,
     Reals,
     Record,
+    require,
 )
 from gramian.saving.formula_outline import FormulaOutline, PartOutline, TermOutline
 from gramian.saving.variable_schema import FIXED_EFFECT, TEXTS, VARIABLE
+
+_KINDS = (*ESTIMATORS, "clustered", "Newey-West")
 
 
 class Estimates(NamedTuple):
@@ -39,7 +45,18 @@ class Estimates(NamedTuple):
 
 class Covariance(NamedTuple):
     state: dict[str, Floats]
+    kind: str | None
     description: str
+
+    def migrated(self) -> StoredRobust:
+        """Version 1 has no kind, and descriptions of just these forms."""
+        kinds = [
+            kind
+            for kind in _KINDS
+            if kind in self.description.partition(" by ")[0].partition(",")[0]
+        ]
+        require(self.kind or len(kinds) == 1, "the covariance is of no known kind")
+        return self.state, self.kind or kinds[0], self.description
 
 
 class SavedModel(NamedTuple):
@@ -50,21 +67,24 @@ class SavedModel(NamedTuple):
     residual_quartiles: Floats | None
 
     @staticmethod
-    def of(fit: Fitted) -> "SavedModel":
-        stored = StoredFit.of(fit)
-        model = stored.specification
+    def of(fit: Results) -> "SavedModel":
+        keep_quartiles(fit)
+        model, robust = fit.specification, fit.stored_robust()
         return SavedModel(
             Estimates(fit.names, fit.core.coefficients(), fit.standard_errors()),
             FormulaOutline.of(model) if isinstance(model, FormulaSpecification) else model,
-            stored.core,
-            None if stored.robust is None else Covariance(*stored.robust),
-            stored.residual_quartiles,
+            _core.state_of(fit.core),
+            robust and Covariance(*robust),
+            fit.residual_quartiles,
         )
 
-    def restore(self) -> Fitted:
+    def restore(self) -> Results:
         design = self.design
         model = design.specification() if isinstance(design, FormulaOutline) else design
-        return StoredFit(model, self.solution, self.covariance, self.residual_quartiles).restore()
+        robust = self.covariance and self.covariance.migrated()
+        return Results.restored(
+            ModelFrame.of(model), self.solution, robust, self.residual_quartiles
+        )
 
 
 _WEIGHTS = Record(
@@ -150,7 +170,12 @@ _ESTIMATES = Record(
     coefficients=("coefficients", Reals()),
     standard_errors=("standard_errors", Reals()),
 )
-_COVARIANCE = Record(Covariance, description=("description", TEXT), sandwich=("state", _SANDWICH))
+_COVARIANCE = Record(
+    Covariance,
+    kind=("kind", Nullable(Plain(str, "a kind of covariance", _KINDS))),
+    description=("description", TEXT),
+    sandwich=("state", _SANDWICH),
+).since_version_2(kind=None)
 
 MODEL = Record(
     SavedModel,

@@ -8,7 +8,7 @@ from gramian import _core
 from gramian.arguments import as_real
 from gramian.arrays import Floats
 from gramian.inference.inflation import Inflation
-from gramian.model.fitted import Fitted
+from gramian.model.results import Results
 from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Space
@@ -35,15 +35,15 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
         The pruned model as `.fit`, and the steps to it as `.path`. Pruning ignores the response, so
         the path shows what each step cost in R-squared.
     """
-    fitted = scope_of(fit, "gm.prune_vif")
+    results = scope_of(fit, "gm.prune_vif")
     if not as_real(threshold) >= 1:
         raise ValueError(f"threshold must be at least 1, the least VIF, not {threshold!r}.")
-    space = Space(fitted)
+    space = Space(results)
     kept = set(positions_of(fit, "keep", keep))
     model = list(range(len(space.labels)))
     state = _core.Submodel(space.scope, model)
     trail, dropped = Trail([state.outcome()]), []
-    remaining, limit = _Factors(fitted, space), threshold * (1 + _TIE)
+    remaining, limit = _Factors(results, space), threshold * (1 + _TIE)
     with progress("Pruning", "terms") as report:
         while True:
             factors = remaining.comparable
@@ -66,7 +66,7 @@ def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> 
     notes = []
     if stuck := [space.labels[model[place]] for place in np.flatnonzero(factors > limit)]:
         notes.append(f"Above the threshold, but kept or needed as a margin: {listing(stuck)}.")
-    if not fitted.specification.intercept:
+    if not results.has_constant:
         notes.append("There is no intercept, so the variance inflation factors are uncentred.")
     title = f"Pruning of variance inflation factors above {threshold:g}"
     return Selection(fit_of_terms(fit, model), trail.path(space, vif=dropped), notes, title)
@@ -78,7 +78,7 @@ class _Factors:
     comparable: Floats
     _keeps_columns: bool
 
-    def __init__(self, whole: Fitted, space: Space) -> None:
+    def __init__(self, whole: Results, space: Space) -> None:
         self._whole = whole
         self._keeps_codings = space.keeps_codings
         self._start_from(whole)
@@ -93,7 +93,7 @@ class _Factors:
         else:
             self._start_from(classical_fit(self._whole, left))
 
-    def _start_from(self, fit: Fitted) -> None:
+    def _start_from(self, fit: Results) -> None:
         self._inflation = Inflation(fit)
         # An aliased column may come back when another term goes.
         self._keeps_columns = self._keeps_codings and not fit.core.aliased()

@@ -36,12 +36,12 @@ class Selection(Printable, Generic[Model]):
     @property
     def terms(self) -> list[str]:
         """The chosen model's terms."""
-        return list(self.fit._fitted.specification.term_labels)
+        return list(self.fit._results.specification.term_labels)
 
     @property
     def formula(self) -> str:
         """The chosen model's formula."""
-        return self.fit._fitted.specification.text
+        return self.fit._results.specification.text
 
     def _document(self) -> Document:
         grid = grid_of(self.path)

@@ -8,29 +8,33 @@ import numpy as np
 
 from gramian import _core
 from gramian.arrays import Floats
-from gramian.model.blueprint import Blueprint, PartPlan
-from gramian.model.fitted import Fitted
-from gramian.model.fitting import solve_terms
+from gramian.model.frame import ModelFrame
+from gramian.model.inputs import CodedPart
+from gramian.model.related import solve_terms
+from gramian.model.results import Results
 
 Outcome: TypeAlias = tuple[int, float]
-"""A model's rank, and its RSS as a share of the total sum of squares."""
+"""A model's rank, and its RSS as a share of the empty model's."""
 
 
 class Space:
     """Every set of a fit's terms in which each interaction has its margins."""
 
-    def __init__(self, fit: Fitted) -> None:
-        blueprint = fit.specification.blueprint()
+    def __init__(self, fit: Results) -> None:
+        frame, has_constant = (
+            fit.frame,
+            fit.specification.intercept or bool(fit.specification.absorbed),
+        )
         self.labels = fit.specification.term_labels
         self.n = fit.statistics.observations
-        self.margins, terms = _margins_and_codings(blueprint)
+        self.margins, terms = _margins_and_codings(frame, has_constant)
         """For each term, the earlier ones that it needs."""
 
-        is_recoded = terms != list(map(list, blueprint.terms))
+        is_recoded = terms != list(map(list, frame.terms))
         self.scope = solve_terms(fit, terms) if is_recoded else fit.core
         """A fit in which a term's columns are right for every model that has it."""
 
-        self.keeps_codings = not is_recoded and (blueprint.intercept or not blueprint.factors)
+        self.keeps_codings = not is_recoded and (has_constant or not frame.factors)
         """Whether every model is sure to code its terms as the fit does."""
 
         self._empty = solve_terms(fit, []).statistics()
@@ -53,14 +57,18 @@ class Space:
         """Those of the models' fits, by the names that a fit has for them."""
         empty = self._empty
         ranks, shares = np.array(outcomes, dtype=np.float64).reshape(-1, 2).T
-        df, added = self.n - ranks, ranks - empty.rank
-        r2 = 1 - shares if empty.tss > 0 else np.full_like(shares, np.nan)
+        df, added = self.n - ranks, ranks - (empty.rank + empty.absorbed)
+        # The empty model has any fixed effects, which leave this share of the total.
+        within = empty.rss / empty.tss if empty.absorbed and empty.tss > 0 else 1
+        r2 = 1 - within * shares if empty.tss > 0 else np.full_like(shares, np.nan)
         with np.errstate(divide="ignore", invalid="ignore"):
             deviance = self.n * np.log(shares)
-            adjusted = np.where(df > 0, r2 - shares * added / df, np.nan)
+            adjusted = np.where(
+                df > 0, r2 - within * shares * (added + empty.model_df) / df, np.nan
+            )
         return {
             "df_resid": df.astype(np.int64),
-            "rss": shares * empty.tss,
+            "rss": shares * within * empty.tss,
             "r2": r2,
             "adj_r2": adjusted,
             "aic": empty.aic + deviance + 2 * added,
@@ -68,22 +76,24 @@ class Space:
         }
 
 
-def _margins_and_codings(blueprint: Blueprint) -> tuple[list[list[int]], list[list[PartPlan]]]:
+def _margins_and_codings(
+    frame: ModelFrame, has_constant: bool
+) -> tuple[list[list[int]], list[list[CodedPart]]]:
     """A factor that has contrasts here may have every dummy in a smaller model.
 
     With every dummy, and the spare ones aliased, its term spans the right space in both.
     """
-    factors = {position for position, _, _ in blueprint.factors}
-    members = [frozenset([inputs[0] for inputs, _ in term]) for term in blueprint.terms]
+    factors = set(frame.factors)
+    members = [frozenset([inputs[0] for inputs, _ in term]) for term in frame.terms]
     holders: dict[int, list[int]] = defaultdict(list)
     incomplete: set[int] = set()
-    margins, terms = [], list(map(list, blueprint.terms))
+    margins, terms = [], list(map(list, frame.terms))
     for position, (term, own) in enumerate(zip(terms, members, strict=True)):
         related = sorted({earlier for variable in own for earlier in holders[variable]})
         needed = [earlier for earlier in related if members[earlier] < own]
         for place, (inputs, coding) in enumerate(term):
             margin = own - {inputs[0]}
-            if coding == _core.Coding.full or (blueprint.intercept and not margin):
+            if coding == _core.Coding.full or (has_constant and not margin):
                 continue
             covering = [earlier for earlier in related if margin <= members[earlier]]
             if any(members[earlier] == margin for earlier in covering):

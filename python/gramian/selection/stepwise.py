@@ -57,7 +57,7 @@ def step(
     Returns:
         The chosen model as `.fit`, and the steps to it as `.path`.
     """
-    fitted = scope_of(fit, "gm.step")
+    results = scope_of(fit, "gm.step")
     alpha = probability("alpha", alpha, 0.05)
     title = choose("direction", direction, _DIRECTIONS)
     measure = choose("criterion", criterion, {"aic": "AIC", "bic": "BIC", "p": f"p < {alpha}"})
@@ -67,7 +67,7 @@ def step(
             "The fit has no residual degrees of freedom, so a search cannot start from it. Use "
             "direction='forward'."
         )
-    space = Space(fitted)
+    space = Space(results)
     n = space.n
     rule: _Rule = partial(_by_test, n, alpha)
     if criterion != "p":
@@ -85,7 +85,7 @@ def step(
             "or use criterion='p' with a small alpha."
         )
         warn(notes[-1])
-    if fit._fitted.robust is not None:
+    if fit._results.robust is not None:
         notes.append("The steps assume errors of one variance, whatever the fit's covariance.")
     outcomes = np.array(walk.trail.outcomes)
     path = walk.trail.path(space, p_value=_p_values(n, outcomes[:-1], outcomes[1:]))

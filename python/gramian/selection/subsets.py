@@ -1,5 +1,7 @@
 """The best model of each size."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -7,7 +9,6 @@ import numpy as np
 from gramian import _core
 from gramian.arguments import as_real, whole_number
 from gramian.data import outputs
-from gramian.model.linear_model import LinearModel
 from gramian.progress import progress
 from gramian.selection.space import Space
 from gramian.selection.submodels import scope_of
@@ -15,17 +16,17 @@ from gramian.selection.submodels import scope_of
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gramian.fit import Fit
 
-def best_subsets(
-    fit: LinearModel, max_size: int | None = None, *, effort: float = 1
-) -> "pd.DataFrame":
+
+def best_subsets(fit: Fit, max_size: int | None = None, *, effort: float = 1) -> pd.DataFrame:
     """For each number of terms, find the model of least RSS.
 
     The search is exact, by branch and bound, and does not read the rows. A factor is one term, and
     an interaction keeps its margins. `submodel(fit, terms)` gives any model's own fit.
 
     Args:
-        fit: The scope, without fixed effects. Mallows' Cp takes its variance from it.
+        fit: The scope. Mallows' Cp takes its variance from it.
         max_size: The most terms; by default all of them.
         effort: How much work to allow, where 1 is about 20 seconds' worth. It may be `math.inf`.
 
@@ -37,10 +38,10 @@ def best_subsets(
     """
     from gramian.selection.subset_table import SubsetTable
 
-    fitted = scope_of(fit, "gm.best_subsets")
+    results = scope_of(fit, "gm.best_subsets")
     if not as_real(effort) > 0:
         raise ValueError(f"effort must be a positive number, not {effort!r}.")
-    space = Space(fitted)
+    space = Space(results)
     size = len(space.labels)
     if max_size is not None:
         size = min(size, whole_number("max_size", max_size, least=1))

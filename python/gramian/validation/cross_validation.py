@@ -1,22 +1,27 @@
 """k-fold and leave-one-out cross-validation."""
 
-from typing import Any, Literal
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from gramian import _core
 from gramian.arguments import flag
 from gramian.errors import DataError, warn
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import without_effects
+from gramian.model.results import results_of
 from gramian.text import counted, listing
 from gramian.validation.folds import Scheme
 from gramian.validation.refitting import FoldScore, learnt_variables, out_of_fold
-from gramian.validation.result import CrossValidation, ScoredFold
+from gramian.validation.result import LEAVE_ONE_OUT, ByRow, CrossValidation, ScoredFold
+
+if TYPE_CHECKING:
+    from gramian.fit import Fit
 
 
 def cross_validate(
-    fit: LinearModel,
+    fit: Fit,
     k: int | Literal["loo"] = 10,
     *,
     repeats: int = 1,
@@ -27,12 +32,13 @@ def cross_validate(
 ) -> CrossValidation:
     """Predict each fold of the fit's rows from the others, and score the predictions.
 
-    The answers are those of k refits, for about the price of two. Scores use the fit's weights. A
-    term that learns from the data, such as `bs(x, df=5)`, learns from the training rows alone. A
-    row with a level or a direction that its training rows lack is NaN, and is not scored.
+    The answers are those of k refits, for about the price of two; with fixed effects, of k. Scores
+    use the fit's weights. A term that learns from the data, such as `bs(x, df=5)`, learns from the
+    training rows alone. A row with a level or a direction that its training rows lack is NaN, and
+    is not scored.
 
     Args:
-        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        fit: From `lm` or `lm_fit`, with its rows.
         k: The number of folds, or `"loo"` to leave out each row in turn.
         repeats: How many times to shuffle and do it all again.
         shuffle: If false, each fold is a run of consecutive rows, or of groups in sorted order.
@@ -43,7 +49,7 @@ def cross_validate(
     Returns:
         The scores, overall and by fold, and the out-of-fold predictions.
     """
-    fitted = without_effects(fit, "gm.cross_validate")
+    results = results_of(fit, "gm.cross_validate")
     shuffle = flag("shuffle", shuffle)
     if isinstance(k, str):
         if k != "loo":
@@ -56,25 +62,28 @@ def cross_validate(
         return _leave_one_out(fit)
 
     scheme = Scheme(k, repeats, shuffle, seed, folds, groups)
-    learnt = learnt_variables(fitted)
-    scored, columns, codes = [], [], []
-    for repeat, split in enumerate(scheme.each_repeat(fitted)):
-        scores, predictions = out_of_fold(fitted, split, learnt)
+    learnt = learnt_variables(results)
+    # A source that may not repeat its order, or that lies elsewhere, gives no rows until asked.
+    eager = results.frame.rows.keeps_order
+    scored, columns, splits = [], [], list(scheme.each_repeat(results))
+    for repeat, split in enumerate(splits):
+        scores, predictions = out_of_fold(results, split, learnt, predicts=eager)
         scored += [ScoredFold(repeat, *fold) for fold in zip(split.labels, scores, strict=True)]
         columns.append(predictions)
-        codes.append(split.codes)
+
+    def by_row() -> ByRow:
+        found = columns if eager else [out_of_fold(results, split, learnt)[1] for split in splits]
+        codes = [
+            results.frame.rows.vector(split.key.codes).astype(np.int32, copy=False)
+            for split in splits
+        ]
+        return (found[0], codes[0]) if repeats == 1 else (np.array(found).T, np.array(codes).T)
+
     notes = report_unpredictable([fold.score for fold in scored], repeats)
     if learnt:
         names = listing(variable.label for variable in learnt)
         notes.append(f"Learnt from the training rows of each fold: {names}.")
-    return CrossValidation(
-        fit,
-        scheme.describe(len(split.labels)),
-        scored,
-        columns[0] if repeats == 1 else np.array(columns).T,
-        codes[0] if repeats == 1 else np.array(codes).T,
-        notes,
-    )
+    return CrossValidation(fit, scheme.describe(len(splits[0].labels)), scored, by_row, notes)
 
 
 def report_unpredictable(scores: list[FoldScore], repeats: int = 1) -> list[str]:
@@ -91,16 +100,22 @@ def report_unpredictable(scores: list[FoldScore], repeats: int = 1) -> list[str]
     return [note]
 
 
-def _leave_one_out(fit: LinearModel) -> CrossValidation:
-    fitted = fit._fitted
-    pooled, predictions = _core.leave_one_out(fitted.core, fitted.data.rows.source, fitted.threads)
+def _leave_one_out(fit: Fit) -> CrossValidation:
+    results = fit._results
+    run = partial(_core.leave_one_out, results.core, results.frame.source())
+    eager = results.frame.rows.keeps_order
+    pooled, predictions = run(eager, results.threads)
+
+    def by_row() -> ByRow:
+        return predictions if eager else run(not eager, results.threads)[1], None
+
     score = FoldScore.of(pooled)
     notes = report_unpredictable([score])
-    if learnt := learnt_variables(fitted):
+    if learnt := learnt_variables(results):
         notes.append(
             f"Leave-one-out keeps the whole table's basis for {listing(v.label for v in learnt)}, "
             "so each row had a part in its own model. With k folds, nothing leaks."
         )
         warn(notes[-1])
     scored = [ScoredFold(0, "all", score)]
-    return CrossValidation(fit, "leave-one-out", scored, predictions, None, notes)
+    return CrossValidation(fit, LEAVE_ONE_OUT, scored, by_row, notes)

@@ -1,5 +1,7 @@
 """Least squares against k-nearest-neighbour regression."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -10,11 +12,11 @@ import numpy as np
 from gramian import _core
 from gramian.arguments import whole_number
 from gramian.arrays import Floats
-from gramian.data.rows import Rows
 from gramian.errors import DataError
-from gramian.model.fitted import Fitted
-from gramian.model.linear_model import LinearModel
-from gramian.model.subject import without_effects
+from gramian.model.frame import ModelFrame
+from gramian.model.inputs import Role
+from gramian.model.related import on_dummies, solve_related
+from gramian.model.results import Results, results_of
 from gramian.validation.cross_validation import report_unpredictable
 from gramian.validation.folds import Scheme
 from gramian.validation.refitting import (
@@ -29,27 +31,31 @@ if TYPE_CHECKING:
     import pandas as pd
     from scipy.spatial import KDTree
 
+    from gramian.fit import Fit
+
 # Few enough that Ctrl-C, which waits for the tasks in hand, is answered at once.
 _QUERIES_PER_TASK = 256
 
+_MOST_DUMMIES = 1000
+
 
 def compare_knn(
-    fit: LinearModel,
+    fit: Fit,
     neighbors: int | Iterable[int] = (1, 5, 9),
     k: int = 10,
     folds: Any = None,
     *,
     seed: int = 0,
     groups: Any = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Cross-validate the fit against k-nearest-neighbour regression, on the same folds.
 
-    Distance is Euclidean in the model's columns, standardised on the training rows. The fit's
-    weights weigh the standardisation, the neighbours' mean and the scores. This builds the model
-    matrix.
+    Distance is Euclidean in the model's columns and any fixed effects' dummies, standardised on the
+    training rows. The fit's weights weigh the standardisation, the neighbours' mean and the scores.
+    This builds the model matrix.
 
     Args:
-        fit: From `lm` or `lm_fit`, with its rows and without fixed effects.
+        fit: From `lm` or `lm_fit`, with its rows.
         neighbors: The number of neighbours to average, or several to try.
         k: The number of shuffled folds.
         folds: In place of `k`, as for `cross_validate`.
@@ -61,45 +67,51 @@ def compare_knn(
     """
     import pandas as pd
 
-    fitted = without_effects(fit, "gm.compare_knn")
+    results = results_of(fit, "gm.compare_knn")
     given = neighbors if isinstance(neighbors, Iterable) else [neighbors]
     counts = list(dict.fromkeys(whole_number("neighbors", count, least=1) for count in given))
-    (split,) = Scheme(k, 1, True, seed, folds, groups).each_repeat(fitted)
-    learnt = learnt_variables(fitted)
-    ols, predictions = out_of_fold(fitted, split, learnt)
+    (split,) = Scheme(k, 1, True, seed, folds, groups).each_repeat(results)
+    if sum(_core.effects_report(results.core).levels) > _MOST_DUMMIES:
+        raise DataError(
+            "Nearest neighbours would take each level of the fixed effects as a dimension, and "
+            f"more than {_MOST_DUMMIES:,} leave no row near any other."
+        )
+    learnt = learnt_variables(results)
+    ols, predictions = out_of_fold(results, split, learnt)
     report_unpredictable(ols)
 
-    weights, scores, last = _weights(fitted), [], None
+    weights, scores, last = _weights(results), [], None
     with without_repeated_warnings():
-        for line, (held, core, rows) in zip(
-            ols, models_by_fold(fitted, split, learnt), strict=True
+        for line, (held, core, frame) in zip(
+            ols, models_by_fold(results, split, learnt), strict=True
         ):
             if core is not last:
-                points, targets = _points_and_targets(fitted, last := core, rows)
+                points, targets = _points_and_targets(results, last := core, frame)
             if line.n:
                 sides = ~held & ~np.isnan(targets), held & ~np.isnan(predictions)
-                nearest = _scores(points, targets, weights, *sides, counts, fitted.threads)
+                nearest = _scores(points, targets, weights, *sides, counts, results.threads)
                 scores.append([(line.rmse, line.mae), *nearest])
     means = np.apply_along_axis(mean_over_folds, 0, scores)
     models = pd.Index(["ols", *(f"knn({count})" for count in counts)], name="model")
     return pd.DataFrame(means, index=models, columns=["rmse", "mae"])
 
 
-def _weights(fit: Fitted) -> Floats:
-    weighting, rows = fit.specification.weighting, fit.data.rows
-    weights = np.ones(rows.count)
-    # They are the last of the feeds.
-    for place in range(len(weighting.names) - len(weighting.screens)):
-        weights *= rows.numbers(-1 - place)
+def _weights(fit: Results) -> Floats:
+    weights = np.ones(fit.frame.rows.count)
+    for role in (Role.WEIGHTS, Role.FREQUENCIES):
+        weights *= 1 if (own := fit.frame.numbers(role)) is None else own
     return weights
 
 
-def _points_and_targets(fit: Fitted, core: _core.Fit, rows: Rows) -> tuple[Floats, Floats]:
+def _points_and_targets(fit: Results, core: _core.Fit, frame: ModelFrame) -> tuple[Floats, Floats]:
     """The targets are the response less any offset and a constant, which changes no error."""
-    columns = _core.model_matrix(core, rows.source, fit.threads)
-    ignored = [*range(fit.specification.intercept), *core.aliased()]
-    empty = core.for_terms([], fit.threads)
-    (targets,) = _core.row_statistics(empty, rows.source, ["residuals"], fit.threads)
+    if fit.specification.absorbed:
+        frame = on_dummies(Results(frame, core, fit.threads))
+        (core,) = solve_related(fit, frame)
+    columns = _core.model_matrix(core, frame.source(), fit.threads)
+    ignored = [*range(frame.intercept), *core.aliased()]
+    empty, rows = core.for_terms([], fit.threads), frame.rows.count
+    (targets,) = _core.row_statistics(empty, ["residuals"], fit.threads, frame.source(), rows)
     return np.delete(columns, ignored, axis=0).T, targets
 
 
@@ -135,7 +147,7 @@ def _scores(
     return list(zip(rmse, mae, strict=True))
 
 
-def _nearest(tree: "KDTree", queries: Floats, count: int, threads: int) -> Any:
+def _nearest(tree: KDTree, queries: Floats, count: int, threads: int) -> Any:
     """SciPy's own workers outlive a Ctrl-C, and then write to memory that has been freed."""
 
     def search(start: int) -> Any:

@@ -10,14 +10,18 @@ import numpy as np
 
 from gramian import _core
 from gramian.arrays import Flags, Floats
-from gramian.data.rows import Computed, Feed, Rows, zeros
+from gramian.data.rows import Key
+from gramian.data.table import Table
+from gramian.data.values import Computed, PerBatch, Values
 from gramian.errors import DataError, collecting_warnings
 from gramian.formula.relearning import data_dependent, relearnt
 from gramian.formula.scope import Frequencies
 from gramian.formula.variables import Variable
-from gramian.model.fitted import Fitted
-from gramian.model.fitting import fit_auxiliary
-from gramian.model.formula_specification import FormulaSpecification, feed_for
+from gramian.model.formula_specification import FormulaSpecification, values_for
+from gramian.model.frame import ModelFrame
+from gramian.model.inputs import Role
+from gramian.model.related import on_used_rows, solve_related
+from gramian.model.results import Results
 from gramian.validation.folds import Folds
 
 
@@ -33,37 +37,36 @@ class FoldScore(NamedTuple):
         return FoldScore(score.rows, score.rmse, score.mae, score.r2, score.unpredictable)
 
 
-def learnt_variables(fit: Fitted) -> list[Variable]:
+def learnt_variables(fit: Results) -> list[Variable]:
     """Those that each training set must learn for itself."""
-    specification, table = fit.specification, fit.data.table
+    specification, table = fit.specification, fit.frame.rows.table
     if not isinstance(specification, FormulaSpecification) or table is None:
         return []
     with without_repeated_warnings():
         return data_dependent(specification.terms, table, _frequencies(fit))
 
 
-def _frequencies(fit: Fitted) -> Frequencies:
-    """They are the last input."""
-    if fit.specification.weighting.frequency is None:
-        return None
-    return cache(partial(fit.data.rows.numbers, -1))
+def _frequencies(fit: Results) -> Frequencies:
+    inputs = fit.frame.having(Role.FREQUENCIES)
+    return cache(partial(fit.frame.numbers_of, inputs[0])) if inputs else None
 
 
 def out_of_fold(
-    fit: Fitted, folds: Folds, learnt: list[Variable]
+    fit: Results, folds: Folds, learnt: list[Variable], *, predicts: bool = True
 ) -> tuple[list[FoldScore], Floats]:
-    """Each fold's score, and each row's prediction."""
+    """Each fold's score; and each row's prediction, if it `predicts`."""
     if not learnt:
-        source, k = fit.data.rows.source, len(folds.labels)
-        scores, predictions = _core.cross_validate(fit.core, source, folds.codes, k, fit.threads)
+        source, k = fit.frame.source([folds.key]), folds.key.levels
+        scores, predictions = _core.cross_validate(fit.core, source, k, predicts, fit.threads)
         return list(map(FoldScore.of, scores)), predictions
 
-    results, predictions = [], np.full(len(folds.codes), np.nan)
+    results, predictions = [], np.full(fit.frame.rows.count if predicts else 0, np.nan)
     with without_repeated_warnings():
-        for held, core, rows in models_by_fold(fit, folds, learnt):
-            alone = held.astype(np.int32) - 1
-            (score,), values = _core.cross_validate(core, rows.source, alone, 1, fit.threads)
-            np.copyto(predictions, values, where=held)
+        for held, core, frame in models_by_fold(fit, folds, learnt):
+            source = frame.source([Key(1, held.astype(np.int8) - 1)])
+            (score,), values = _core.cross_validate(core, source, 1, predicts, fit.threads)
+            if predicts:
+                np.copyto(predictions, values, where=held)
             # A held-out value may also fall outside every interval, or a function's domain.
             unpredictable = int(np.count_nonzero(held)) - score.rows
             results.append(FoldScore.of(score)._replace(unpredictable=unpredictable))
@@ -71,19 +74,23 @@ def out_of_fold(
 
 
 def models_by_fold(
-    fit: Fitted, folds: Folds, learnt: list[Variable]
-) -> Iterator[tuple[Flags, _core.Fit, Rows]]:
+    fit: Results, folds: Folds, learnt: list[Variable]
+) -> Iterator[tuple[Flags, _core.Fit, ModelFrame]]:
     """For each fold: its rows, and a fit of all the rows with the constants of the other folds."""
-    left_out = np.isnan(fit.read_rows(["fitted"])[0])
+    if learnt:
+        fit.read_rows([])  # The refits would not notice that the rows have changed.
+    codes, used = fit.frame.rows.vector(folds.key.codes), fit.used_rows()
+    # New breaks could let in a row that the fit left out.
+    screened = on_used_rows(fit, fit.frame) if learnt else fit.frame
     for fold, label in enumerate(folds.labels):
-        in_fold = folds.codes == fold
+        in_fold, core, frame = codes == fold, fit.core, fit.frame
         try:
-            model = (
-                _relearn(fit, learnt, in_fold, left_out) if learnt else (fit.core, fit.data.rows)
-            )
+            if learnt:
+                frame = _relearnt(fit, screened, learnt, in_fold)
+                (core,) = solve_related(fit, frame)
         except DataError as error:
             raise DataError(f"Without the rows of fold {label!r}: {error}") from None
-        yield in_fold & ~left_out, *model
+        yield in_fold if used is None else in_fold & used, core, frame
 
 
 def without_repeated_warnings() -> AbstractContextManager[object]:
@@ -91,34 +98,29 @@ def without_repeated_warnings() -> AbstractContextManager[object]:
     return collecting_warnings()
 
 
-def _relearn(
-    fit: Fitted, learnt: list[Variable], held: Flags, left_out: Flags
-) -> tuple[_core.Fit, Rows]:
-    specification, (rows, table) = fit.specification, fit.data
-    assert isinstance(specification, FormulaSpecification)
-    assert table is not None
-    variables, feeds = dict(specification.variables), list(rows.feeds)
-    frequencies = _frequencies(fit)
+def _relearnt(fit: Results, frame: ModelFrame, learnt: list[Variable], held: Flags) -> ModelFrame:
+    model, rows = fit.specification, frame.rows
+    assert isinstance(model, FormulaSpecification)
+    assert rows.table is not None
+    variables, inputs, frequencies = dict(model.variables), list(frame.inputs), _frequencies(fit)
     for old in learnt:
-        new = variables[old.label] = relearnt(specification.terms, old, table, ~held, frequencies)
-        feeds[list(variables).index(old.label)] = _sparing(feed_for(new, table), held)
-    model = FormulaSpecification(
-        specification.terms, list(variables.values()), specification.weighting
-    ).blueprint()
-    # New breaks could let in a row that the fit left out.
-    feeds.append(zeros(rows.count, left_out))
-    model = model._replace(input_names=[*model.input_names, "left out"])
-    rows = replace(rows, feeds=feeds)
-    return fit_auxiliary(model, rows, fit.threads)[0], rows
+        variables[old.label] = relearnt(model.terms, old, rows.table, ~held, frequencies)
+    fresh = FormulaSpecification(model.terms, list(variables.values()), model.weighting)
+    for old in learnt:
+        place, new = list(variables).index(old.label), variables[old.label]
+        values = rows.bound(PerBatch(new.columns, partial(_sparing, new, held)))
+        inputs[place] = fresh.inputs[place]._replace(values=values)
+    return replace(frame, inputs=tuple(inputs)).with_model(fresh)
 
 
-def _sparing(feed: Feed, held: Flags) -> Feed:
+def _sparing(variable: Variable, held: Flags, table: Table) -> Values:
     """An undefined value in a held-out row is missing, and not an error."""
-    if not isinstance(feed, Computed):
-        return feed
+    values, own = values_for(variable, table), held[table.first_row :]
+    if not isinstance(values, Computed):
+        return values
 
     def evaluate(start: int, stop: int) -> list[Floats]:
-        columns = feed.evaluate(start, stop)
-        return [np.where(np.isinf(values) & held[start:stop], np.nan, values) for values in columns]
+        columns = values.evaluate(start, stop)
+        return [np.where(np.isinf(column) & own[start:stop], np.nan, column) for column in columns]
 
-    return Computed(feed.count, evaluate, feed.check)
+    return Computed(values.count, evaluate, values.check)

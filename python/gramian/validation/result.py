@@ -1,15 +1,16 @@
 """What cross-validation found."""
 
+from __future__ import annotations
+
 import math
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from gramian.arrays import Floats, GroupCodes
 from gramian.data.frame import Level
 from gramian.formula.labels import level_label
 from gramian.layout.document import Document, Grid, Printable
 from gramian.layout.numbers import aligned, significant
-from gramian.model.linear_model import LinearModel
 from gramian.validation import plots
 from gramian.validation.refitting import FoldScore
 
@@ -17,8 +18,15 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from gramian.fit import Fit
+
 _MEASURES = ("rmse", "mae", "r2")
 _MOST_FOLDS_SHOWN = 20
+
+LEAVE_ONE_OUT = "leave-one-out"
+
+ByRow: TypeAlias = tuple[Floats, GroupCodes | None]
+"""The predictions and the assignment."""
 
 
 class ScoredFold(NamedTuple):
@@ -32,20 +40,34 @@ class CrossValidation(Printable):
 
     def __init__(
         self,
-        fit: LinearModel,
+        fit: Fit,
         scheme: str,
         scored: Sequence[ScoredFold],
-        predictions: Floats,
-        assignment: GroupCodes | None,
+        by_row: Callable[[], ByRow],
         notes: list[str],
     ) -> None:
         self._fit, self._scheme, self._scored = fit, scheme, scored
-        self.predictions = predictions
-        """Each input row's out-of-fold prediction, or NaN; with repeats, a column for each."""
-        self.assignment = assignment
-        """Each row's fold from 0, or -1, shaped like `predictions`. None for leave-one-out."""
+        self._by_row: ByRow | Callable[[], ByRow] = by_row
         self.notes = notes
         """What else you should know of the scores, as short sentences."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_by_row": self._rows()}
+
+    def _rows(self) -> ByRow:
+        if callable(self._by_row):
+            self._by_row = self._by_row()
+        return self._by_row
+
+    @property
+    def predictions(self) -> Floats:
+        """Each input row's out-of-fold prediction, or NaN; with repeats, a column for each."""
+        return self._rows()[0]
+
+    @property
+    def assignment(self) -> GroupCodes | None:
+        """Each row's fold from 0, or -1, shaped like `predictions`. None for leave-one-out."""
+        return self._rows()[1]
 
     @property
     def rmse(self) -> float:
@@ -63,7 +85,7 @@ class CrossValidation(Printable):
         return mean_over_folds(fold.score.r2 for fold in self._scored)
 
     @property
-    def folds(self) -> "pd.DataFrame":
+    def folds(self) -> pd.DataFrame:
         """A row for each fold: `repeat`, `fold`, the `n` rows scored, `rmse`, `mae` and `r2`.
 
         Leave-one-out has one row, for all its folds together.
@@ -73,18 +95,18 @@ class CrossValidation(Printable):
         rows = [(repeat, label, *score[:4]) for repeat, label, score in self._scored]
         return pd.DataFrame(rows, columns=["repeat", "fold", "n", *_MEASURES])
 
-    def plot(self) -> "Figure":
+    def plot(self) -> Figure:
         """Draw the folds' scores and their means; for leave-one-out, each row's error."""
         title = f"Cross-validation: {self._scheme}"
-        if self.assignment is None:
+        if self._scheme == LEAVE_ONE_OUT:
             errors = self._fit.fitted - self.predictions + self._fit.residuals
             return plots.errors_by_row(title, self.predictions, errors, self.rmse)
         return plots.scores_by_fold(title, self.folds, [self.rmse, self.mae, self.r2])
 
     def _document(self) -> Document:
-        title = [f"Cross-validation: {self._scheme}", self._fit._fitted.specification.text]
+        title = [f"Cross-validation: {self._scheme}", self._fit._results.specification.text]
         rmse, mae, r2 = map(significant, (self.rmse, self.mae, self.r2))
-        kind = "Pooled" if self.assignment is None else f"Mean of {len(self._scored):,} folds"
+        kind = "Pooled" if self._scheme == LEAVE_ONE_OUT else f"Mean of {len(self._scored):,} folds"
         means = [f"{kind}: RMSE {rmse}, MAE {mae}, R-squared {r2}"]
         is_short = 1 < len(self._scored) <= _MOST_FOLDS_SHOWN
         return Document([title, [self._grid()] if is_short else [], means, self.notes])

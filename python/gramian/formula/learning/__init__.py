@@ -1,0 +1,1 @@
+"""How a formula learns its levels and constants from rows that come in batches."""

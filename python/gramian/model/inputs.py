@@ -1,0 +1,58 @@
+"""What a design is made of: inputs, each with its role, and terms that multiply them."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple, TypeAlias
+
+from gramian import _core
+from gramian.data.values import AnyValues
+
+
+class Role(Enum):
+    PREDICTOR = auto()
+    RESPONSE = auto()
+    OFFSET = auto()
+    EFFECT = auto()
+    WEIGHTS = auto()
+    FREQUENCIES = auto()
+
+    SCREEN = auto()
+    """It only drops the rows where it is missing, as every input does."""
+
+
+class Input(NamedTuple):
+    """A factor, or one or more columns of numbers."""
+
+    names: Sequence[str]
+    """One for each column."""
+
+    role: Role
+    values: AnyValues | None = None
+    """None where there are no rows."""
+
+    levels: int | None = None
+    """Of a factor, whose values are codes below this."""
+
+    keeps_empty_levels: bool = False
+
+    column: str | None = None
+    """The table's column, if the input is just that column of numbers."""
+
+    computed_from: Sequence[str] = ()
+    """Or the table's columns that its numbers are computed from."""
+
+
+CodedPart: TypeAlias = tuple[Sequence[int], _core.Coding]
+"""A factor and its coding, or some numbers: by their positions among the inputs' columns."""
+
+TermParts: TypeAlias = Sequence[CodedPart]
+
+
+def numeric_part(position: int) -> CodedPart:
+    return ((position,), _core.Coding.full)
+
+
+def origins_of(inputs: Sequence[Input]) -> list[str]:
+    """The table's columns that some of these inputs are computed from, and that none of them is."""
+    plain = {input.column for input in inputs}
+    return [*{name: None for input in inputs for name in input.computed_from if name not in plain}]

@@ -1,0 +1,1 @@
+"""The robust covariances, one small class each. None stands for the classical one."""

@@ -1,0 +1,24 @@
+"""From the argument `vcov` to a covariance."""
+
+from typing import Literal, TypeAlias
+
+from gramian.model.vcov.clustered import Cluster, Clustered
+from gramian.model.vcov.heteroskedastic import ESTIMATORS, Heteroskedastic
+from gramian.model.vcov.newey_west import Autocorrelated, NeweyWest
+from gramian.model.vcov.protocol import Vcov
+
+VcovChoice: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3"] | Cluster | NeweyWest
+
+
+def vcov_of(given: VcovChoice) -> Vcov | None:
+    """None for the classical covariance."""
+    if isinstance(given, Cluster):
+        return Clustered(given.labels, given.ways)
+    if isinstance(given, NeweyWest):
+        return Autocorrelated(given)
+    if isinstance(given, str) and (given == "classical" or given in ESTIMATORS):
+        return None if given == "classical" else Heteroskedastic(given)
+    raise ValueError(
+        "vcov must be 'classical', 'HC0', 'HC1', 'HC2', 'HC3', gm.Cluster(...) or "
+        f"gm.NeweyWest(...), not {given!r}."
+    )
