@@ -46,8 +46,8 @@ void register_robust(py::module_& module) {
   module.def("durbin_watson_moments", [](const Fit& fit, py::object rows, int threads) {
     return run_pass(std::move(rows), threads,
                     [&](const Source& source, const Execution& execution) {
-                      const auto [mean, variance] = durbin_watson_moments(fit, source, execution);
-                      return std::pair(mean, variance);
+                      const auto found = durbin_watson_moments(fit, source, execution);
+                      return std::tuple(found.mean, found.variance, found.are_sampled);
                     });
   });
 }

@@ -1,6 +1,5 @@
 """A scikit-learn estimator."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -129,7 +128,7 @@ class LinearRegression(MultiOutputMixin, RegressorMixin, BaseEstimator):  # type
                 return list(X[start:stop].toarray(order="F").T)
 
             dense = frame.inputs[0]._replace(values=Computed(width, densify))
-            frame = replace(frame, inputs=(dense, *frame.inputs[1:]))
+            frame = frame._replace(inputs=(dense, *frame.inputs[1:]))
         results = estimate(frame, Options.of("auto", "raise", self._threads()))
         listed = frame.responses
         self.fit_ = Fits(ResponseColumns(listed.labels, results)) if listed else Fit(results[0])

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import special
 
 import gramian as gm
 from effects.panels import assert_close, crossed, few_movers, on_dummies, with_columns
@@ -44,6 +45,18 @@ def test_leverage_where_few_rows_join_the_levels(effects):
     fit, dummies = quiet_lm(formula, data, weights="w"), on_dummies(formula, data, weights="w")
     assert_close(fit.leverage, dummies.leverage)
     assert fit.leverage.sum() == pytest.approx(fit.rank, rel=1e-10)
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_durbin_watson_samples_the_effects_of_a_large_panel(is_sorted):
+    rng, rows = np.random.default_rng(2), 800_000
+    worker = np.arange(rows) * 300 // rows if is_sorted else rng.integers(300, size=rows)
+    data = with_columns(rng, worker=worker, firm=(np.arange(rows) // 3 + worker) % 280)
+    own = gm.durbin_watson(gm.lm("y ~ x | worker + firm", data))
+    expected = gm.durbin_watson(gm.lm("y ~ x + factor(firm) + factor(worker)", data))
+    assert "about two digits" in own.notes[0]
+    assert not expected.notes
+    assert special.ndtri(own.p_value) == pytest.approx(special.ndtri(expected.p_value), abs=0.01)
 
 
 def test_robust_intervals_leave_out_a_singleton_and_an_unseen_level():

@@ -11,7 +11,7 @@ import pytest
 import gramian as gm
 from gramian.data.sources import stamps
 from gramian.model import residual_quantiles
-from sources.stores import SALES, assert_close, assert_same_fit, pieces, write_parts
+from sources.stores import SALES, assert_close, assert_same_fit, pieces, sales, write_parts
 
 FORMULA = "y ~ x + bs(z, knots = 2, Boundary.knots = c(-9, 12)) + g + flag"
 
@@ -143,6 +143,21 @@ def test_a_missing_cluster_drops_its_row_and_huge_ids_stay_apart(way):
         gm.lm("y ~ x + g", data, vcov=gm.Cluster(way)) for data in (pieces(frame, 100), frame)
     )
     assert_same_fit(fit, expected)
+
+
+@pytest.mark.parametrize("start", [0, 0.5, 2**60])
+def test_thousands_of_ids_are_found_in_each_batch(start):
+    frame = sales(15_000)
+    frame["id"] = pd.array(start + np.random.default_rng(0).permutation(15_000) // 3)
+    frame.loc[::500, "id"] = None
+    fit, expected = (
+        gm.lm("y ~ x | id", data, vcov=gm.Cluster("id"))
+        for data in (pieces(frame, 4000), frame.assign(id=frame.id.astype("string")))
+    )
+    assert_same_fit(fit, expected)
+    new = frame[1:3].assign(id=[frame.id[1], start + 5001])
+    with pytest.warns(gm.GramianWarning, match="Not estimable, and so NaN: 1 row"):
+        assert_close(fit.predict(new), [expected.fitted[1], np.nan])
 
 
 def test_a_stream_refuses_robust_errors_before_it_is_used_up():

@@ -101,6 +101,10 @@ std::vector<double> matrix_of(const RobustCovariance& covariance);
 /// O(n p^2), and with fixed effects one more for every 8 columns.
 struct DurbinWatsonMoments {
   double mean = 0, variance = 0;
+
+  /// Set if the rows times the levels of all the fixed effects but the largest exceed 2e8. Their
+  /// part is then estimated, which moves the mean by about 0.01 standard deviations at most.
+  bool are_sampled = false;
 };
 DurbinWatsonMoments durbin_watson_moments(const Fit& fit, const Source& fitted_rows,
                                           const Execution& execution = {});

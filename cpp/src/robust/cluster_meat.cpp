@@ -11,7 +11,7 @@ namespace {
 // that are taken in several passes, so memory is O(n) and time O(n p^2) however many there are.
 constexpr Index least_table_length = Index{4} << 20, table_length_per_row = 2;
 
-// 128 MB of sums for pairs that may never occur is worth a reading of an external source.
+// 128 MB of sums for pairs that may never occur is worth a reading of a large external source.
 constexpr Index most_external_pairs_length = Index{16} << 20;
 
 using Pair = ScoresJob::Pair;
@@ -129,8 +129,9 @@ ClusterMeats sum_over_clusters(const MeatPass& pass) {
   std::vector<ScoresJob::Range> ranges;
   for (int way = 0; way < ways; ++way) ranges.push_back({way, 0, counts[way]});
   if (ways == 2) {
-    const Index most_pairs = is_external ? std::min(most_external_pairs_length / each, 4 * rows)
-                                         : std::min(room, rows / 2);
+    const Index external_length =
+        std::clamp(4 * rows * each, least_table_length, most_external_pairs_length);
+    const Index most_pairs = is_external ? external_length / each : std::min(room, rows / 2);
     job.lists_pairs = job.sums_unlisted_rows = job.notes_unlisted_pairs =
         counts[0] * counts[1] > most_pairs;
     if (!job.lists_pairs) ranges.push_back({ScoresJob::intersection, 0, counts[0] * counts[1]});

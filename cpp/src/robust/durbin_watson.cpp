@@ -28,7 +28,7 @@ DurbinWatsonMoments durbin_watson_moments(const Fit& fit, const Source& fitted_r
     squares -= 2 * second.high[i][i];
     for (Index j = 0; j < fit.statistics().rank; ++j) squares += std::pow(first.high[i][j], 2);
   }
-  return {sum / df, 2 * (squares - sum * sum / df) / (df * (df + 2))};
+  return {sum / df, 2 * (squares - sum * sum / df) / (df * (df + 2)), effects.are_sampled};
 }
 
 }  // namespace gramian

@@ -5,9 +5,15 @@
 #include "robust/effect_traces.hpp"
 
 #include <array>
+#include <random>
 
 namespace gramian::detail {
 namespace {
+
+// The rows times the columns that pass over them, for seconds of work. Fewer columns, each a sum
+// of all the root's with random signs, stand for a root that has more (Hutchinson, 1989). The mean
+// then errs by about sqrt(2 levels / this) of the statistic's standard deviation at most.
+constexpr Index most_cells = 200'000'000, fewest_probes = 64;
 
 using Line = std::array<double, max_lanes>;
 
@@ -45,9 +51,17 @@ class Tracer {
       total.squared += 2 * (products.with_groups + products.with_unknowns);
     }
     add_groups(total);
+    const Index probes = std::max(most_cells / std::ssize(order_), fewest_probes);
+    total.are_sampled = probes < inverse_->rank();
+    const Index panels = ceil_div(std::min(probes, inverse_->rank()), max_lanes);
     pass_.team.reduce_in_order(
-        ceil_div(inverse_->rank(), max_lanes), 2,
-        [&] { return [&](Index panel) { return products_of_root(panel * max_lanes); }; },
+        panels, 2,
+        [&] {
+          return [&](Index panel) {
+            return products_of_effects(total.are_sampled ? probes_of_root(panel, panels)
+                                                         : panel_of_root(panel * max_lanes));
+          };
+        },
         [&](const Products& products) {
           total.first += products.first;
           total.second += products.second;
@@ -131,12 +145,30 @@ class Tracer {
     return products;
   }
 
-  Products products_of_root(Index first) const {
-    std::vector<Line> of_groups(inverse_->groups()), of_unknowns(inverse_->unknowns());
+  std::vector<Line> panel_of_root(Index first) const {
+    std::vector<Line> of_unknowns(inverse_->unknowns());
     for (Index k = first; k < std::min(first + max_lanes, inverse_->rank()); ++k) {
       for (Index a = 0; a < inverse_->root_depth(k); ++a)
         of_unknowns[a][k - first] = inverse_->root(k)[a];
     }
+    return of_unknowns;
+  }
+
+  std::vector<Line> probes_of_root(Index panel, Index panels) const {
+    std::vector<Line> of_unknowns(inverse_->unknowns());
+    std::mt19937 random(static_cast<unsigned>(panel));
+    const double size = 1 / std::sqrt(static_cast<double>(panels * max_lanes));
+    for (Index k = 0; k < inverse_->rank(); ++k) {
+      Line signs;
+      for (double& sign : signs) sign = random() >> 31 ? size : -size;
+      for (Index a = 0; a < inverse_->root_depth(k); ++a)
+        add_scaled(of_unknowns[a], signs, inverse_->root(k)[a]);
+    }
+    return of_unknowns;
+  }
+
+  Products products_of_effects(const std::vector<Line>& of_unknowns) const {
+    std::vector<Line> of_groups(inverse_->groups());
     for (Index g = 0; g < inverse_->groups(); ++g) {
       for (const auto& share : inverse_->shares(g))
         add_scaled(of_groups[g], of_unknowns[share.unknown], -share.mean);

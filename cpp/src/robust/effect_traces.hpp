@@ -9,6 +9,7 @@ struct Traces {
   double first = 0;    ///< tr Q'AQ
   double second = 0;   ///< tr Q'A^2Q
   double squared = 0;  ///< tr (Q'AQ)^2
+  bool are_sampled = false;
 };
 
 /// What the fixed effects add to the traces of the columns less their effects.

@@ -101,8 +101,8 @@ TEST(row_results_and_validation_are_those_of_dummies) {
     cross_validate(fit, table, folds, 7, out[3]);
     leave_one_out(fit, table, out[4]);
     out.push_back(part_of(robust_covariance(fit, table, {Estimator::hc3}).standard_errors, 0, 3));
-    const auto [mean, variance] = durbin_watson_moments(fit, table);
-    out.push_back({mean, variance});
+    const DurbinWatsonMoments moments = durbin_watson_moments(fit, table);
+    out.push_back({moments.mean, moments.variance});
     return out;
   };
   const std::vector<Doubles> expected = results_of(panel.on_dummies());

@@ -6,6 +6,7 @@ pandas is imported only when a result is asked for, since a fit does not need it
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from gramian.arrays import Floats
@@ -15,9 +16,16 @@ if TYPE_CHECKING:
 
 
 def labels(names: Sequence[str], name: str | None = None) -> pd.Index[Any]:
+    # A view, so that renaming one result's index leaves the others alone.
+    return _index_of(tuple(names), name).view()
+
+
+# pandas takes as long to make an index of text as a small fit takes in all.
+@lru_cache(64)
+def _index_of(names: tuple[str, ...], name: str | None) -> pd.Index[Any]:
     import pandas as pd
 
-    return pd.Index(tuple(names), name=name)
+    return pd.Index(names, name=name)
 
 
 def numbered(count: int, name: str | None = None, first: int = 0) -> pd.Index[Any]:
@@ -31,7 +39,7 @@ def text(cells: Sequence[str]) -> Any:
     return labels(cells).values.copy()
 
 
-def series(values: Floats, names: tuple[str, ...]) -> pd.Series[float]:
+def series(values: Floats, names: Sequence[str]) -> pd.Series[float]:
     import pandas as pd
 
     return pd.Series(values, labels(names), copy=False)

@@ -42,6 +42,8 @@ class Table:
         self._read = read
         self._columns: dict[str, Column] = {}
         self._alignment = alignment
+        self.coded: set[str] = set()
+        """The columns whose `categories` it already has."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -103,6 +105,7 @@ class Table:
         return require_numbers(self.column(name), name).numbers(start, min(stop, self.rows))
 
     def categories(self, name: str) -> Categories:
+        self.coded.add(name)
         return self.column(name).categories
 
     def stored_categories(self, name: str) -> Categories:

@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from gramian.arrays import Codes
 from gramian.data.frame import Categories, Frame, Level
+from gramian.data.level_index import LevelIndex
 from gramian.data.levels import MISSING, pair_codes, recode
+from gramian.data.table import Table
 from gramian.data.times import TIME_KINDS
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
@@ -71,10 +73,7 @@ class GroupingCoder:
 
     def __init__(self, grouping: Grouping) -> None:
         self.grouping = grouping
-
-    @cached_property
-    def _by_value(self) -> dict[Level, int]:
-        return {level: place for place, level in enumerate(self.grouping.levels)}
+        self._index = LevelIndex(grouping.levels)
 
     @cached_property
     def _by_label(self) -> dict[str, int]:
@@ -83,12 +82,16 @@ class GroupingCoder:
 
     def codes(self, frame: Frame) -> Codes:
         """Each row's index in the levels, or their number for any other level; -1 where missing."""
-        grouping = self.grouping
+        grouping, column = self.grouping, self.grouping.expression
+        if isinstance(column, ex.Column) and column.kind == "number" and isinstance(frame, Table):
+            found = self._index.codes_of_numbers(column.name, frame)
+            if found is not None:
+                return found
         codes, levels, _ = _categories(frame, grouping.label, grouping.expression)
         if levels is grouping.levels:
             return codes
         unseen = len(grouping.levels)
-        places = list(map(self._by_value.get, levels, repeat(unseen)))
+        places = self._index.places(levels, unseen)
         if unseen in places:
             # A number matches text that spells it, and another number that prints alike.
             labels = labels_of(grouping.expression, levels)

@@ -131,9 +131,8 @@ class _Checker:
     def _deletions(self) -> tuple[Finding, Finding]:
         if not self._fit.has_leverage:
             why = "The fixed effects have too many levels for their leverage."
-            return self._untested("outliers", "Bonferroni t", why), self._untested(
-                "leverage", "Cook's distance", why
-            )
+            outliers = self._untested("outliers", "Bonferroni t", why)
+            return outliers, self._untested("leverage", "Cook's distance", why)
         measures = deletion_measures(self._fit, ["student_resid", "leverage", "cooks_d"])
         studentized, leverage, cooks = (row[self._observations.used] for row in measures)
         return self._outliers(studentized), self._leverage(leverage, cooks)
@@ -157,6 +156,8 @@ class _Checker:
         finding = self._judged(
             "constant variance", "Breusch-Pagan", test, size, _LARGE_VARIANCE_SPREAD, words
         )
+        if not self._fit.has_leverage:
+            finding = finding._replace(remedy='fit.with_vcov("HC1")')
         return _handled(finding) if self._fit.robust else finding
 
     def _independence(self) -> Finding:
@@ -169,6 +170,8 @@ class _Checker:
         finding = self._judged(
             "independence", "Durbin-Watson", test, size, _LARGE_AUTOCORRELATION, words
         )
+        if self._fit.specification.absorbed:
+            finding = finding._replace(remedy="fit.with_vcov(gm.Cluster(unit))")
         robust = self._fit.robust
         return _handled(finding) if robust and robust.allows_correlation else finding
 

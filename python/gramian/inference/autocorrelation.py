@@ -58,8 +58,12 @@ def durbin_watson_of(observations: Observations, alternative: Alternative) -> Hy
         return test._noting("The fixed effects have too many levels for its distribution.")
     if observations.fit.statistics.residual_df == 1:
         return test._noting("With one residual degree of freedom, the design fixes the statistic.")
-    tails = _exact_tails if observations.n < _EXACT_BELOW else _normal_tails
-    below, above = tails(observations, test.statistic)
+    if observations.n < _EXACT_BELOW:
+        below, above = _exact_tails(observations, test.statistic)
+    else:
+        below, above, is_sampled = _normal_tails(observations, test.statistic)
+        if is_sampled:
+            test = test._noting("With so many fixed effects, the p-value has about two digits.")
     p_values = {"greater": below, "less": above, "two-sided": min(2 * below, 2 * above, 1.0)}
     return replace(test, p_value=p_values[alternative])
 
@@ -90,13 +94,14 @@ def _exact_tails(observations: Observations, statistic: float) -> tuple[float, f
     return probability_below_zero(excesses), probability_below_zero(-excesses)
 
 
-def _normal_tails(observations: Observations, statistic: float) -> tuple[float, float]:
+def _normal_tails(observations: Observations, statistic: float) -> tuple[float, float, bool]:
+    """And whether the moments come from a sample of the fixed effects' directions."""
     from scipy import special
 
     fit = observations.fit
-    mean, variance = _core.durbin_watson_moments(fit.core, fit.frame.source(), fit.threads)
+    mean, variance, sampled = _core.durbin_watson_moments(fit.core, fit.frame.source(), fit.threads)
     score = (statistic - mean) / math.sqrt(variance) if variance > 0 else math.nan
-    return float(special.ndtr(score)), float(special.ndtr(-score))
+    return float(special.ndtr(score)), float(special.ndtr(-score)), sampled
 
 
 def breusch_godfrey(fit: Fit, order: int = 1) -> HypothesisTest:

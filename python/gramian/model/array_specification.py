@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -208,8 +207,8 @@ def array_frame(
         times=times,
     )
     values = [own for own in values if own.count] + weights
-    frame = ModelFrame.of(specification).with_values(rows, values)
-    return frame if responses is None else replace(frame, responses=responses), vcov
+    frame = ModelFrame.on(specification, rows, values)
+    return frame if responses is None else frame._replace(responses=responses), vcov
 
 
 def _is_series(values: object) -> bool:

@@ -1,7 +1,6 @@
 """From a model frame to its results. Every fit comes this way."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -27,9 +26,9 @@ _FEWEST_SHARED, _ROWS_PER_SHARED = 64, 4
 def estimate(frame: ModelFrame, options: Options, vcov: Vcov | None = None) -> list[Results]:
     """One for each set of responses that share their rows. It gives no warnings."""
     if frame.responses is None:
-        fits = [
-            Results(replace(frame, first_reading=None), solve(frame, options)[0], options.threads)
-        ]
+        (core,) = solve(frame, options)
+        frame = frame._replace(first_reading=None) if frame.first_reading else frame
+        fits = [Results(frame, core, options.threads)]
     else:
         fits = _estimate_each(frame, frame.responses, options, vcov)
     return fits if vcov is None else [fit.with_vcov(vcov) for fit in fits]
@@ -54,7 +53,7 @@ def _estimate_each(
         frame.rows.bound(PerBatch((), _zeros_of)) if frame.rows.table else zeros(frame.rows.count)
     )
     inputs = [i._replace(values=blank) if i.role is Role.RESPONSE else i for i in frame.inputs]
-    frame = replace(frame, inputs=tuple(inputs), responses=None).without(Role.RESPONSE)
+    frame = frame._replace(inputs=tuple(inputs), responses=None).without(Role.RESPONSE)
     width = len(frame.names)
 
     def reduce(positions: Sequence[int]) -> list[Results]:

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian import _core
 from gramian.data.columns import FactorColumn
@@ -228,16 +229,14 @@ def _sums_for_effects(frame: ModelFrame, summary: _core.Summary, threads: int) -
     """For each row: its observations, those of them that are usable, and their weight."""
     count, rows = frame.rows.count, summary.rows()
     frequencies, weights = frame.numbers(Role.FREQUENCIES), frame.numbers(Role.WEIGHTS)
-    observations = usable = (
-        np.ones(count) if frequencies is None else np.nan_to_num(frequencies, posinf=0).clip(min=0)
-    )
+    observations: NDArray[Any] = np.ones(count, np.int8)
+    if frequencies is not None:
+        observations = np.nan_to_num(frequencies, posinf=0).clip(min=0)
+    usable = observations
     if rows.incomplete or rows.zero_weight:
         usable = observations * _core.usable_rows(frame.source(), count, frame.design(), threads)
-    return [
-        observations,
-        usable,
-        usable if weights is None else np.where(usable > 0, weights, 0) * usable,
-    ]
+    total = usable if weights is None else np.where(usable > 0, weights, 0) * usable
+    return [observations, usable, total]
 
 
 def _screen(names: Sequence[str], table: Table) -> Values:

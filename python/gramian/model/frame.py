@@ -1,8 +1,8 @@
 """One model on one set of rows: what every fit, prediction and test is run on."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple, Self, TypeVar
 
@@ -29,8 +29,7 @@ class FirstReading(NamedTuple):
     """With fixed effects, as the core's `FirstReading` describes them."""
 
 
-@dataclass(frozen=True, slots=True)
-class ModelFrame:
+class ModelFrame(NamedTuple):
     """A design and its inputs, which cannot get out of step. They make the core's `Design`.
 
     Inputs are only added at the end, so a term's positions hold in every frame made from this.
@@ -55,9 +54,22 @@ class ModelFrame:
     first_reading: FirstReading | None = None
 
     @classmethod
-    def of(cls, specification: Specification, held: Rows | NoRowsError = _NOT_KEPT) -> Self:
+    def of(cls, specification: Specification, held: NoRowsError = _NOT_KEPT) -> Self:
         inputs = tuple(specification.inputs)
         return cls(specification, inputs, specification.term_parts, specification.intercept, held)
+
+    @classmethod
+    def on(cls, specification: Specification, rows: Rows, values: Iterable[AnyValues]) -> Self:
+        """`values` cover the inputs' columns in order, and may cut an input up."""
+        inputs, given = [], iter(values)
+        for names, role, _, *rest in specification.inputs:
+            while names:
+                own = next(given)
+                count = len(names) if isinstance(own, PerBatch) else own.count
+                inputs.append(Input._make([names[:count], role, own, *rest]))
+                names = names[count:]
+        terms = specification.term_parts
+        return cls(specification, tuple(inputs), terms, specification.intercept, rows)
 
     @property
     def rows(self) -> Rows:
@@ -92,18 +104,6 @@ class ModelFrame:
         assert input.values is not None
         return rows.numbers(input.values)
 
-    def with_values(self, rows: Rows, values: Iterable[AnyValues]) -> Self:
-        """On other rows. `values` cover the inputs' columns in order, and may cut an input up."""
-        inputs, given = [], iter(values)
-        for input in self.inputs:
-            names = input.names
-            while names:
-                own = next(given)
-                count = len(names) if isinstance(own, PerBatch) else own.count
-                inputs.append(input._replace(names=names[:count], values=own))
-                names = names[count:]
-        return type(self)(self.specification, tuple(inputs), self.terms, self.intercept, rows)
-
     def on_new(self, new: NewRows) -> Self:
         """For the core to read new rows. The inputs that follow their `values` are absent."""
         added = len(self.names) - sum([values.count for values in new.values])
@@ -112,33 +112,33 @@ class ModelFrame:
         return type(self)(self.specification, tuple(inputs), (), self.intercept, new.rows)
 
     def with_inputs(self, *inputs: Input) -> Self:
-        return replace(self, inputs=self.inputs + inputs, first_reading=None)
+        return self._replace(inputs=self.inputs + inputs, first_reading=None)
 
     def with_terms(self, terms: Sequence[TermParts], *, intercept: bool | None = None) -> Self:
         intercept = self.intercept if intercept is None else intercept
-        return replace(self, terms=terms, intercept=intercept, first_reading=None)
+        return self._replace(terms=terms, intercept=intercept, first_reading=None)
 
     def with_model(self, specification: Specification) -> Self:
         """For one that has the same inputs."""
         frame = self.with_terms(specification.term_parts, intercept=specification.intercept)
-        return replace(frame, specification=specification)
+        return frame._replace(specification=specification)
 
     def with_levels(self, levels: Mapping[int, int]) -> Self:
         """With other numbers of levels, for the factors at these positions."""
         inputs = [i._replace(levels=levels[at]) if at in levels else i for at, i in self._placed()]
-        return replace(self, inputs=tuple(inputs), first_reading=None)
+        return self._replace(inputs=tuple(inputs), first_reading=None)
 
     def without(self, *roles: Role) -> Self:
         """They stay as screens, so the rows are the same but for weights of 0 and singletons."""
         inputs = [i._replace(role=Role.SCREEN) if i.role in roles else i for i in self.inputs]
-        return replace(self, inputs=tuple(inputs), first_reading=None)
+        return self._replace(inputs=tuple(inputs), first_reading=None)
 
     def without_rows(self) -> Self:
         inputs = tuple([input._replace(values=None) for input in self.inputs])
         return type(self)(self.specification, inputs, self.terms, self.intercept)
 
     def design(self) -> _core.Design:
-        roles: dict[Role, list[int]] = {role: [] for role in Role}
+        roles: dict[Role, list[int]] = defaultdict(list)
         names: list[str] = []
         factors, computed = [], []
         places = {name: -1 - place for place, name in enumerate(origins_of(self.inputs))}
@@ -168,11 +168,11 @@ class ModelFrame:
 
     def to_read(self, keys: Sequence[Key] = ()) -> Pass:
         values = [input.values for input in self.inputs if input.values is not None]
-        # Each batch costs width^2 to merge, which its rows should outweigh.
+        if not any(isinstance(own, Computed) for own in values):
+            return Pass(values, keys, self.origins)
+        # Each batch of those costs width^2 to merge, which its rows should outweigh.
         levels = self.factors
-        crossed = self.terms if levels else ()
-        width = sum([math.prod([levels.get(part[0], 1) for part, _ in term]) for term in crossed])
-        width = width or len(self.terms)
+        width = sum(math.prod([levels.get(part[0], 1) for part, _ in term]) for term in self.terms)
         return Pass(values, keys, self.origins, width**2 // 4)
 
     def source(self, keys: Sequence[Key] = ()) -> "_core._Source":

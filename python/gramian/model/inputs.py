@@ -1,14 +1,14 @@
 """What a design is made of: inputs, each with its role, and terms that multiply them."""
 
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple, TypeAlias
 
 from gramian import _core
 from gramian.data.values import AnyValues
 
 
-class Role(Enum):
+class Role(IntEnum):
     PREDICTOR = auto()
     RESPONSE = auto()
     OFFSET = auto()

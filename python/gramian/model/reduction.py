@@ -30,13 +30,13 @@ class _Part:
         rows = self.summary.rows()
         return rows.read > rows.incomplete + rows.zero_weight
 
+    def is_under(self, frame: ModelFrame, levels: Levels) -> bool:
+        own = self.frame
+        return own.inputs == frame.inputs and own.terms == frame.terms and self.levels == levels
+
     def under(self, frame: ModelFrame, levels: Levels) -> _core.Summary:
         """The summary with the codes of these levels."""
-        if (self.frame.inputs, self.frame.terms, self.levels) == (
-            frame.inputs,
-            frame.terms,
-            levels,
-        ):
+        if self.is_under(frame, levels):
             return self.summary
         names = frame.names
         for position in self.frame.factors.keys() ^ frame.factors.keys() if self.has_rows else ():
@@ -62,9 +62,13 @@ class Reduction:
     def of(frame: ModelFrame, summary: _core.Summary) -> "Reduction":
         assert isinstance(frame.specification, FormulaSpecification)
         levels = levels_of(frame.specification)
-        return Reduction(levels, (_Part(frame.without_rows(), levels, summary),))
+        return Reduction(levels, (_Part(ModelFrame.of(frame.specification), levels, summary),))
 
     def merged(self, later: "Reduction") -> "Reduction":
+        (own, *others), theirs = self.parts, later.parts[0]
+        if not (others or later.parts[1:]) and own.is_under(theirs.frame, theirs.levels):
+            total = own.summary.merged_with(theirs.summary)
+            return Reduction(self.levels, (_Part(own.frame, own.levels, total),))
         levels = {
             position: tuple(
                 dict.fromkeys(self.levels.get(position, ()) + later.levels.get(position, ()))

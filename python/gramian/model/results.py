@@ -207,11 +207,11 @@ class Results:
         if not self.dropped_rows:
             return None
         parts = self.frame.rows.in_parts(self.frame.to_read(), partial(_packed_flags, self))
-        return np.concatenate([np.unpackbits(bits, count=n).view(np.bool_) for bits, n in parts])
+        return np.concatenate([np.unpackbits(bits, count=n) for bits, n in parts]).view(np.bool_)
 
     def used_among(self, source: "_core._Source", rows: int) -> Flags:
         """For a part of its rows."""
-        return ~np.isnan(_read_rows(self, ["fitted"], source, rows)[0])
+        return ~np.isnan(_read_rows(self, ["fitted"], source, rows).ravel())
 
     def row_statistic(self, name: "_core._RowStatistic") -> Floats:
         """Computed once, and read-only since it is shared."""

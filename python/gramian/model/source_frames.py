@@ -61,12 +61,12 @@ def source_frame(formula: str, source: Source, extras: Extras, options: Options)
     rows = SourceRows(source, summary.record, plan.options.threads, summary.key_levels, held)
     frame = frame_on(FormulaSpecification(terms, variables, plan.weighting), rows, plan.weights())
     vcov = extras.vcov and extras.vcov.on(rows)
-    return SourceFrame(replace(frame, first_reading=first), vcov, summary.cells)
+    return SourceFrame(frame._replace(first_reading=first), vcov, summary.cells)
 
 
 def frame_without_rows(plan: Plan, summary: SourceSummary, reason: str) -> ModelFrame:
     model, first = _specified(plan, summary)
-    return replace(ModelFrame.of(model, NoRowsError(reason)), first_reading=first)
+    return ModelFrame.of(model, NoRowsError(reason))._replace(first_reading=first)
 
 
 def weighting_by_name(formula: str, extras: Extras, *, can_read_again: bool) -> Weighting:
@@ -150,7 +150,8 @@ def _effects_from(
     assert node is not None
     table = table_of(cells.pieces.columns(), plan.header)
     observations, usable, weights = cells.totals()
-    effects = bind_effects(Scope(plan.formula, table, FUNCTIONS, lambda: observations), node)
+    scope = Scope(plan.formula, table, FUNCTIONS, lambda: observations.astype(np.float64))
+    effects = bind_effects(scope, node)
     codes = [EffectCoder(factor).codes(table) for factor in effects]
-    mean_weights = np.divide(weights, usable, out=weights, where=usable > 0)
+    mean_weights = weights / usable.clip(min=1) if plan.weighting.precision else usable.clip(max=1)
     return effects, list(map(_core.Columns.from_array, [*codes, mean_weights, usable]))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -52,14 +51,14 @@ def frame_on(
 ) -> ModelFrame:
     """On a table's rows or a source's. `weights` are the values of the weighting's inputs."""
     values = [*map(rows.bound, specification.readers), *weights]
-    frame = ModelFrame.of(specification).with_values(rows, values)
+    frame = ModelFrame.on(specification, rows, values)
     origins = [PerBatch([name], partial(_origin, name)) for name in origins_of(frame.inputs)]
     listed = specification.terms.responses
     if not (origins or listed):
         return frame
     responses = Responses([y.label for y in listed], [rows.bound(reader_of(y)) for y in listed])
-    return replace(
-        frame, origins=[*map(rows.bound, origins)], responses=responses if listed else None
+    return frame._replace(
+        origins=[*map(rows.bound, origins)], responses=responses if listed else None
     )
 
 

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 
 from gramian import _core
 from gramian.arguments import whole_number
-from gramian.arrays import GroupCodes
+from gramian.arrays import Codes, GroupCodes
 from gramian.data.columns import Column
 from gramian.data.frame import Level
+from gramian.data.level_index import LevelIndex
 from gramian.data.levels import recode
 from gramian.data.rows import Key, Pass, Vector
+from gramian.data.table import Table
 from gramian.data.values import PerBatch
 from gramian.errors import DataError
 from gramian.model.results import Results
@@ -139,10 +141,13 @@ class _Labelled:
         places[self._present] = of_labels
         if self._name is None:
             return recode(self._codes, places).astype(np.int32, copy=False)
-        from gramian.data.sources.tabulation import looked_up
+        return PerBatch(
+            [self._name], partial(_places, LevelIndex(self._levels), self._name, places)
+        )
 
-        codes = dict(zip(self._levels, places.tolist(), strict=True))
-        return PerBatch([self._name], partial(looked_up, self._name, codes))
+
+def _places(index: LevelIndex, name: str, places: NDArray[Any], table: Table) -> Codes:
+    return recode(index.codes(name, table), places)
 
 
 def _tabulated(fit: Results, name: str) -> tuple[Column, NDArray[Any]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -110,7 +109,7 @@ def _relearnt(fit: Results, frame: ModelFrame, learnt: list[Variable], held: Fla
         place, new = list(variables).index(old.label), variables[old.label]
         values = rows.bound(PerBatch(new.columns, partial(_sparing, new, held)))
         inputs[place] = fresh.inputs[place]._replace(values=values)
-    return replace(frame, inputs=tuple(inputs)).with_model(fresh)
+    return frame._replace(inputs=tuple(inputs)).with_model(fresh)
 
 
 def _sparing(variable: Variable, held: Flags, table: Table) -> Values:

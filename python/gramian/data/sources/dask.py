@@ -49,7 +49,7 @@ class DaskSource(Source):
         if outcome.error is None:
             self._sizes[tuple(columns)] = outcome.sizes
             return outcome.value  # type: ignore[no-any-return]
-        if not numbered and sum(outcome.sizes):
+        if not numbered and any(outcome.sizes):
             # No partition knew where it starts, so the faulty one is told, and fails again.
             again = self._each_partition(columns, partial(_attempt, work), outcome.sizes)
             raise again[len(outcome.sizes)].compute().error or outcome.error

@@ -63,7 +63,7 @@ class Piece(NamedTuple):
 
 def narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
     """In the narrowest integer type that holds them all exactly, if one does."""
-    if not (numbers.size and np.abs(numbers).max() < 2**31):
+    if numbers.itemsize == 1 or not (numbers.size and np.abs(numbers).max() < 2**31):
         return numbers
     whole = numbers.astype(np.min_scalar_type(-1 - int(np.abs(numbers).max())))
     return whole if (whole == numbers).all() else numbers
@@ -171,9 +171,11 @@ def _exactly(
     """As Python's numbers, unless one integer type holds every batch."""
     missing = np.isnan(numbers)
     others = np.where(missing, 0, numbers)
+    if not unrounded:
+        return others.astype(np.int64), missing if missing.any() else None
     for share, _ in unrounded:
         others[share] = 0
-    dtype = np.result_type(*{exact.values.dtype for _, exact in unrounded} or [np.int64])
+    dtype = np.result_type(*{exact.values.dtype for _, exact in unrounded})
     is_integer = dtype.kind in "iu" and all(exact.tick == tick for _, exact in unrounded)
     with np.errstate(invalid="ignore"):
         is_integer = is_integer and (others.astype(dtype) == others).all()

@@ -26,7 +26,8 @@ class ColumnRecord(NamedTuple):
     def of(table: BatchTable, name: str) -> "ColumnRecord":
         if name in table.blanks:
             return ColumnRecord(name)
-        return ColumnRecord(name, table.kind(name), table.is_text(name), table.zone(name))
+        column = table.column(name)
+        return ColumnRecord(name, column.kind, table.is_text(name), column.zone)
 
     def merged(self, later: "ColumnRecord") -> "ColumnRecord":
         if self.kind and later.kind and self.kind != later.kind:
@@ -61,7 +62,9 @@ class Record(NamedTuple):
         return Record(table.rows, columns, _core.fingerprint(stand_ins))
 
     def merged(self, later: "Record") -> "Record":
-        columns = {name: own.merged(later.columns[name]) for name, own in self.columns.items()}
+        columns = self.columns
+        if columns != later.columns:
+            columns = {name: own.merged(later.columns[name]) for name, own in columns.items()}
         prints = self.fingerprint, later.fingerprint
         joined = _core.join_fingerprints(prints[0], prints[1]) if prints[0] and prints[1] else None
         return Record(self.rows + later.rows, columns, joined)

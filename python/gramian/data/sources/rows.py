@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from gramian import _core
 from gramian.arrays import Floats, GroupCodes
 from gramian.data.columns import Column
+from gramian.data.level_index import LevelIndex
 from gramian.data.rows import Key, Pass, Rows, Vector
 from gramian.data.sources.batch import BatchTable
 from gramian.data.sources.gathering import Pieces
 from gramian.data.sources.records import Record
 from gramian.data.sources.source import Header, Source, changed
-from gramian.data.sources.tabulation import KeyLevels, looked_up
+from gramian.data.sources.tabulation import KeyLevels
 from gramian.data.table import Table
 from gramian.data.values import AnyValues, Computed, PerBatch, Values, columns_of
 from gramian.data.vectors import Alignment
@@ -67,8 +68,8 @@ class SourceRows(Rows):
             self._key_levels[given] = self.map_reduce(
                 [given], work, partial(reduce, KeyLevels.merged)
             )
-        codes = {level: code for code, level in enumerate(self._key_levels[given])}
-        return Key(len(codes), PerBatch([given], partial(looked_up, given, codes)))
+        index = LevelIndex(tuple(self._key_levels[given]))
+        return Key(len(index.levels), PerBatch([given], partial(index.codes, given)))
 
     def bound(self, values: AnyValues) -> AnyValues:
         return values

@@ -1,19 +1,17 @@
 """The distinct rows of a source's key columns, which stand for all its rows at a small size."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian.arrays import Codes
 from gramian.data.columns import Column
 from gramian.data.frame import Level
-from gramian.data.levels import MISSING, number_codes, recode, row_of_each
+from gramian.data.levels import number_codes, row_of_each
 from gramian.data.sources.batch import BatchTable
 from gramian.data.sources.gathering import Piece, Pieces, narrowed
 from gramian.data.sources.records import ColumnRecord
-from gramian.data.table import Table
 
 
 class Tabulation(NamedTuple):
@@ -56,7 +54,7 @@ class Tabulation(NamedTuple):
 
     def totals(self) -> list[NDArray[Any]]:
         """Each kind of sum, for every row."""
-        return [np.concatenate(parts, dtype=np.float64) for parts in zip(*self.sums, strict=True)]
+        return [np.concatenate(parts) for parts in zip(*self.sums, strict=True)]
 
 
 def _of_distinct(
@@ -81,9 +79,3 @@ class KeyLevels(dict[Level, None]):
         # In place, since a copy for each batch would take quadratic time. A retry is harmless.
         self.update(later)
         return self
-
-
-def looked_up(name: str, codes: Mapping[Level, int], table: Table) -> Codes:
-    """The code of each row's level in that column; negative if it has none."""
-    own, levels, _ = table.categories(name)
-    return recode(own, [codes.get(level, MISSING) for level in levels])
