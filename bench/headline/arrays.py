@@ -3,7 +3,7 @@
 from functools import partial
 
 from ours import gramian_in_both_orders
-from peers.solvers import fast_peers, lapack_qr, scikit_learn, statsmodels
+from peers.solvers import fast_peers, lapack_qr, scikit_learn, statsmodels, statsmodels_with_errors
 from problems import Problem
 from race import Race, shape_name
 
@@ -44,7 +44,6 @@ RACES = [
         "100 x 5",
         partial(Problem, 100, 5),
         gramian_in_both_orders(),
-        {"statsmodels": statsmodels},
-        2,
+        {"statsmodels": statsmodels_with_errors},
     ),
 ]

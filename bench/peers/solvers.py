@@ -75,6 +75,12 @@ def statsmodels(problem: Problem) -> Callable[[], object]:
     return lambda: sm.OLS(problem.y, X).fit()
 
 
+def statsmodels_with_errors(problem: Problem) -> Callable[[], object]:
+    """`fit` leaves them for later. On a small table they are much of the work."""
+    X = problem.with_ones
+    return lambda: sm.OLS(problem.y, X, hasconst=True).fit().bse
+
+
 def scikit_learn(problem: Problem) -> Callable[[], object]:
     X = problem.with_ones_in("F")
     return lambda: LinearRegression(fit_intercept=False).fit(X, problem.y)

@@ -5,7 +5,7 @@ from functools import partial
 
 from ours import gramian_in_both_orders
 from peers.formulas import polars_ds_report
-from peers.solvers import in_both_orders, statsmodels, with_standard_errors
+from peers.solvers import in_both_orders, statsmodels_with_errors, with_standard_errors
 from problems import Problem
 from race import Race, shape_name
 from sweep import Draw
@@ -19,7 +19,7 @@ def races(draw: Draw) -> Iterator[Race]:
         columns = draw.size(1, min(max((cells / 30) ** 0.5, 1), 400))
         rows = max(cells // columns, 30)
         by_hand = in_both_orders("NumPy", with_standard_errors)
-        libraries = {"statsmodels": statsmodels} if cells < 1e6 else {}
+        libraries = {"statsmodels": statsmodels_with_errors} if cells < 1e6 else {}
         libraries["polars-ds"] = polars_ds_report()
         yield Race(
             shape_name(rows, columns),
