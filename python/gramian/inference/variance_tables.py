@@ -10,7 +10,6 @@ import numpy as np
 
 from gramian.data import outputs
 from gramian.errors import warn
-from gramian.fit import Fit
 from gramian.inference.columns import explained_from
 from gramian.inference.nesting import added_sum_of_squares
 from gramian.inference.sums_of_squares import (
@@ -27,6 +26,8 @@ from gramian.model.results import Results, results_of
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from gramian.fit import Fit
 
 _TYPES: dict[object, Callable[[Results], list[Variation]]] = {
     1: sequential,
@@ -55,7 +56,7 @@ def anova(fit: Fit, *others: Fit, type: Literal[1, 2, 3, "overall"] = 1) -> pd.D
     Raises:
         DataError: The fits are not nested, or differ in their rows, response or weights.
     """
-    if not all(isinstance(given, Fit) for given in others):
+    if any(isinstance(given, int | str) for given in others):
         raise TypeError("gm.anova takes fits, and a type by name, as in type=2.")
     fits = [results_of(given, "gm.anova") for given in (fit, *others)]
     if isinstance(type, bool) or type not in (*_TYPES, "overall"):
