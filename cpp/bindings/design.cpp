@@ -1,27 +1,60 @@
-#include <tuple>
+#include <unordered_map>
 
 #include "bindings.hpp"
 
 namespace gramian::python {
 namespace {
 
-using FactorInput = std::tuple<int, int, bool>;
+/// As Python's `Role` numbers them.
+enum class Role { predictor, response, offset, effect, weights, frequencies, screen };
 
-Design make_design(std::vector<std::string> names, const std::vector<FactorInput>& factors,
-                   std::vector<TermParts> terms, bool intercept, std::vector<int> responses,
-                   std::vector<int> offsets, std::optional<int> weights,
-                   std::optional<int> frequencies, std::vector<int> absorbed, bool finds_constant,
-                   const std::vector<std::pair<int, std::vector<int>>>& computed) {
-  Design design{{}, {}, intercept, std::move(responses), std::move(offsets), weights, frequencies};
-  for (std::string& name : names) design.inputs.push_back({std::move(name)});
-  for (const auto& [input, levels, keep_empty_levels] : factors) {
-    design.inputs.at(input).levels = levels;
-    design.inputs.at(input).keep_empty_levels = keep_empty_levels;
-  }
-  for (const auto& [input, sources] : computed) design.inputs.at(input).computed_from = sources;
+/// The places of the fields of Python's `Input`.
+namespace field {
+enum { names, role, values, levels, keeps_empty_levels, column, computed_from };
+}
+
+void give_role(Design& design, int position, Role role) {
+  if (role == Role::response) design.responses.push_back(position);
+  if (role == Role::offset) design.offsets.push_back(position);
+  if (role == Role::effect) design.absorbed.push_back(position);
+  if (role == Role::weights) design.weights = position;
+  if (role == Role::frequencies) design.frequencies = position;
+}
+
+/// `origins` name the table's columns that follow the inputs' in each batch.
+Design make_design(const py::tuple& inputs, const std::vector<std::string>& origins,
+                   std::vector<TermParts> terms, bool intercept, bool finds_constant) {
+  Design design;
+  design.intercept = intercept;
   design.finds_constant = finds_constant;
-  design.absorbed = std::move(absorbed);
   design.terms = terms_of(std::move(terms));
+
+  std::unordered_map<std::string, int> places;
+  for (int place = 0; place < std::ssize(origins); ++place) places[origins[place]] = -1 - place;
+  std::vector<std::pair<int, std::vector<std::string>>> computed;
+  for (const py::handle each : inputs) {
+    const auto input = py::reinterpret_borrow<py::tuple>(each);
+    const auto role = static_cast<Role>(input[field::role].cast<int>());
+    const auto from = input[field::computed_from].cast<std::vector<std::string>>();
+    for (const py::handle name : input[field::names]) {
+      const int position = static_cast<int>(design.inputs.size());
+      auto& own = design.inputs.emplace_back();
+      own.name = name.cast<std::string>();
+      give_role(design, position, role);
+      if (!input[field::levels].is_none()) {
+        own.levels = input[field::levels].cast<int>();
+        own.keep_empty_levels = input[field::keeps_empty_levels].cast<bool>();
+      } else if (!input[field::column].is_none()) {
+        places[input[field::column].cast<std::string>()] = position;
+      } else if (!from.empty()) {
+        computed.emplace_back(position, from);
+      }
+    }
+  }
+  for (const auto& [position, columns] : computed) {
+    for (const std::string& column : columns)
+      design.inputs[position].computed_from.push_back(places.at(column));
+  }
   return design;
 }
 

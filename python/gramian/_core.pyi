@@ -4,6 +4,8 @@ from typing import Any, ClassVar, Literal, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from gramian.model.inputs import Input
+
 _Floats: TypeAlias = NDArray[np.float64]
 _Source: TypeAlias = list[Columns] | _Batches
 _RowStatistic: TypeAlias = Literal["fitted", "residuals", "weighted_residuals", "leverage"]
@@ -60,17 +62,11 @@ class Missing:
 class Design:
     def __init__(
         self,
-        names: Sequence[str],
-        factors: Sequence[tuple[int, int, bool]],
+        inputs: tuple[Input, ...],
+        origins: Sequence[str],
         terms: _Terms,
         intercept: bool,
-        responses: Sequence[int],
-        offsets: Sequence[int],
-        weights: int | None,
-        frequencies: int | None,
-        absorbed: Sequence[int],
         finds_constant: bool,
-        computed: Sequence[tuple[int, Sequence[int]]],
         /,
     ) -> None: ...
 

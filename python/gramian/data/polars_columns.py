@@ -1,6 +1,7 @@
 """polars Series. None of this needs pyarrow."""
 
 import re
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -37,6 +38,7 @@ def require_recent_polars() -> None:
         )
 
 
+@cache
 def _release(version: str) -> list[int]:
     return list(map(int, re.findall(r"\d+", version)[:3]))
 

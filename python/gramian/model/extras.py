@@ -49,13 +49,15 @@ class Extras(NamedTuple):
         return [*self.not_predictors, *(self.vcov.columns() if self.vcov else ())]
 
     def read(self, table: Table | None, alignment: Alignment) -> HeldExtras:
+        rows = Rows(alignment, table)
+        if self.precision is self.frequency is self.vcov is None and not self.keys:
+            return HeldExtras(rows, Weighting(), [], None)
         names: list[str | None] = []
         weights = []
         for argument, given in (("weights", self.precision), ("freq_weights", self.frequency)):
             names.append(None if given is None else given if isinstance(given, str) else argument)
             if given is not None:
                 weights.append(values_of(side_numbers(given, argument, table, alignment)))
-        rows = Rows(alignment, table)
         vcov = self.vcov and self.vcov.on(rows)
 
         screens: dict[str, Flags] = {}

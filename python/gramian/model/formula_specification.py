@@ -34,6 +34,9 @@ class FormulaSpecification:
 
     finds_constant = False
 
+    _named: tuple[object, tuple[str, ...]] = None, ()
+    """The last fit's columns and their names, which the next is likely to share."""
+
     def __init__(
         self, terms: ModelTerms, variables: Sequence[Variable], weighting: Weighting
     ) -> None:
@@ -99,7 +102,12 @@ class FormulaSpecification:
         return FormulaSpecification(keeping_terms(self.terms, terms), variables, self.weighting)
 
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]:
-        columns = fit.columns()
+        columns, named = fit.columns(), self._named
+        if named[0] != columns:
+            named = self._named = columns, self._names_of(columns)
+        return named[1]
+
+    def _names_of(self, columns: list[tuple[int, list[int]]]) -> tuple[str, ...]:
         terms = [
             [Part(self.variables[part.variable.label], part.full_dummies) for part in term.parts]
             for term in self.terms.terms

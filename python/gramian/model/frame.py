@@ -1,7 +1,6 @@
 """One model on one set of rows: what every fit, prediction and test is run on."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import NamedTuple, Self, TypeVar
@@ -62,11 +61,12 @@ class ModelFrame(NamedTuple):
     def on(cls, specification: Specification, rows: Rows, values: Iterable[AnyValues]) -> Self:
         """`values` cover the inputs' columns in order, and may cut an input up."""
         inputs, given = [], iter(values)
-        for names, role, _, *rest in specification.inputs:
+        for input in specification.inputs:
+            names = input.names
             while names:
                 own = next(given)
                 count = len(names) if isinstance(own, PerBatch) else own.count
-                inputs.append(Input._make([names[:count], role, own, *rest]))
+                inputs.append(Input(names[:count], input.role, own, *input[3:]))
                 names = names[count:]
         terms = specification.term_parts
         return cls(specification, tuple(inputs), terms, specification.intercept, rows)
@@ -138,33 +138,8 @@ class ModelFrame(NamedTuple):
         return type(self)(self.specification, inputs, self.terms, self.intercept)
 
     def design(self) -> _core.Design:
-        roles: dict[Role, list[int]] = defaultdict(list)
-        names: list[str] = []
-        factors, computed = [], []
-        places = {name: -1 - place for place, name in enumerate(origins_of(self.inputs))}
-        for input in self.inputs:
-            own = range(len(names), len(names) + len(input.names))
-            names += input.names
-            roles[input.role] += own
-            if input.levels is not None:
-                factors.append((own[0], input.levels, input.keeps_empty_levels))
-            elif input.column is not None:
-                places[input.column] = own[0]
-            elif input.computed_from:
-                computed += [(position, input.computed_from) for position in own]
-        return _core.Design(
-            names,
-            factors,
-            self.terms,
-            self.intercept,
-            roles[Role.RESPONSE],
-            roles[Role.OFFSET],
-            next(iter(roles[Role.WEIGHTS]), None),
-            next(iter(roles[Role.FREQUENCIES]), None),
-            roles[Role.EFFECT],
-            self.specification.finds_constant,
-            [(position, [places[name] for name in columns]) for position, columns in computed],
-        )
+        inputs, finds_constant = self.inputs, self.specification.finds_constant
+        return _core.Design(inputs, origins_of(inputs), self.terms, self.intercept, finds_constant)
 
     def to_read(self, keys: Sequence[Key] = ()) -> Pass:
         values = [input.values for input in self.inputs if input.values is not None]

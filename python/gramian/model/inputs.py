@@ -9,7 +9,9 @@ from gramian.data.values import AnyValues
 
 
 class Role(IntEnum):
-    PREDICTOR = auto()
+    """The bindings know these by their numbers, and the fields of `Input` by their places."""
+
+    PREDICTOR = 0
     RESPONSE = auto()
     OFFSET = auto()
     EFFECT = auto()
@@ -54,5 +56,6 @@ def numeric_part(position: int) -> CodedPart:
 
 def origins_of(inputs: Sequence[Input]) -> list[str]:
     """The table's columns that some of these inputs are computed from, and that none of them is."""
-    plain = {input.column for input in inputs}
-    return [*{name: None for input in inputs for name in input.computed_from if name not in plain}]
+    used = {name: None for input in inputs for name in input.computed_from}
+    plain = {input.column for input in inputs} if used else ()
+    return [name for name in used if name not in plain]
