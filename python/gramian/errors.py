@@ -33,6 +33,10 @@ class StaleDataError(DataError):
     """The fitted columns were changed before a result that needs them was computed."""
 
 
+class ReorderedError(StaleDataError):
+    """A source gave the same rows again, but in another order."""
+
+
 class NoRowsError(DataError):
     """A result needs the fitted rows, which the fit does not have. The argument says why."""
 

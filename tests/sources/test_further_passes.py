@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import gramian as gm
-from gramian.data.sources import stamps
+from gramian.data.sources import rows, stamps
 from gramian.model import residual_quantiles
 from sources.stores import SALES, assert_close, assert_same_fit, pieces, sales, write_parts
 
@@ -37,7 +37,7 @@ NEED_ROWS = {
     "fitted": lambda fit: fit.fitted,
     "leverage": lambda fit: fit.leverage,
     "model_matrix": lambda fit: fit.model_matrix(),
-    "augment": lambda fit: fit.augment().pipe(lambda rows: rows.assign(g=rows.g.cat.codes)),
+    "augment": lambda fit: fit.augment().pipe(lambda own: own.assign(g=own.g.cat.codes)),
     "HC3": robust("HC3"),
     "Newey-West": robust(gm.NeweyWest(3)),
     "clusters": robust(gm.Cluster("firm", "k")),
@@ -228,11 +228,40 @@ def test_another_order_matters_only_to_results_by_row():
     batches = pieces(SALES, 300)
     fit, expected = (gm.lm("y ~ z + g", data) for data in (batches, SALES))
     batches[1] = batches[1][::-1]
-    for name in ("HC3", "clusters"):
+    tests = "breusch_pagan", "white", "reset", "shapiro_wilk", "jarque_bera", "box_cox"
+    assert str(fit.summary()) == str(expected.summary())
+    assert gm.check(fit).table.loc["independence", "verdict"] == "not tested"
+    for name in ("HC3", "clusters", *tests):
         assert_close(NEED_ROWS[name](fit), NEED_ROWS[name](expected))
     for name in ("residuals", "Newey-West", "k folds", "durbin_watson"):
         with pytest.raises(gm.DataError, match="in another order each time"):
             NEED_ROWS[name](fit)
+
+
+def test_a_reordered_source_is_held_for_a_test_only_if_it_is_small_enough(monkeypatch):
+    batches = pieces(SALES, 300)
+    fit, expected = (gm.lm("y ~ x + g | firm", data, weights="w") for data in (batches, SALES))
+    batches.reverse()
+    assert_close(*(outcome(gm.breusch_pagan(each)) for each in (fit, expected)))
+    monkeypatch.setattr(rows, "_MOST_HELD_CELLS", 1000)
+    with pytest.raises(gm.DataError, match="ORDER BY"):
+        gm.breusch_pagan(fit)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        partial(gm.lm, "y ~ z + factor(code)"),
+        partial(gm.lm, "y ~ z | code"),
+        partial(gm.lm_by, "y ~ z", by="code"),
+        partial(gm.lm_by, "y ~ z", by=["flag", "code"]),
+    ],
+)
+def test_new_rows_in_a_csv_file_keep_text_that_looks_like_numbers_and_empty_rows(make, tmp_path):
+    frame = SALES.assign(code=np.resize(["007", "7", "1.50", "A1"], len(SALES)))
+    fit, new = make(frame), frame[["z", "code", "flag"]][:3].reindex([0, -1, 1, 2])
+    new.to_csv(tmp_path / "new.csv", index=False)
+    assert_close(fit.predict(tmp_path / "new.csv"), np.insert(fit.fitted[:3], 1, np.nan))
 
 
 def test_the_same_rows_cut_elsewhere_are_no_change():

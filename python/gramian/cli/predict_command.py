@@ -13,7 +13,7 @@ from gramian.arrays import Floats
 from gramian.cli.arguments import UsageError
 from gramian.cli.files import check_outputs, extension_of, input_files
 from gramian.data.sources.batch import BatchTable
-from gramian.data.sources.files import files_in, is_parquet
+from gramian.data.sources.files import csv_for_new_rows, files_in, is_parquet
 from gramian.data.sources.source import Header
 from gramian.extras import import_extra
 from gramian.formula import expressions as ex
@@ -40,12 +40,9 @@ def run(arguments: Namespace) -> None:
         check_outputs([output], [arguments.model, *paths])
         csv = arguments.csv or None
         if not is_parquet(files_in(paths)[0]):
-            # A factor's levels may all look like numbers in this file, and a key may be 007.
-            text = [name for name, column in needed.items() if column.kind == "factor"]
             zoned = [name for name, column in needed.items() if column.zone]
-            text += [name for name in arguments.keep if to_csv and name not in needed]
-            types = dict.fromkeys(text, "text") | arguments.csv.get("types", {})
-            csv = {"keep_empty_rows": True} | arguments.csv | {"types": types}
+            keys = [name for name in arguments.keep if to_csv and name not in needed]
+            csv = csv_for_new_rows(arguments.csv, [*fit._results.specification.text_columns, *keys])
         batches = tables_of(paths, [*needed, *arguments.keep], csv)
         batches = (_in_utc(batch, zoned) for batch in batches)
         with nullcontext(sys.stdout.buffer) if output is None else written_whole(output) as file:
@@ -89,13 +86,7 @@ def _columns_needed(fit: gm.Fit, arguments: Namespace) -> dict[str, ex.Column]:
         for place in map(model.predictors.index, model.term_labels):
             needed[names[place]] = ex.Column(names[place], *times.get(place, ("number", None)))
     elif isinstance(model, FormulaSpecification):
-        terms = model.terms
-        waiting: list[ex.Expression] = [v.expression for v in (*terms.predictors, *terms.offsets)]
-        waiting += [each.expression for factor in terms.effects for each in factor.groupings]
-        for expression in waiting:
-            waiting += ex.operands_of(expression)
-            if isinstance(expression, ex.Column):
-                needed[expression.name] = expression
+        needed.update(model.predictor_columns)
     weights = arguments.weights or model.weighting.precision
     if arguments.interval == "prediction" and weights:
         if arguments.weights is None and not model.weighting.precision_is_column:

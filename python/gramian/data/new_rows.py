@@ -17,13 +17,18 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result")
 
 
-def source_of(data: Any, csv: Mapping[str, Any] | None) -> "Source | None":
-    """None for what is in memory, such as a table, an array or nested lists of numbers."""
+def source_of(
+    data: Any, csv: Mapping[str, Any] | None, text: Sequence[str] | None = None
+) -> "Source | None":
+    """None for what is in memory, such as a table, an array or nested lists of numbers.
+
+    For new rows, `text` names the columns that were text at the fit.
+    """
     if csv is None and (is_table(data) or isinstance(data, Table) or _is_nested_numbers(data)):
         return None
     from gramian.data.sources.opening import open_source
 
-    return open_source(data, csv)
+    return open_source(data, csv, text)
 
 
 def _is_nested_numbers(data: Any) -> bool:

@@ -106,6 +106,9 @@ class Rows:
     keeps_order = True
     """Whether every reading is sure to give them in one order."""
 
+    has_order = True
+    """False for rows that are held in whichever order one reading gave."""
+
     def __init__(self, alignment: Alignment, table: Table | None = None) -> None:
         self._alignment = alignment
         self.count = alignment.rows or 0

@@ -116,7 +116,9 @@ class GroupFits(Panel):
                 "column, and give its name as by."
             )
         keys = {f"key {place}": name for place, name in enumerate(self._key_columns)}
-        parts = new.each_table(self._pooled, self._predict, keys)
+        first = self.index[0] if len(keys) > 1 else [self.index[0]]
+        text = [n for n, key in zip(self._key_columns, first, strict=True) if isinstance(key, str)]
+        parts = new.each_table(self._pooled, self._predict, keys, text=text)
         if unseen := sum(count for _, _, count in parts):
             warn(f"In a group that was not fitted, and so NaN: {counted(unseen, 'row')}.")
         self._warn_of_unpredictable(sum(count for _, count, _ in parts))

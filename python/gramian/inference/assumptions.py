@@ -26,6 +26,7 @@ from gramian.inference.normality import Shape, shapiro_wilk_of
 from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.results import HypothesisTest
 from gramian.layout.numbers import significant
+from gramian.model.any_order import of_any_order
 from gramian.model.constant import with_true_intercept
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.inputs import Role
@@ -69,6 +70,7 @@ _REMEDIES = {
 }
 
 
+@of_any_order
 def check(fit: Fit, alpha: float = 0.01) -> Check:
     """Test whether a fit's assumptions hold.
 
@@ -163,6 +165,9 @@ class _Checker:
     def _independence(self) -> Finding:
         if self._observations.counts is not None:
             why = "Observations that are counted by frequencies have no order."
+            return self._untested("independence", "Durbin-Watson", why)
+        if not self._fit.frame.rows.has_order:
+            why = "The source gives its rows in another order each time."
             return self._untested("independence", "Durbin-Watson", why)
         test = durbin_watson_of(self._observations, "two-sided")
         size = 1 - test.statistic / 2

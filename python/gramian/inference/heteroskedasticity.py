@@ -18,6 +18,7 @@ from gramian.inference.columns import (
 from gramian.inference.observations import LEAST_VARIANCE, Observations, why_untestable
 from gramian.inference.quadratic_terms import quadratic_frame
 from gramian.inference.results import HypothesisTest
+from gramian.model.any_order import of_any_order
 from gramian.model.inputs import Role
 from gramian.model.results import results_of
 
@@ -60,6 +61,7 @@ class SquaredResiduals:
         )
 
 
+@of_any_order
 def breusch_pagan(fit: Fit) -> HypothesisTest:
     """Breusch and Pagan's test of whether the errors' variance depends on the predictors.
 
@@ -72,6 +74,7 @@ def breusch_pagan(fit: Fit) -> HypothesisTest:
     return squares.breusch_pagan(squares.on_design())
 
 
+@of_any_order
 def white(fit: Fit, *, cross_products: bool = True) -> HypothesisTest:
     """White's test of whether the errors' variance is a quadratic function of the predictors.
 

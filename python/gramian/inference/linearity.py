@@ -12,6 +12,7 @@ from gramian.arguments import whole_number
 from gramian.inference.columns import explained_from
 from gramian.inference.observations import Observations, why_untestable
 from gramian.inference.results import HypothesisTest
+from gramian.model.any_order import of_any_order
 from gramian.model.frame import ModelFrame
 from gramian.model.inputs import Role
 from gramian.model.results import results_of
@@ -25,6 +26,7 @@ DEFAULT_POWERS = (2, 3)
 _LEAST_SPREAD = 1e-14
 
 
+@of_any_order
 def reset(fit: Fit, powers: Sequence[int] = DEFAULT_POWERS) -> HypothesisTest:
     """Ramsey's RESET: a test of whether the mean response bends where the model is straight.
 

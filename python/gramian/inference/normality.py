@@ -13,6 +13,7 @@ from gramian.arrays import Floats
 from gramian.inference import royston
 from gramian.inference.observations import LEAST_VARIANCE, Observations, why_untestable
 from gramian.inference.results import HypothesisTest
+from gramian.model.any_order import of_any_order
 from gramian.model.results import results_of
 
 if TYPE_CHECKING:
@@ -76,16 +77,19 @@ def _central_moments(observations: Observations) -> list[float]:
     return [math.fsum(parts) / observations.n for parts in zip(*sums, strict=True)]
 
 
+@of_any_order
 def skewness(fit: Fit) -> float:
     """The residuals' third standardised moment, which is 0 for a normal distribution."""
     return _shape_of(fit, "gm.skewness").skewness
 
 
+@of_any_order
 def kurtosis(fit: Fit) -> float:
     """The residuals' fourth standardised moment, which is 3 for a normal distribution."""
     return _shape_of(fit, "gm.kurtosis").kurtosis
 
 
+@of_any_order
 def jarque_bera(fit: Fit) -> HypothesisTest:
     """Jarque and Bera's large-sample test of normal errors, from skewness and kurtosis.
 
@@ -95,6 +99,7 @@ def jarque_bera(fit: Fit) -> HypothesisTest:
     return _shape_of(fit, "gm.jarque_bera").jarque_bera()
 
 
+@of_any_order
 def omnibus(fit: Fit) -> HypothesisTest:
     """D'Agostino and Pearson's test of normal errors, which is sound from about 20 observations.
 
@@ -108,6 +113,7 @@ def _shape_of(fit: Fit, caller: str) -> Shape:
     return Shape.of(Observations(results_of(fit, caller)))
 
 
+@of_any_order
 def shapiro_wilk(fit: Fit, *, seed: int = 0) -> HypothesisTest:
     """Shapiro and Wilk's test of normal errors.
 

@@ -16,6 +16,7 @@ from gramian.errors import DataError
 from gramian.inference.observations import Observations
 from gramian.layout.document import Document, Printable
 from gramian.layout.numbers import significant
+from gramian.model.any_order import of_any_order
 from gramian.model.inputs import Input, Role
 from gramian.model.related import solve_related
 from gramian.model.results import results_of
@@ -68,6 +69,7 @@ class BoxCox(Printable):
         return Document([["Box-Cox transformation", figures, *self.notes]])
 
 
+@of_any_order
 def box_cox(fit: Fit, level: float = 0.95, *, limits: tuple[float, float] = (-2, 2)) -> BoxCox:
     """Find the power of a positive response under which the model is most likely.
 

@@ -88,6 +88,10 @@ class ArraySpecification(NamedTuple):
     def term_parts(self) -> list[TermParts]:
         return [[numeric_part(j)] for j in self._of_terms(range(len(self.predictors)))]
 
+    @property
+    def text_columns(self) -> Sequence[str]:
+        return ()
+
     def keeping(self, terms: Sequence[int]) -> "ArraySpecification":
         positions = self._of_terms(range(len(self.predictors)))
         return self._replace(selected=tuple([positions[term] for term in terms]))

@@ -14,6 +14,7 @@ from gramian.data.levels import recode
 from gramian.data.rows import Rows
 from gramian.data.table import Table, require_table
 from gramian.data.values import Computed, PerBatch, Values
+from gramian.formula import expressions as ex
 from gramian.formula.absorbed import EffectCoder
 from gramian.formula.submodels import keeping_terms
 from gramian.formula.terms import ModelTerms, Part
@@ -84,6 +85,20 @@ class FormulaSpecification:
             PerBatch(c.columns, partial(_codes, c)) for c in map(EffectCoder, self.terms.effects)
         ]
         return [*map(reader_of, self.variables.values()), *effects]
+
+    @cached_property
+    def predictor_columns(self) -> dict[str, ex.Column]:
+        """Those that a prediction reads, each as it was at the fit."""
+        terms = self.terms
+        waiting: list[ex.Expression] = [v.expression for v in (*terms.predictors, *terms.offsets)]
+        waiting += [each.expression for factor in terms.effects for each in factor.groupings]
+        for expression in waiting:
+            waiting += ex.operands_of(expression)
+        return {each.name: each for each in waiting if isinstance(each, ex.Column)}
+
+    @property
+    def text_columns(self) -> list[str]:
+        return [name for name, column in self.predictor_columns.items() if column.kind == "factor"]
 
     def _input(self, variable: Variable) -> Input:
         label = variable.label

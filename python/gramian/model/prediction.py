@@ -60,14 +60,16 @@ class New(NamedTuple):
         work: Callable[[Any], _Result],
         also: Mapping[str, Any] = {},
         *,
+        text: Sequence[str] = (),
         scored: bool = False,
         here: bool = False,
     ) -> list[_Result]:
         """`work` on rows in memory, or on each batch of a source.
 
-        It may read the columns that the arguments `also` name. See `each_table` for `here`.
+        It may read the columns that the arguments `also` name, of which some may be `text`. See
+        `each_table` for `here`.
         """
-        source = source_of(*self)
+        source = source_of(self.data, self.csv, [*fit.specification.text_columns, *text])
         if source is None:
             return [work(self.data)]
         for argument, given in also.items():

@@ -6,6 +6,7 @@ import numpy as np
 
 from gramian.arrays import Floats
 from gramian.errors import NoRowsError, StaleDataError
+from gramian.model.any_order import in_any_order
 from gramian.model.inputs import Role
 from gramian.model.results import Results
 from gramian.ranks import Ranked
@@ -19,7 +20,7 @@ _MOST_STREAMED_ROWS = 2_000_000
 def residual_quartiles(fit: Results) -> Floats:
     """Of the residuals times the roots of their weights, with each row repeated as it counts."""
     if fit.residual_quartiles is None:
-        fit.residual_quartiles = _quartiles(fit)
+        fit.residual_quartiles = in_any_order(fit, _quartiles)
     return fit.residual_quartiles
 
 

@@ -65,6 +65,10 @@ class Specification(Protocol):
     def inputs(self) -> Sequence[Input]:
         """In the order that a saved fit depends on."""
 
+    @property
+    def text_columns(self) -> Sequence[str]:
+        """Those of new rows that were text or categorical at the fit."""
+
     def keeping(self, terms: Sequence[int]) -> "Specification":
         """The model of these terms, which ascend. It has the same inputs, and so the same rows."""
 

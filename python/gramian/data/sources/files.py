@@ -32,10 +32,13 @@ class _Opened(NamedTuple):
     rows: int | None = None
 
 
-def open_files(given: Sequence[Any], csv: Mapping[str, Any] | None) -> Source:
+def open_files(
+    given: Sequence[Any], csv: Mapping[str, Any] | None, text: Sequence[str] | None = None
+) -> Source:
+    """`text` is for new rows, as in `csv_for_new_rows`."""
     files = _find_all(given)
     stamps = Stamps([file.path for file in files])
-    opened = _open(files, csv)
+    opened = _open(files, csv, text)
     return Source(
         opened.names,
         stamps.guarding(opened.reader),
@@ -44,6 +47,13 @@ def open_files(given: Sequence[Any], csv: Mapping[str, Any] | None) -> Source:
         notices_changes=stamps.are_reliable,
         rows=opened.rows,
     )
+
+
+def csv_for_new_rows(csv: Mapping[str, Any], text: Sequence[str]) -> dict[str, Any]:
+    """Every row gets a prediction. What was `text` at the fit is so again, since its
+    levels may all look like numbers in this file, as 007 does."""
+    types = {**dict.fromkeys(text, "text"), **csv.get("types", {})}
+    return {"keep_empty_rows": True, **csv, "types": types}
 
 
 def files_in(given: Sequence[Any]) -> list[str]:
@@ -55,12 +65,14 @@ def _find_all(given: Sequence[Any]) -> list[FoundFile]:
     return [file for each in given for file in find_files(os.path.expanduser(os.fsdecode(each)))]
 
 
-def _open(files: list[FoundFile], csv: Mapping[str, Any] | None) -> _Opened:
+def _open(
+    files: list[FoundFile], csv: Mapping[str, Any] | None, text: Sequence[str] | None
+) -> _Opened:
     paths = [file.path for file in files]
     parquet = [path for path in paths if is_parquet(path)]
     if not parquet:
-        text = read_csv(paths, csv)
-        return _Opened(text.names, text.batches)
+        table = read_csv(paths, csv if text is None else csv_for_new_rows(csv or {}, text))
+        return _Opened(table.names, table.batches)
     if len(parquet) < len(paths):
         other = next(path for path in paths if path not in parquet)
         raise DataError(f"{parquet[0]!r} is a Parquet file, and {other!r} is not.")

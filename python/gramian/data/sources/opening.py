@@ -15,11 +15,13 @@ from gramian.errors import DataError
 from gramian.text import no_column
 
 
-def open_source(data: Any, csv: Mapping[str, Any] | None = None) -> Source | None:
+def open_source(
+    data: Any, csv: Mapping[str, Any] | None = None, text: Sequence[str] | None = None
+) -> Source | None:
     """None if `data` is a table in memory, or is no kind of source."""
     paths = data if isinstance(data, list | tuple) and data else [data]
     if all(isinstance(path, str | os.PathLike) for path in paths):
-        return open_files(paths, csv)
+        return open_files(paths, csv, text)
     if csv is not None:
         raise TypeError("csv= is for the paths of CSV files.")
     if is_table(data):

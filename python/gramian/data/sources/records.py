@@ -11,7 +11,7 @@ from gramian.data.columns import Column, NumberColumn
 from gramian.data.frame import KIND_WORDS, Kind
 from gramian.data.sources.batch import BatchTable
 from gramian.data.sources.source import changed
-from gramian.errors import DataError, StaleDataError
+from gramian.errors import DataError, ReorderedError
 
 
 class ColumnRecord(NamedTuple):
@@ -90,7 +90,7 @@ class Record(NamedTuple):
         if rows != new_rows:
             raise changed("its values are in other rows")
         if in_order and order != new_order:
-            raise StaleDataError(
+            raise ReorderedError(
                 "the source gives its rows in another order each time it is read, and this result "
                 "is by row. Sort it, as with ORDER BY, and fit it again"
             )

@@ -15,7 +15,7 @@ from gramian.data.columns import Column
 from gramian.data.level_index import LevelIndex
 from gramian.data.rows import Key, Pass, Rows, Vector
 from gramian.data.sources.batch import BatchTable
-from gramian.data.sources.gathering import Pieces
+from gramian.data.sources.gathering import Pieces, table_of
 from gramian.data.sources.records import Record
 from gramian.data.sources.source import Header, Source, changed
 from gramian.data.sources.tabulation import KeyLevels
@@ -26,6 +26,9 @@ from gramian.errors import DataError, StaleDataError
 
 _Part = TypeVar("_Part")
 _Result = TypeVar("_Result")
+
+# 1 GB of float64.
+_MOST_HELD_CELLS = 1 << 27
 
 
 class SourceRows(Rows):
@@ -93,6 +96,18 @@ class SourceRows(Rows):
         if not _SourceBatches(self, read).is_sharded:
             return super().in_parts(read, work)
         return self._each_batch(columns_read_by(read.parts()), partial(_work_on, read, work))
+
+    def as_they_come(self) -> "SourceRows | None":
+        """One more reading, held in memory so that its order stays; None if it is too large."""
+        header, names = self._source.header, list(self._record.columns)
+        if self.count * len(names) > _MOST_HELD_CELLS:
+            return None
+        pieces = self.map_reduce(names, partial(Pieces.of, names), partial(reduce, Pieces.merged))
+        table = table_of(pieces.columns(as_keys=False), header)
+        source = Source(header.names, lambda _: [table], stored_index=header.stored_index)
+        rows = SourceRows(source, self._record._replace(fingerprint=None), self.threads, {}, {})
+        rows.has_order = False
+        return rows
 
     def tables(self, columns: Sequence[str], *, in_order: bool) -> Iterator[BatchTable]:
         """One reading, on this machine."""
