@@ -16,6 +16,7 @@ foreach(symbol IN LISTS exported)
   endif()
 endforeach()
 
+list(FILTER OBJECTS EXCLUDE REGEX "\\.[gp]ch$")  # The precompiled header is listed too.
 read_symbols(public --extern-only ${OBJECTS})
 list(FILTER public INCLUDE REGEX "^T gramian(::|_[a-z_]+$)")
 list(FILTER public EXCLUDE REGEX "^T gramian::detail")
