@@ -2,6 +2,9 @@
 //
 // Reflector j is I - beta u u', where u is `head` in row j of the triangle and column j of the
 // block below. A panel's reflectors reach the later columns together, in two register tiles.
+//
+// A reflection would all but negate the triangle's row, and round it several times in doing so. The
+// row keeps its sign instead, and gains a small increment, so that each block rounds it only once.
 #pragma once
 
 #include "kernels/gram.hpp"
@@ -16,7 +19,16 @@ constexpr double negligible_squares = 0x1p-900;
 template <int Width>
 struct Panel {
   double head[Width], beta[Width];
+  double growth[Width], reciprocal[Width];  ///< What the diagonal gains, and 1 over its new value.
   double overlap[Width][Width];  ///< [k][j] = u_k . u_j, for j < k.
+
+  /// Reflects a column's `entry` in row k, given the `dot` of its part in the block with u's.
+  /// Returns the multiple of u that is to be taken from that part.
+  GRAMIAN_INLINE double reflect(int k, double& entry, double dot) const {
+    const double multiple = beta[k] * (head[k] * entry + dot);
+    entry += (dot - growth[k] * entry) * reciprocal[k];
+    return multiple;
+  }
 };
 
 template <int Height, int Width, class Fetcher>
@@ -59,21 +71,20 @@ void factor_panel(Panel<Width>& panel, double* columns, Columns block, double* c
   prefetcher.run([&](auto fetch) { store_dots<1, Width>(dots, column, columns, block, fetch); });
   for (int j = 0; j < K; ++j) panel.overlap[K][j] = dots[j];
 
-  panel.head[K] = panel.beta[K] = 0;
+  panel.head[K] = panel.beta[K] = panel.growth[K] = panel.reciprocal[K] = 0;
   if (!(dots[K] < negligible_squares)) {
     double& diagonal = corner[K * triangle_stride + K];
     const double norm = __builtin_copysign(__builtin_sqrt(diagonal * diagonal + dots[K]), diagonal);
     panel.head[K] = diagonal + norm;
     panel.beta[K] = 1 / (norm * panel.head[K]);
-    diagonal = -norm;
+    panel.growth[K] = dots[K] / panel.head[K];
+    panel.reciprocal[K] = 1 / norm;
+    diagonal += panel.growth[K];
   }
 
   if constexpr (K + 1 < Width) {
-    for (int j = K + 1; j < Width; ++j) {
-      double& above = corner[j * triangle_stride + K];
-      dots[j] = panel.beta[K] * (panel.head[K] * above + dots[j]);
-      above -= panel.head[K] * dots[j];
-    }
+    for (int j = K + 1; j < Width; ++j)
+      dots[j] = panel.reflect(K, corner[j * triangle_stride + K], dots[j]);
     subtract_combinations<1, Width - K - 1>(column + block.stride, column, dots + K + 1, block);
     factor_panel<Width, K + 1>(panel, columns, block, corner, triangle_stride, prefetcher);
   }
@@ -86,11 +97,9 @@ void reflect_columns(const Panel<Height>& panel, const double* reflectors, doubl
   prefetcher.run(
       [&](auto fetch) { store_dots<Height, Width>(dots, reflectors, columns, block, fetch); });
   Shape<Height, Width>::for_each([&](int k, int j, int place) __attribute__((always_inline)) {
-    double& entry = above[j * triangle_stride + k];
-    double dot = panel.head[k] * entry + dots[place];
+    double dot = dots[place];
     for (int i = 0; i < k; ++i) dot -= panel.overlap[k][i] * dots[j * Height + i];
-    dots[place] = panel.beta[k] * dot;
-    entry -= panel.head[k] * dots[place];
+    dots[place] = panel.reflect(k, above[j * triangle_stride + k], dot);
   });
   subtract_combinations<Height, Width>(columns, reflectors, dots, block);
 }
