@@ -28,7 +28,7 @@ demo: $(VENV)/gramian.done $(VENV)/demo.group
 	$(VENV)/bin/python examples/flights.py
 
 test: $(VENV)/gramian.done $(VENV)/test.group test-cpp
-	$(VENV)/bin/pytest -q
+	$(VENV)/bin/pytest -q -n auto --maxprocesses 4
 
 test-cpp: $(VENV)/build.group
 	$(call build-cpp,cpp)

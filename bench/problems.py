@@ -35,7 +35,7 @@ class Problem:
         slopes = self.rng.standard_normal(columns) * (np.arange(columns) % 3 != 2)
         self.y = 3 + self.X @ slopes + noise * self.rng.standard_normal(rows)
 
-    def with_factor(self, name: str, levels: int, kind: str = "category") -> "Problem":
+    def with_factor(self, name: str, levels: int, kind: str = "category") -> Problem:
         """`kind` is "category", "text" or "codes"."""
         codes = self.rng.integers(levels, size=len(self.y))
         labels = pd.Categorical.from_codes(codes, [f"{name}{i:03}" for i in range(levels)])
@@ -49,7 +49,7 @@ class Problem:
         self.y += self.rng.standard_normal(levels)[codes]
         return self
 
-    def with_responses(self, count: int) -> "Problem":
+    def with_responses(self, count: int) -> Problem:
         self.y = self.X @ self.rng.standard_normal((self.X.shape[1], count))
         self.y += 4 * self.rng.standard_normal(self.y.shape)
         return self

@@ -1,6 +1,7 @@
 """Names are imported on first use, and each feature imports only what it needs."""
 
 import ast
+import inspect
 import subprocess
 import sys
 from pathlib import Path
@@ -66,6 +67,15 @@ def test_the_stub_states_the_names_that_there_are():
     assert stated == {name: getattr(gm, name).__module__ for name in gm.__all__}
     assert ast.literal_eval(statements[-1].value) == gm.__all__
     assert all(callable(getattr(gm, name)) for name in gm.__all__)
+
+
+@pytest.mark.parametrize("name", gm.__all__)
+def test_signatures_can_be_inspected_though_their_types_are_not_imported(name):
+    public = getattr(gm, name)
+    methods = [f for n, f in inspect.getmembers(public, inspect.isfunction) if n[0] != "_"]
+    is_exception = inspect.isclass(public) and issubclass(public, Exception)
+    for call in methods if is_exception else [public, *methods]:
+        assert isinstance(inspect.signature(call), inspect.Signature)
 
 
 def test_names_are_listed_and_reached_before_any_import(run_python):

@@ -1,24 +1,24 @@
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, ClassVar, Literal, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gramian.model.inputs import Input
 
-_Floats: TypeAlias = NDArray[np.float64]
-_Source: TypeAlias = list[Columns] | _Batches
-_RowStatistic: TypeAlias = Literal["fitted", "residuals", "weighted_residuals", "leverage"]
-_Influence: TypeAlias = Literal[
+type _Floats = NDArray[np.float64]
+type _Source = list[Columns] | _Batches
+type _RowStatistic = Literal["fitted", "residuals", "weighted_residuals", "leverage"]
+type _Influence = Literal[
     "leverage", "std_resid", "student_resid", "cooks_d", "dffits", "covratio", "sigma"
 ]
-_Codes: TypeAlias = NDArray[np.int32]
-_Terms: TypeAlias = Sequence[Sequence[tuple[Sequence[int], Coding]]]
-_PanelFits: TypeAlias = tuple[_Floats, _Floats, _Floats, NDArray[np.void], _Floats]
-_RobustArguments: TypeAlias = tuple[Estimator, Sequence[_Codes], int | None, _Floats, _Codes]
-_Outcome: TypeAlias = tuple[int, float]
+type _Codes = NDArray[np.int32]
+type _Terms = Sequence[Sequence[tuple[Sequence[int], Coding]]]
+type _PanelFits = tuple[_Floats, _Floats, _Floats, NDArray[np.void], _Floats]
+type _RobustArguments = tuple[Estimator, Sequence[_Codes], int | None, _Floats, _Codes]
+type _Outcome = tuple[int, float]
 
-_Fingerprint: TypeAlias = tuple[int, int, int, list[int]]
+type _Fingerprint = tuple[int, int, int, list[int]]
 
 max_term_columns: int
 

@@ -5,15 +5,13 @@ import operator
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from numbers import Real
-from typing import Any, TypeVar
-
-_Choice = TypeVar("_Choice")
+from typing import Any
 
 # Every float64 is told from its neighbours by this many digits.
 _MOST_DIGITS = 17
 
 
-def choose(argument: str, value: object, choices: Mapping[str, _Choice]) -> _Choice:
+def choose[Choice](argument: str, value: object, choices: Mapping[str, Choice]) -> Choice:
     if isinstance(value, str) and value in choices:
         return choices[value]
     raise _refusal(argument, f"one of {', '.join(map(repr, choices))}", value)

@@ -97,7 +97,8 @@ def test_row_results_are_read_only(member):
 
 def test_reshaping_a_row_result_leaves_the_fit_alone():
     fit = CASES["plain"].fit()
-    fit.residuals.resize((20, 1))
+    with pytest.raises(ValueError, match="read-only"):
+        fit.residuals.resize((20, 1))
     assert fit.residuals.shape == (20,)
 
 

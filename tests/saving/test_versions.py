@@ -118,7 +118,7 @@ def fields_of(kind):
     ],
 )
 def test_the_format_knows_every_kind_of_expression(union, codec):
-    assert set(get_args(union)) == {record.kind for record in codec.records.values()}
+    assert set(get_args(union.__value__)) == {record.kind for record in codec.records.values()}
 
 
 def test_the_format_knows_every_operation():

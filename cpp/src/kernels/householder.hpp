@@ -20,7 +20,7 @@ template <int Width>
 struct Panel {
   double head[Width], beta[Width];
   double growth[Width], reciprocal[Width];  ///< What the diagonal gains, and 1 over its new value.
-  double overlap[Width][Width];  ///< [k][j] = u_k . u_j, for j < k.
+  double overlap[Width][Width];             ///< [k][j] = u_k . u_j, for j < k.
 
   /// Reflects a column's `entry` in row k, given the `dot` of its part in the block with u's.
   /// Returns the multiple of u that is to be taken from that part.

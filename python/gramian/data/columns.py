@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from gramian.data.levels import MISSING, number_codes
 from gramian.data.times import DAY, TIME_KINDS, Clock, Nanoseconds, in_nanoseconds
 from gramian.errors import DataError
 
-Whole: TypeAlias = Callable[[], tuple[NDArray[Any], Mask]]
+type Whole = Callable[[], tuple[NDArray[Any], Mask]]
 """Gives all of a column's values, exactly, and where they are missing."""
 
 
@@ -48,14 +48,14 @@ class NumberColumn:
         logical: bool = False,
         integers: Whole | None = None,
         storage: FloatType = np.float64,
-    ) -> "NumberColumn":
+    ) -> NumberColumn:
         def numbers(start: int, stop: int) -> Floats:
             return columns.slice(start, stop).to_float64()
 
         kind: Kind = "logical" if logical else "number"
         return NumberColumn(columns.rows, numbers, columns, kind, integers, None, storage)
 
-    def as_times(self, clock: Clock, tick: Nanoseconds) -> "NumberColumn":
+    def as_times(self, clock: Clock, tick: Nanoseconds) -> NumberColumn:
         """These integers as counts of `tick` nanoseconds."""
         per_day = float(DAY / tick)
 
@@ -123,7 +123,7 @@ class FactorColumn:
         return found._replace(levels=tuple(levels))
 
 
-Column: TypeAlias = NumberColumn | FactorColumn
+type Column = NumberColumn | FactorColumn
 
 _NARROW_FLOATS: dict[int, FloatType] = {2: np.float16, 4: np.float32}
 

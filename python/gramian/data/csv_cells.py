@@ -202,6 +202,6 @@ def _are_dates(cells: Iterable[str], form: str) -> bool:
     try:
         for cell in cells:
             datetime.strptime(cell, form)
-    except (ValueError, re.error):
+    except ValueError, re.error:
         return False
     return True

@@ -4,14 +4,14 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_high
-from typing import Any, TypeAlias
+from typing import Any
 
 from gramian.data.csv_cells import is_number, proven_marks
 from gramian.data.csv_options import CsvOptions
 from gramian.data.csv_queries import Query, connected
 from gramian.errors import DataError
 
-Row: TypeAlias = Sequence[str | None]
+type Row = Sequence[str | None]
 """Cells as they were written, and None beyond the row's end."""
 
 # The sample only proposes types. Every later cell is held to them.

@@ -63,7 +63,7 @@ class CsvOptions:
     types: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
-    def of(given: Mapping[str, Any] | None) -> "CsvOptions":
+    def of(given: Mapping[str, Any] | None) -> CsvOptions:
         if not isinstance(given, Mapping | None):
             raise TypeError(f"csv must be a dict of options, not {type(given).__name__}.")
         values = {option_name(name): value for name, value in (given or {}).items()}

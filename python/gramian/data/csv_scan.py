@@ -67,7 +67,7 @@ class Scan:
         names = [field.name for field in self._fields]
         return batch.select(range(len(names))).rename_columns(names)
 
-    def _read(self, compose: Callable[[Query], str]) -> Generator[Any, None, None]:
+    def _read(self, compose: Callable[[Query], str]) -> Generator[Any]:
         query = Query()
         text = compose(query)
         rows = _BATCH_CELLS // max(len(self._fields), 1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 from gramian.arrays import Codes, Floats, Mask
 from gramian.errors import DataError
 
-Kind: TypeAlias = Literal["number", "logical", "factor", "date", "duration"]
+type Kind = Literal["number", "logical", "factor", "date", "duration"]
 """A datetime is a "date", and a time of day is a "duration"."""
 
-Level: TypeAlias = str | bool | float | Decimal
+type Level = str | bool | float | Decimal
 """A Decimal only where float64 has too few digits. Times are counts of nanoseconds."""
 
-FloatType: TypeAlias = type[np.floating[Any]]
+type FloatType = type[np.floating[Any]]
 
 KIND_WORDS = {
     "number": "numeric",

@@ -19,13 +19,13 @@ class LevelCounts(NamedTuple):
     """The pairs that some batch's declared order had next to each other."""
 
     @staticmethod
-    def of(categories: Categories, *, is_declared: bool) -> "LevelCounts":
+    def of(categories: Categories, *, is_declared: bool) -> LevelCounts:
         codes, levels, ordered = categories
         counts = dict(zip(levels, level_counts(codes, len(levels)).tolist(), strict=True))
         pairs = pairwise(levels) if is_declared and ordered else ()
         return LevelCounts(counts, frozenset(pairs))
 
-    def merged(self, later: "LevelCounts") -> "LevelCounts":
+    def merged(self, later: LevelCounts) -> LevelCounts:
         counts = Counter(self.counts)
         counts.update(later.counts)
         return LevelCounts(counts, self.declared | later.declared)

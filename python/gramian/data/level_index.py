@@ -54,7 +54,7 @@ class LevelIndex:
         return {level: place for place, level in enumerate(self.levels)}
 
     @cached_property
-    def _numbers(self) -> "pd.Index[Any] | None":
+    def _numbers(self) -> pd.Index[Any] | None:
         import pandas as pd
 
         if len(self.levels) <= _FEW_LEVELS or not set(map(type, self.levels)) <= {int, float}:

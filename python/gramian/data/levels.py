@@ -31,9 +31,9 @@ def recode(codes: Codes, targets: Sequence[int] | NDArray[Any]) -> Codes:
     """`targets[code]` for each code, in the narrowest type. A missing code stays missing."""
     # The missing code is -1, which takes the last entry.
     wide = np.asarray(targets, np.intp)
-    table = np.empty(len(wide) + 1, _narrowest(wide.max(initial=0)))
+    table: Codes = np.empty(len(wide) + 1, _narrowest(int(wide.max(initial=0))))
     table[:-1], table[-1] = wide, MISSING
-    return table.take(codes)
+    return np.asarray(table.take(codes))
 
 
 def _narrowest(largest_code: int) -> np.dtype[Any]:

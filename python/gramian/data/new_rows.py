@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,12 +14,10 @@ from gramian.errors import collecting_warnings, warn
 if TYPE_CHECKING:
     from gramian.data.sources.source import Header, Source
 
-_Result = TypeVar("_Result")
-
 
 def source_of(
     data: Any, csv: Mapping[str, Any] | None, text: Sequence[str] | None = None
-) -> "Source | None":
+) -> Source | None:
     """None for what is in memory, such as a table, an array or nested lists of numbers.
 
     For new rows, `text` names the columns that were text at the fit.
@@ -39,9 +37,9 @@ def _is_nested_numbers(data: Any) -> bool:
     return not (is_batch or isinstance(first, str | os.PathLike))
 
 
-def each_table(
-    source: "Source", wanted: Iterable[str], work: Callable[[Any], _Result], *, here: bool = False
-) -> list[_Result]:
+def each_table[Result](
+    source: Source, wanted: Iterable[str], work: Callable[[Any], Result], *, here: bool = False
+) -> list[Result]:
     """`work` on each batch, in order. It runs where the batch is, unless it must run `here`."""
     columns = source.header.among(wanted)
     step = partial(_on_batch, source.header, columns, work)
@@ -54,18 +52,18 @@ def each_table(
     return [result for result, _ in results]
 
 
-def _on_batch(
-    header: "Header",
+def _on_batch[Result](
+    header: Header,
     columns: Sequence[str],
-    work: Callable[[Any], _Result],
+    work: Callable[[Any], Result],
     native: Any,
     first_row: int,
-) -> list[tuple[_Result, list[str]]]:
+) -> list[tuple[Result, list[str]]]:
     from gramian.data.sources.batch import BatchTable
 
     with collecting_warnings() as messages:
         return [(work(BatchTable(header, columns, native, first_row)), messages)]
 
 
-def _chained(lists: list[list[_Result]]) -> list[_Result]:
+def _chained[Result](lists: list[list[Result]]) -> list[Result]:
     return list(chain.from_iterable(lists))

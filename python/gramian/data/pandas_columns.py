@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def stored_values(series: "pd.Series[Any]") -> Any:
+def stored_values(series: pd.Series[Any]) -> Any:
     """The NumPy array or the extension array behind a Series, without a copy."""
     return series.values if isinstance(series.dtype, np.dtype) else series.array
 

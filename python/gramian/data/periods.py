@@ -18,7 +18,7 @@ def period_column(ordinals: Codes, missing: Mask, metadata: str | bytes, name: s
     frequency = json.loads(metadata)["freq"]
     try:
         dtype = pd.PeriodDtype(frequency)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise DataError(
             f"{name!r} holds periods of the frequency {frequency!r}, which this version of pandas "
             "does not know. Store them as dates."

@@ -1,7 +1,7 @@
 """Rows in memory, and what one pass of the core reads of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +18,12 @@ from gramian.data.vectors import Alignment
 if TYPE_CHECKING:
     import pandas as pd
 
-_Result = TypeVar("_Result")
 
 # Computed columns are made this many cells at a time: 8 MB, which a large cache holds.
 _BATCH_CELLS = 1 << 20
 _LEAST_BATCH_ROWS = 1 << 14
 
-Vector: TypeAlias = NDArray[Any] | PerBatch[NDArray[Any]]
+type Vector = NDArray[Any] | PerBatch[NDArray[Any]]
 """A value for each row."""
 
 
@@ -50,7 +49,7 @@ class Pass(NamedTuple):
     def parts(self) -> list[AnyValues | Vector]:
         return [*self.inputs, *self.origins, *(key.codes for key in self.keys)]
 
-    def of_batch(self, table: Table) -> "HeldBatches":
+    def of_batch(self, table: Table) -> HeldBatches:
         """For the core to read one batch of a source, whose checks are the source's."""
         inputs, origins = ([batch_values(v, table) for v in each] for each in self[:3:2])
         keys = [Key(count, batch_vector(codes, table)) for count, codes in self.keys]
@@ -118,7 +117,7 @@ class Rows:
         """For checking another vector against these rows."""
         return self._alignment.copy()
 
-    def labels(self) -> "pd.Index[Any]":
+    def labels(self) -> pd.Index[Any]:
         """Their pandas index, or else their numbers. Renaming it leaves the caller's alone."""
         index = self._alignment.index
         return outputs.numbered(self.count) if index is None else index.view()
@@ -157,14 +156,14 @@ class Rows:
         assert not isinstance(vector, PerBatch)
         return vector
 
-    def source(self, read: Pass) -> "_core._Source":
+    def source(self, read: Pass) -> _core._Source:
         in_place = [values for values in read.inputs if isinstance(values, _core.Columns)]
         if len(in_place) == len(read.inputs) and not read.keys:
             return in_place
         return HeldBatches(read, self.count)
 
-    def in_parts(
-        self, read: Pass, work: Callable[["_core._Source", int], _Result]
-    ) -> list[_Result]:
+    def in_parts[Result](
+        self, read: Pass, work: Callable[[_core._Source, int], Result]
+    ) -> list[Result]:
         """`work(source, rows)` for consecutive parts of the rows, each where it lies."""
         return [work(self.source(read), self.count)]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sized
 from numbers import Integral
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,8 @@ from gramian.data.table import as_table
 from gramian.data.vectors import Alignment, is_instance
 from gramian.errors import DataError
 
-_Data = TypeVar("_Data")
 
-
-def train_test_split(data: _Data, test_size: float = 0.2, seed: int = 0) -> tuple[_Data, _Data]:
+def train_test_split[Data](data: Data, test_size: float = 0.2, seed: int = 0) -> tuple[Data, Data]:
     """Split a table's rows at random, for training and for testing.
 
     Args:
@@ -45,7 +43,7 @@ def train_test_split(data: _Data, test_size: float = 0.2, seed: int = 0) -> tupl
     is_tested = np.zeros(rows, dtype=bool)
     is_tested[np.argpartition(keys, tested - 1)[:tested]] = True
     training, test = (_take(data, np.flatnonzero(side)) for side in (~is_tested, is_tested))
-    return cast("_Data", training), cast("_Data", test)
+    return cast("Data", training), cast("Data", test)
 
 
 def _row_count(data: Any) -> int:

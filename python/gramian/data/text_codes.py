@@ -4,7 +4,7 @@ Hashing text is slow. So rows are first deduplicated by address or by raw bytes,
 strings that remain are hashed.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from gramian.arrays import Codes, Mask
 from gramian.data.frame import Categories
 from gramian.data.levels import MISSING, recode, row_of_each
 
-_Deduplicated: TypeAlias = tuple[Codes | None, NDArray[Any]]
+type _Deduplicated = tuple[Codes | None, NDArray[Any]]
 """`(places, values)`, where row i holds `values[places[i]]`. With None, it holds `values[i]`."""
 
 # Enough to see whether a few hundred objects are repeated, in a tenth of a millisecond.
@@ -64,7 +64,7 @@ def by_bytes(text: NDArray[Any]) -> _Deduplicated:
     multipliers = _multipliers(words.shape[1])
 
     def hashed(rows: slice) -> NDArray[np.uint64]:
-        return words[rows].astype(np.uint64) @ multipliers
+        return np.asarray(words[rows].astype(np.uint64) @ multipliers)
 
     # A `StringDType` cell holds a short string itself, but only the address of a long one.
     if len(set(hashed(slice(_SAMPLE_ROWS)).tolist())) == _SAMPLE_ROWS:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ from gramian.errors import DataError
 if TYPE_CHECKING:
     import pandas as pd
 
-Nanoseconds: TypeAlias = int | Decimal
+type Nanoseconds = int | Decimal
 """An int, or a Decimal for NumPy's units that are finer than a nanosecond."""
 
 SECOND = 10**9
@@ -93,7 +93,7 @@ class Clock(NamedTuple):
             + fraction
         )
 
-    def as_pandas(self, values: Sequence[Any] | NDArray[Any]) -> "pd.Index[Any]":
+    def as_pandas(self, values: Sequence[Any] | NDArray[Any]) -> pd.Index[Any]:
         """Nanoseconds as pandas' times, or as their labels if it has no unit for them."""
         import pandas as pd
 
@@ -173,7 +173,7 @@ def _zone(name: str) -> tzinfo:
         return timezone(-offset if match[1] == "-" else offset)
     try:
         return ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError):
+    except ZoneInfoNotFoundError, ValueError:
         raise DataError(f"The time zone {name!r} is unknown. Install or upgrade tzdata.") from None
 
 

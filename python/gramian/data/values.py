@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from gramian import _core
 from gramian.arrays import Floats, Mask
 from gramian.data.columns import NumberColumn
 from gramian.data.table import Table
-
-_Read = TypeVar("_Read", covariant=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,18 +21,18 @@ class Computed:
     """Raises for an infinite value, with more to say of its cause than the core has."""
 
 
-Values: TypeAlias = _core.Columns | Computed
+type Values = _core.Columns | Computed
 
 
 @dataclass(frozen=True, slots=True)
-class PerBatch(Generic[_Read]):
+class PerBatch[Read]:
     """What each batch of a source gives for itself. It pickles, so that a worker can read it."""
 
     columns: Sequence[str]
-    read: Callable[[Table], _Read]
+    read: Callable[[Table], Read]
 
 
-AnyValues: TypeAlias = Values | PerBatch[Values]
+type AnyValues = Values | PerBatch[Values]
 
 
 def values_of(column: NumberColumn) -> Values:

@@ -66,13 +66,13 @@ class Alignment:
     _first = _first_indexed = ""
 
     @staticmethod
-    def of(name: str, rows: int, index: Any = None) -> "Alignment":
+    def of(name: str, rows: int, index: Any = None) -> Alignment:
         alignment = Alignment()
         alignment.rows, alignment.index = rows, index
         alignment._first = alignment._first_indexed = name
         return alignment
 
-    def copy(self) -> "Alignment":
+    def copy(self) -> Alignment:
         other = Alignment()
         vars(other).update(vars(self))
         return other

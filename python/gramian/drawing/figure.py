@@ -1,7 +1,6 @@
 """The kind of figure that every plot returns. Importing this module imports matplotlib."""
 
 import io
-from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -17,13 +16,8 @@ class StandaloneFigure(Figure):
         """Open a window, and in a script wait until it is closed. In a notebook, draw in place."""
         from matplotlib import pyplot
 
-        def this_figure(**_: object) -> Figure:
-            return self
-
-        # Before matplotlib 3.11, this is the one public way to hand pyplot a finished figure.
-        maker: Any = this_figure
         if self.canvas.manager is None or not pyplot.fignum_exists(self.canvas.manager.num):
-            pyplot.figure(FigureClass=maker)
+            pyplot.figure(self)
         try:
             pyplot.show()
         finally:

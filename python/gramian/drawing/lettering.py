@@ -53,7 +53,7 @@ def _fallbacks(families: tuple[str, ...], characters: frozenset[str]) -> list[st
             continue
         try:
             rest = lacking(entry.fname, missing)
-        except (OSError, RuntimeError):  # matplotlib's list outlives the fonts that are removed.
+        except OSError, RuntimeError:  # matplotlib's list outlives the fonts that are removed.
             continue
         if rest != missing:
             found.append(entry.name)

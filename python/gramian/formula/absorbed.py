@@ -36,7 +36,7 @@ class Grouping:
     expression: ex.Categorical
     levels: tuple[Level, ...]
 
-    def index(self) -> "pd.Index[Any]":
+    def index(self) -> pd.Index[Any]:
         """The levels, as results show them."""
         import pandas as pd
 

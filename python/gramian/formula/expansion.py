@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from gramian.errors import FormulaError
 from gramian.formula import syntax
@@ -23,8 +22,8 @@ RESPONSE = 0
 _TERM_OPERATORS = frozenset({"+", "-", "*", "/", ":", "^", "%in%"})
 _USE_I = "Arithmetic on columns goes inside I(), as in I(2 * x)."
 
-_Term: TypeAlias = frozenset[int]
-_Terms: TypeAlias = dict[_Term, None]  # An ordered set.
+type _Term = frozenset[int]
+type _Terms = dict[_Term, None]  # An ordered set.
 
 
 @dataclass(frozen=True, slots=True)

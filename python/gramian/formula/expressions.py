@@ -6,7 +6,6 @@ value. A factor expression gives a level's label. `evaluation` runs them.
 
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TypeAlias
 
 from gramian.data.frame import Kind
 from gramian.data.times import TIME_KINDS, Clock
@@ -37,7 +36,7 @@ class Constant:
 @dataclass(frozen=True, slots=True)
 class Unary:
     operation: str
-    operand: "Numeric"
+    operand: Numeric
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +44,7 @@ class Fold:
     """Binary operations, applied from left to right."""
 
     operations: tuple[str, ...]
-    operands: tuple["Numeric", ...]
+    operands: tuple[Numeric, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +55,7 @@ class Snapped:
     This is settled for each table, since new rows may store the column in another type.
     """
 
-    operand: "Numeric"
+    operand: Numeric
     literals: tuple[float, ...]
 
 
@@ -79,16 +78,16 @@ class Elapsed:
 
 @dataclass(frozen=True, slots=True)
 class NumberChoice:
-    test: "Numeric"
-    yes: "Numeric"
-    no: "Numeric"
+    test: Numeric
+    yes: Numeric
+    no: Numeric
 
 
 @dataclass(frozen=True, slots=True)
 class AmongNumbers:
     """`%in%`, which as in R is never missing."""
 
-    operand: "Numeric"
+    operand: Numeric
     values: tuple[float, ...]
 
 
@@ -96,14 +95,14 @@ class AmongNumbers:
 class AmongLevels:
     """`%in%` for a factor. None among the labels stands for the missing value."""
 
-    operand: "Categorical"
+    operand: Categorical
     labels: tuple[str | None, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class SameLevel:
-    left: "Categorical"
-    right: "Categorical"
+    left: Categorical
+    right: Categorical
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,12 +116,12 @@ class Text:
 class Distinct:
     """A level for each value of a computed number or logical."""
 
-    operand: "Numeric"
+    operand: Numeric
 
 
 @dataclass(frozen=True, slots=True)
 class Cut:
-    operand: "Numeric"
+    operand: Numeric
     intervals: Intervals
     labels: tuple[str, ...]
 
@@ -131,7 +130,7 @@ class Cut:
 class Relabel:
     """Rename the levels in `old`."""
 
-    operand: "Categorical"
+    operand: Categorical
     old: tuple[str, ...]
     new: tuple[str, ...]
     drops_others: bool
@@ -140,19 +139,19 @@ class Relabel:
 
 @dataclass(frozen=True, slots=True)
 class LevelChoice:
-    test: "Numeric"
-    yes: "Categorical"
-    no: "Categorical"
+    test: Numeric
+    yes: Categorical
+    no: Categorical
 
 
 @dataclass(frozen=True, slots=True)
 class Presence:
     """One level, in each row that has a value."""
 
-    operand: "Expression"
+    operand: Expression
 
 
-Numeric: TypeAlias = (
+type Numeric = (
     Column
     | Constant
     | Unary
@@ -165,8 +164,8 @@ Numeric: TypeAlias = (
     | Position
     | Elapsed
 )
-Categorical: TypeAlias = Column | Text | Distinct | Cut | Relabel | LevelChoice | Presence
-Expression: TypeAlias = Numeric | Categorical
+type Categorical = Column | Text | Distinct | Cut | Relabel | LevelChoice | Presence
+type Expression = Numeric | Categorical
 
 
 def is_logical(expression: Numeric) -> bool:

@@ -1,15 +1,14 @@
 """The row-by-row operations, by their names in R. Logic has three values: 0, 1 and NaN."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 
 from gramian.arrays import Flags, Floats
 from gramian.formula import special
 
-_Unary: TypeAlias = Callable[[Floats], Floats]
-_Binary: TypeAlias = Callable[[Floats, Floats], Floats]
+type _Unary = Callable[[Floats], Floats]
+type _Binary = Callable[[Floats, Floats], Floats]
 
 
 def _comparison(compare: Callable[[Floats, Floats], Flags]) -> _Binary:

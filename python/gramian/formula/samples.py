@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from gramian.arrays import Floats
 from gramian.formula.polynomials import OrthogonalPolynomial, learn_orthogonal
 from gramian.ranks import Ranked
 
-Bounds: TypeAlias = tuple[float, float]
+type Bounds = tuple[float, float]
 
 # The first rows nearly always show enough distinct values, which spares sorting the column.
 _FIRST_ROWS = 2_000

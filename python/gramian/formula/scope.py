@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -80,9 +79,9 @@ class Vector:
     """Whether the numbers were learnt from dates, and so count days as they do."""
 
 
-Value: TypeAlias = ex.Numeric | Factor | Expanded | Vector
-Function: TypeAlias = Callable[["Scope", syntax.Call], Value]
-Frequencies: TypeAlias = Callable[[], Floats] | None
+type Value = ex.Numeric | Factor | Expanded | Vector
+type Function = Callable[["Scope", syntax.Call], Value]
+type Frequencies = Callable[[], Floats] | None
 """Reads how many times each row was observed. Most formulas never ask."""
 
 
@@ -156,7 +155,7 @@ class Scope:
             (days,) = self.numbers_like(times[0], node)
             return ex.as_date(days) if ex.is_date(times[0]) else ex.Constant(days)
 
-        return tuple(map(operand, nodes, values))
+        return tuple(map(operand, nodes, values, strict=True))
 
     def categorical(self, node: syntax.Node) -> ex.Categorical:
         """What gives the level of `node` in each row. Each distinct value of a number is one."""

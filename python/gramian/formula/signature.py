@@ -51,7 +51,7 @@ def terms_of(signature: Signature) -> ModelTerms | None:
     try:
         with collecting_warnings() as warnings:
             terms = bind(signature.formula, frame)
-    except (_RowsNeededError, DataError, FormulaError):
+    except _RowsNeededError, DataError, FormulaError:
         return None
     return None if warnings else terms
 

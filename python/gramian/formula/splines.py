@@ -93,7 +93,7 @@ def spline_columns(basis: Spline, values: Floats) -> list[Floats]:
     return list(np.ascontiguousarray(rows.T))
 
 
-def _curves(basis: Spline) -> "BSpline[np.float64]":
+def _curves(basis: Spline) -> BSpline[np.float64]:
     from scipy.interpolate import BSpline
 
     return BSpline(np.array(basis.knots), np.array(basis.weights), basis.degree)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TypeAlias
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,13 +41,13 @@ class String(Span):
 
 @dataclass(frozen=True, slots=True)
 class Parentheses(Span):
-    inner: "Node"
+    inner: Node
 
 
 @dataclass(frozen=True, slots=True)
 class Prefix(Span):
     operator: str
-    operand: "Node"
+    operand: Node
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +60,13 @@ class Chain(Span):
     """Operands joined by operators of one precedence. Flat, so a long sum is not a deep tree."""
 
     operators: tuple[Operator, ...]
-    operands: tuple["Node", ...]
+    operands: tuple[Node, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Argument(Span):
     keyword: str | None
-    value: "Node"
+    value: Node
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +75,7 @@ class Call(Span):
     arguments: tuple[Argument, ...]
 
 
-Node: TypeAlias = Name | Dot | Number | String | Parentheses | Prefix | Chain | Call
+type Node = Name | Dot | Number | String | Parentheses | Prefix | Chain | Call
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -20,8 +20,8 @@ from gramian.formula.polynomials import (
 )
 from gramian.formula.splines import Spline, spline_columns
 
-Basis: TypeAlias = RawPolynomial | OrthogonalPolynomial | Spline
-Contrast: TypeAlias = Literal["treatment", "sum"]
+type Basis = RawPolynomial | OrthogonalPolynomial | Spline
+type Contrast = Literal["treatment", "sum"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,7 +83,7 @@ class NumericVariable:
 
     def check(self, frame: Frame, start: int, stop: int) -> None:
         """Raise for the first infinite or undefined value, and show the inputs that made it."""
-        undefined = np.logical_or.reduce(np.isinf(self.evaluate(frame, start, stop)))
+        undefined = np.isinf(np.array(self.evaluate(frame, start, stop))).any(axis=0)
         Batch(frame, start, stop, self.label).refuse(undefined, self.expression)
 
     def _expand(self, basis: Basis, values: Floats) -> list[Floats]:
@@ -124,9 +124,9 @@ class FactorVariable:
         table = Batch(frame, 0, frame.rows, self.label, unseen)
         return table.known_codes(table.factor(self.expression), self.levels)
 
-    def keeping(self, levels: Iterable[int]) -> "FactorVariable":
+    def keeping(self, levels: Iterable[int]) -> FactorVariable:
         """This factor with only the given levels, so that `codes` refuses the others as unseen."""
         return replace(self, levels=tuple(self.levels[index] for index in levels))
 
 
-Variable: TypeAlias = NumericVariable | FactorVariable
+type Variable = NumericVariable | FactorVariable

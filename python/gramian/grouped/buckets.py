@@ -7,7 +7,7 @@ machines. A bucket's rows are brought together, and are then fitted as a table's
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,7 @@ class RobustErrors(NamedTuple):
     negative_eigenvalues: Floats
 
 
-_Fits: TypeAlias = tuple[PanelFits, RobustErrors | None]
+type _Fits = tuple[PanelFits, RobustErrors | None]
 
 
 def fit_groups(pooled: Results, groups: Groups, vcov: Vcov | None) -> _Fits:
@@ -74,7 +74,7 @@ def fit_groups(pooled: Results, groups: Groups, vcov: Vcov | None) -> _Fits:
 
 def _fit(
     pooled: Results,
-    source: "_core._Source",
+    source: _core._Source,
     codes: GroupCodes,
     count: int,
     vcov: Vcov | None,

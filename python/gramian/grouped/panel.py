@@ -61,7 +61,7 @@ class Panel:
     @property
     def test_df(self) -> NDArray[Any]:
         sums = self._fits.sums
-        return np.where(sums["rank"] < 0, 0, sums["observations"] - sums["rank"])
+        return np.asarray(np.where(sums["rank"] < 0, 0, sums["observations"] - sums["rank"]))
 
     def statistics(self) -> StatisticColumns:
         records = _core.statistics_of_each(self._fits.sums, self._pooled.specification.intercept)

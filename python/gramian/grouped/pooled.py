@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 class Groups(NamedTuple):
     key: Key
-    labels: "pd.Index[Any]"
+    labels: pd.Index[Any]
 
     columns: list[str]
     """The keys that were given as a column's name."""
@@ -97,7 +97,7 @@ def _of_table(
 
 
 def _of_source(
-    formula: str, source: "Source", extras: Extras, options: Options
+    formula: str, source: Source, extras: Extras, options: Options
 ) -> tuple[ModelFrame, Vcov | None, Groups]:
     from gramian.data.sources.gathering import table_of
     from gramian.model.source_frames import source_frame
@@ -114,5 +114,5 @@ def _of_source(
     return frame, vcov, Groups(key, labels, names, sizes)
 
 
-def _codes(labels: "pd.Index[Any]", names: list[str], table: Table) -> NDArray[Any]:
+def _codes(labels: pd.Index[Any], names: list[str], table: Table) -> NDArray[Any]:
     return codes_among(labels, group_rows(names, table))

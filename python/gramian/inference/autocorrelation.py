@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from gramian.model.results import results_of, triangular_factor
 if TYPE_CHECKING:
     from gramian.fit import Fit
 
-Alternative: TypeAlias = Literal["greater", "two-sided", "less"]
+type Alternative = Literal["greater", "two-sided", "less"]
 
 _AGAINST = {"greater": "positive", "two-sided": "positive or negative", "less": "negative"}
 

@@ -9,14 +9,14 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from gramian.errors import FormulaError
 from gramian.formula.messages import formula_error
 from gramian.formula.syntax import Span
 from gramian.text import did_you_mean
 
-Form: TypeAlias = dict[int, Fraction]
+type Form = dict[int, Fraction]
 """A sum of multiples of coefficients, by their columns. None of its multiples is zero."""
 
 CONSTANT = -1

@@ -1,7 +1,7 @@
 """What `check` returns."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from gramian.layout.document import Document, Grid, Printable
 from gramian.layout.numbers import p_values
@@ -9,7 +9,7 @@ from gramian.layout.numbers import p_values
 if TYPE_CHECKING:
     import pandas as pd
 
-Verdict: TypeAlias = Literal["ok", "minor", "unclear", "problem", "handled", "not tested"]
+type Verdict = Literal["ok", "minor", "unclear", "problem", "handled", "not tested"]
 
 _MEANINGS: dict[Verdict, str] = {
     "minor": "real, but too small to matter much",
@@ -51,7 +51,7 @@ class Check(Printable):
     """What was not tested and why, and other cautions."""
 
     @property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """A row for each assumption, and a column for each other field of a `Finding`."""
         import pandas as pd
 

@@ -28,7 +28,7 @@ class Observations:
     data that was fitted.
     """
 
-    def __init__(self, fit: Results, also: Sequence["_core._RowStatistic"] = ()) -> None:
+    def __init__(self, fit: Results, also: Sequence[_core._RowStatistic] = ()) -> None:
         self.fit = fit
         self.n = fit.statistics.observations
         read = fit.read_rows(["weighted_residuals", *also])
@@ -75,7 +75,7 @@ class Observations:
         """`frame` is made from `design`. One pass serves all the responses."""
         return solve_related(self.fit, self.with_responses(frame, *responses))
 
-    def row_statistic(self, frame: ModelFrame, name: "_core._RowStatistic") -> Floats:
+    def row_statistic(self, frame: ModelFrame, name: _core._RowStatistic) -> Floats:
         """Of the fit of a frame that has one response."""
         (core,) = solve_related(self.fit, frame)
         values = _core.row_statistics(
@@ -107,7 +107,7 @@ class Observations:
         spread[self.used] = values
         return spread
 
-    def index(self) -> "pd.Index[Any]":
+    def index(self) -> pd.Index[Any]:
         return self.fit.frame.rows.labels()[self.used]
 
 

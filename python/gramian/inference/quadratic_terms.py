@@ -32,7 +32,7 @@ class _Product(NamedTuple):
     without_reference: frozenset[int] = frozenset()
     """The factors whose first level has no dummy."""
 
-    def times(self, other: "_Product") -> "_Product":
+    def times(self, other: _Product) -> _Product:
         # A factor's dummy times another of its own is itself or zero.
         return _Product(
             tuple(sorted(self.numbers + other.numbers)),

@@ -45,7 +45,10 @@ def sequential(fit: Results) -> list[Variation]:
     df = np.bincount(places, minlength=len(labels) + 1)[1:]
     with np.errstate(over="ignore"):
         sums = np.bincount(places, np.square(fit.core.effects()), len(labels) + 1)[1:]
-    variations = [*absorbed_variation(fit), *map(Variation, labels, df.tolist(), sums.tolist())]
+    variations = [
+        *absorbed_variation(fit),
+        *map(Variation, labels, df.tolist(), sums.tolist(), strict=True),
+    ]
     return [*(variation for variation in variations if variation.df), residual_variation(fit.core)]
 
 

@@ -35,7 +35,9 @@ class Grid:
             before = {"left": 0, "center": gap // 2, "right": gap}[self._side(column)]
             return " " * before + cell + " " * (gap - before)
 
-        texts = [" ".join(map(padded, range(len(line)), line)).rstrip() for line in lines]
+        texts = [
+            " ".join(map(padded, range(len(line)), line, strict=True)).rstrip() for line in lines
+        ]
         for row in sorted(self.rules_above, reverse=True):
             texts.insert(len(heading) + row, "-" * max(width, least_width))
         return "\n".join(texts)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from gramian.errors import ReorderedError
 from gramian.model.results import Results, results_of
@@ -11,11 +11,8 @@ if TYPE_CHECKING:
     from gramian.data.sources.rows import SourceRows
     from gramian.fit import Fit
 
-_Call = TypeVar("_Call", bound=Callable[..., Any])
-_Result = TypeVar("_Result")
 
-
-def in_any_order(fit: Results, work: Callable[[Results], _Result]) -> _Result:
+def in_any_order[Result](fit: Results, work: Callable[[Results], Result]) -> Result:
     """If the source does not repeat its order, the work is done on one reading of it."""
     try:
         return work(fit)
@@ -26,12 +23,12 @@ def in_any_order(fit: Results, work: Callable[[Results], _Result]) -> _Result:
     return work(Results(fit.frame._replace(held=rows), fit.core, fit.threads, fit.robust))
 
 
-def of_any_order(call: _Call) -> _Call:
+def of_any_order[Call: Callable[..., Any]](call: Call) -> Call:
     """The same for a public function of a fit."""
 
     @wraps(call)
-    def wrapped(fit: "Fit", *arguments: Any, **options: Any) -> Any:
+    def wrapped(fit: Fit, *arguments: Any, **options: Any) -> Any:
         results = results_of(fit, f"gm.{call.__name__}")
         return in_any_order(results, lambda own: call(type(fit)(own), *arguments, **options))
 
-    return cast("_Call", wrapped)
+    return cast("Call", wrapped)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,8 +29,6 @@ from gramian.model.weights import Weighting
 _USE_A_FORMULA = " gm.lm takes a formula, and makes factors of such columns."
 _MOST_NAMES_IN_TEXT = 8
 
-_Item = TypeVar("_Item")
-
 
 class TimePredictor(NamedTuple):
     place: int
@@ -38,7 +36,7 @@ class TimePredictor(NamedTuple):
     zone: str | None
 
 
-_Times: TypeAlias = tuple[TimePredictor, ...]
+type _Times = tuple[TimePredictor, ...]
 
 
 class ArraySpecification(NamedTuple):
@@ -92,7 +90,7 @@ class ArraySpecification(NamedTuple):
     def text_columns(self) -> Sequence[str]:
         return ()
 
-    def keeping(self, terms: Sequence[int]) -> "ArraySpecification":
+    def keeping(self, terms: Sequence[int]) -> ArraySpecification:
         positions = self._of_terms(range(len(self.predictors)))
         return self._replace(selected=tuple([positions[term] for term in terms]))
 
@@ -136,7 +134,7 @@ class ArraySpecification(NamedTuple):
         values.append(response or _core.Columns.absent(rows, 1))
         return NewRows(Rows(alignment, table), values)
 
-    def _of_terms(self, by_predictor: Sequence[_Item]) -> tuple[_Item, ...]:
+    def _of_terms[Item](self, by_predictor: Sequence[Item]) -> tuple[Item, ...]:
         if self.selected is None:
             return tuple(by_predictor)
         return tuple([by_predictor[j] for j in self.selected])

@@ -61,7 +61,7 @@ class SourceSummary(NamedTuple):
     """Of the fixed effects' columns, with the sums of `_sums_for_effects`; or of groups' keys, with
     their numbers of rows."""
 
-    def merged(self, later: "SourceSummary") -> "SourceSummary":
+    def merged(self, later: SourceSummary) -> SourceSummary:
         record, outcome = self.record.merged(later.record), self.outcome
         if isinstance(outcome, Reduction) and isinstance(later.outcome, Reduction):
             outcome = outcome.merged(later.outcome)
@@ -75,7 +75,7 @@ class SourceSummary(NamedTuple):
             self.cells and later.cells and self.cells.merged(later.cells),
         )
 
-    def finished(self) -> "SourceSummary":
+    def finished(self) -> SourceSummary:
         return self._replace(cells=self.cells and self.cells.condensed())
 
 
@@ -194,7 +194,7 @@ class Plan:
         if method == _core.Method.auto and self.can_read_again and not is_cheap:
             method = _core.Method.cholesky
 
-        def work(source: "_core._Source") -> _core.Summary:
+        def work(source: _core._Source) -> _core.Summary:
             try:
                 return _core.summarize(source, first_row, frame.design(), method, missing, threads)
             except InfiniteValueError as error:

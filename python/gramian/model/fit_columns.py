@@ -37,7 +37,7 @@ class StatisticColumns(NamedTuple):
     nobs: NDArray[Any]
 
     @staticmethod
-    def of(column: Callable[[str], NDArray[Any]]) -> "StatisticColumns":
+    def of(column: Callable[[str], NDArray[Any]]) -> StatisticColumns:
         """`column` takes the core's name for a statistic."""
         return StatisticColumns._make(
             column(_CORE_NAMES.get(name, name)) for name in StatisticColumns._fields
@@ -60,7 +60,7 @@ class FitColumns(Protocol):
     warnings: list[str]
 
     @property
-    def index(self) -> "pd.Index[Any]": ...
+    def index(self) -> pd.Index[Any]: ...
 
     @property
     def test_df(self) -> NDArray[Any]: ...

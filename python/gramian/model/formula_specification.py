@@ -112,7 +112,7 @@ class FormulaSpecification:
         computed_from = variable.columns if variable.column is None else ()
         return Input(names, role, column=variable.column, computed_from=computed_from)
 
-    def keeping(self, terms: Sequence[int]) -> "FormulaSpecification":
+    def keeping(self, terms: Sequence[int]) -> FormulaSpecification:
         variables = list(self.variables.values())
         return FormulaSpecification(keeping_terms(self.terms, terms), variables, self.weighting)
 
@@ -128,7 +128,7 @@ class FormulaSpecification:
             for term in self.terms.terms
         ]
         names = [
-            ":".join(map(Part.name, terms[term], choices)) if term >= 0 else INTERCEPT
+            ":".join(map(Part.name, terms[term], choices, strict=True)) if term >= 0 else INTERCEPT
             for term, choices in columns
         ]
         if len(set(names)) == len(names):
@@ -137,7 +137,7 @@ class FormulaSpecification:
         taken = {name for name in names if uses[name] == 1}
         for place, (term, choices) in enumerate(columns):
             if uses[names[place]] > 1:
-                name = ":".join(map(Part.bracketed_name, terms[term], choices))
+                name = ":".join(map(Part.bracketed_name, terms[term], choices, strict=True))
                 # Levels may hold brackets themselves.
                 while name in taken:
                     name += "'"

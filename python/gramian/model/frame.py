@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from gramian import _core
 from gramian.arrays import Floats
@@ -13,8 +13,6 @@ from gramian.data.values import AnyValues, Computed, PerBatch
 from gramian.errors import DataError, InfiniteValueError, NoRowsError
 from gramian.model.inputs import Input, Role, TermParts, origins_of
 from gramian.model.specification import NewRows, Specification
-
-_Result = TypeVar("_Result")
 
 _NOT_KEPT = NoRowsError()
 
@@ -150,10 +148,10 @@ class ModelFrame(NamedTuple):
         width = sum(math.prod([levels.get(part[0], 1) for part, _ in term]) for term in self.terms)
         return Pass(values, keys, self.origins, width**2 // 4)
 
-    def source(self, keys: Sequence[Key] = ()) -> "_core._Source":
+    def source(self, keys: Sequence[Key] = ()) -> _core._Source:
         return self.rows.source(self.to_read(keys))
 
-    def run(self, work: Callable[["_core._Source"], _Result]) -> _Result:
+    def run[Result](self, work: Callable[[_core._Source], Result]) -> Result:
         """Gives rows that are yet to be checked to the core, and names the cause of an infinity."""
         try:
             return work(self.source())

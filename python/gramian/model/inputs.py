@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum, auto
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from gramian import _core
 from gramian.data.values import AnyValues
@@ -44,10 +44,10 @@ class Input(NamedTuple):
     """Or the table's columns that its numbers are computed from."""
 
 
-CodedPart: TypeAlias = tuple[Sequence[int], _core.Coding]
+type CodedPart = tuple[Sequence[int], _core.Coding]
 """A factor and its coding, or some numbers: by their positions among the inputs' columns."""
 
-TermParts: TypeAlias = Sequence[CodedPart]
+type TermParts = Sequence[CodedPart]
 
 
 def numeric_part(position: int) -> CodedPart:

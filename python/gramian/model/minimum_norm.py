@@ -96,7 +96,7 @@ class MinimumNorm:
         from scipy import linalg
 
         if self._pseudo_inverse is not None:
-            return effects @ self._pseudo_inverse
+            return np.asarray(effects @ self._pseudo_inverse)
         transposed = self.centred_factor.T
         slopes = np.zeros((len(transposed), len(effects)))
         if self.rank:

@@ -1,12 +1,12 @@
 """The arguments that choose how to fit, as the core takes them."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from gramian import _core
 from gramian.arguments import choose, whole_number
 
-MethodName: TypeAlias = Literal["auto", "cholesky", "qr", "precise"]
-MissingName: TypeAlias = Literal["drop", "raise"]
+type MethodName = Literal["auto", "cholesky", "qr", "precise"]
+type MissingName = Literal["drop", "raise"]
 
 _METHODS = {
     "auto": _core.Method.auto,
@@ -26,7 +26,7 @@ class Options(NamedTuple):
     """0 leaves it to the environment."""
 
     @staticmethod
-    def of(method: MethodName, missing: MissingName, threads: int | None) -> "Options":
+    def of(method: MethodName, missing: MissingName, threads: int | None) -> Options:
         return Options(
             choose("method", method, _METHODS),
             choose("missing", missing, _MISSING),

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 from numbers import Real
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,6 @@ from gramian.text import counted, listing
 if TYPE_CHECKING:
     import pandas as pd
 
-
-_Result = TypeVar("_Result")
 
 # Their fit takes the cube of this.
 _MOST_DUMMIES = 5000
@@ -54,16 +52,16 @@ class New(NamedTuple):
     data: Any
     csv: Mapping[str, Any] | None = None
 
-    def each_table(
+    def each_table[Result](
         self,
         fit: Results,
-        work: Callable[[Any], _Result],
+        work: Callable[[Any], Result],
         also: Mapping[str, Any] = {},
         *,
         text: Sequence[str] = (),
         scored: bool = False,
         here: bool = False,
-    ) -> list[_Result]:
+    ) -> list[Result]:
         """`work` on rows in memory, or on each batch of a source.
 
         It may read the columns that the arguments `also` name, of which some may be `text`. See
@@ -116,7 +114,7 @@ class _OnDummies(NamedTuple):
     covariance: _core.RobustCovariance
 
     @staticmethod
-    def of(fit: Results) -> "_OnDummies":
+    def of(fit: Results) -> _OnDummies:
         vcov = fit.robust.vcov if fit.robust else None
         levels = sum(_core.effects_report(fit.core).levels)
         if vcov is None or levels > _MOST_DUMMIES:
@@ -137,7 +135,7 @@ class _OnDummies(NamedTuple):
 
 def predict_interval(
     fit: Results, new: New, interval: str, level: float, weights: Any
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     of_new_value = choose("interval", interval, {"confidence": False, "prediction": True})
     critical = t_critical(level, fit.test_df)
     also = {"weights": fit.specification.weighting.precision if weights is None else weights}
@@ -189,11 +187,11 @@ def _spread(
     values, errors, unpredictable = _predictions(fit, frame, with_errors=dummies is None)
     if dummies:
         errors = np.where(np.isnan(values), np.nan, dummies.errors(rows, fit.threads))
-    noise = np.empty(0)
+    noise: Floats = np.empty(0)
     if of_new_value:
         with np.errstate(divide="ignore", invalid="ignore"):
-            noise = fit.statistics.sigma / np.sqrt(_new_weights(fit, frame.rows, weights))
-        noise = np.broadcast_to(noise, len(values))
+            sizes = fit.statistics.sigma / np.sqrt(_new_weights(fit, frame.rows, weights))
+        noise = np.broadcast_to(sizes, len(values))
     return _Spread(values, errors, noise, unpredictable, frame.rows.labels())
 
 

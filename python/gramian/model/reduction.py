@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any
 
 from gramian import _core
 from gramian.arrays import Floats
@@ -12,7 +12,7 @@ from gramian.formula.variables import FactorVariable
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.frame import ModelFrame
 
-Levels: TypeAlias = Mapping[int, tuple[str, ...]]
+type Levels = Mapping[int, tuple[str, ...]]
 """By the position of each factor, the level that each code stands for."""
 
 
@@ -59,12 +59,12 @@ class Reduction:
     parts: tuple[_Part, ...]
 
     @staticmethod
-    def of(frame: ModelFrame, summary: _core.Summary) -> "Reduction":
+    def of(frame: ModelFrame, summary: _core.Summary) -> Reduction:
         assert isinstance(frame.specification, FormulaSpecification)
         levels = levels_of(frame.specification)
         return Reduction(levels, (_Part(ModelFrame.of(frame.specification), levels, summary),))
 
-    def merged(self, later: "Reduction") -> "Reduction":
+    def merged(self, later: Reduction) -> Reduction:
         (own, *others), theirs = self.parts, later.parts[0]
         if not (others or later.parts[1:]) and own.is_under(theirs.frame, theirs.levels):
             total = own.summary.merged_with(theirs.summary)

@@ -88,7 +88,7 @@ class ResponseColumns:
         ]
 
     @property
-    def index(self) -> "pd.Index[Any]":
+    def index(self) -> pd.Index[Any]:
         return outputs.labels(self._labels, "response")
 
     def statistics(self) -> StatisticColumns:

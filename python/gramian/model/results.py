@@ -22,7 +22,7 @@ StoredRobust = tuple[dict[str, Floats], str, str]
 """A robust covariance's state, kind and description."""
 
 
-def results_of(fit: object, caller: str) -> "Results":
+def results_of(fit: object, caller: str) -> Results:
     """Those of the `Fit` that the public function `caller` was given."""
     results = getattr(fit, "_results", None)
     if not isinstance(results, Results):
@@ -71,7 +71,7 @@ class Results:
         stored: StoredRobust | None,
         residual_quartiles: Floats | None,
         positions: Sequence[int] = (0,),
-    ) -> "Results":
+    ) -> Results:
         core = _core.restore_fit(frame.design(), state)
         robust = stored and Robust(_core.restore_covariance(core, stored[0]), *stored[1:])
         results = Results(frame, core, 0, robust)
@@ -90,7 +90,7 @@ class Results:
     def has_rows(self) -> bool:
         return not isinstance(self.frame.held, NoRowsError)
 
-    def with_vcov(self, vcov: Vcov | None) -> "Results":
+    def with_vcov(self, vcov: Vcov | None) -> Results:
         """`vcov` is already `on` these rows."""
         robust = None
         if vcov is not None:
@@ -103,7 +103,7 @@ class Results:
         other._row_statistics = self._row_statistics
         return other
 
-    def for_response(self, response: int) -> "Results":
+    def for_response(self, response: int) -> Results:
         """For another of the responses that its reduction holds, under the same covariance."""
         if response == 0:
             return self
@@ -193,7 +193,7 @@ class Results:
         factor /= np.abs(factor).max(axis=0, initial=0)
         return np.asarray(factor / np.sqrt(np.square(factor).sum(axis=0)))
 
-    def read_rows(self, names: Sequence["_core._RowStatistic"]) -> Floats:
+    def read_rows(self, names: Sequence[_core._RowStatistic]) -> Floats:
         """A row of results for each name, from a new pass, which checks the data is unchanged."""
         rows, read = self.frame.rows, self.frame.to_read()
         if "leverage" in names and len(self.specification.absorbed) > 1:
@@ -209,11 +209,11 @@ class Results:
         parts = self.frame.rows.in_parts(self.frame.to_read(), partial(_packed_flags, self))
         return np.concatenate([np.unpackbits(bits, count=n) for bits, n in parts]).view(np.bool_)
 
-    def used_among(self, source: "_core._Source", rows: int) -> Flags:
+    def used_among(self, source: _core._Source, rows: int) -> Flags:
         """For a part of its rows."""
         return ~np.isnan(_read_rows(self, ["fitted"], source, rows).ravel())
 
-    def row_statistic(self, name: "_core._RowStatistic") -> Floats:
+    def row_statistic(self, name: _core._RowStatistic) -> Floats:
         """Computed once, and read-only since it is shared."""
         if name not in self._row_statistics:
             values = self.read_rows([name])
@@ -221,19 +221,19 @@ class Results:
             self._row_statistics[name] = values[0]
         return self._row_statistics[name].view()
 
-    def series(self, values: Floats) -> "pd.Series[float]":
+    def series(self, values: Floats) -> pd.Series[float]:
         return outputs.series(values, self.names)
 
-    def square(self, values: Floats) -> "pd.DataFrame":
+    def square(self, values: Floats) -> pd.DataFrame:
         matrix = values.reshape(len(self.names), len(self.names))
         return outputs.matrix_frame(matrix, outputs.labels(self.names), self.names)
 
 
 def _read_rows(
-    fit: Results, names: Sequence["_core._RowStatistic"], source: "_core._Source", rows: int
+    fit: Results, names: Sequence[_core._RowStatistic], source: _core._Source, rows: int
 ) -> Floats:
     return _core.row_statistics(fit.core, names, fit.threads, source, rows)
 
 
-def _packed_flags(fit: Results, source: "_core._Source", rows: int) -> tuple[Any, int]:
+def _packed_flags(fit: Results, source: _core._Source, rows: int) -> tuple[Any, int]:
     return np.packbits(fit.used_among(source, rows)), rows

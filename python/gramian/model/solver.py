@@ -28,7 +28,7 @@ class Solver:
     _fit: Results = field(repr=False, compare=False)
 
     @staticmethod
-    def _of(fit: Results) -> "Solver":
+    def _of(fit: Results) -> Solver:
         report = fit.core.solver()
         return Solver(report.method, report.isa, report.threads, report.estimated_error, fit)
 

@@ -69,7 +69,7 @@ class Specification(Protocol):
     def text_columns(self) -> Sequence[str]:
         """Those of new rows that were text or categorical at the fit."""
 
-    def keeping(self, terms: Sequence[int]) -> "Specification":
+    def keeping(self, terms: Sequence[int]) -> Specification:
         """The model of these terms, which ascend. It has the same inputs, and so the same rows."""
 
     def coefficient_names(self, fit: _core.Fit) -> tuple[str, ...]: ...

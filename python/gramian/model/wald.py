@@ -84,4 +84,4 @@ def sums_of_squared_z(departures: Floats, covariance: Floats) -> Floats:
         )
         along = np.einsum("...ij,...i->...j", eigenvectors, departures / scales)
         singular = (eigenvalues <= _LEAST_EIGENVALUE * eigenvalues[..., -1:]).any(axis=-1)
-        return np.where(singular, np.nan, (along**2 / eigenvalues).sum(axis=-1))
+        return np.asarray(np.where(singular, np.nan, (along**2 / eigenvalues).sum(axis=-1)))

@@ -52,7 +52,7 @@ def plot_coefficients(
     results = results_of(fit, "gm.plot_coefficients")
     chosen = _chosen(results, terms, flag("intercept", intercept))
     standardized = flag("standardized", standardized)
-    values = np.column_stack([fit.coef, fit.confint(level)])
+    values = np.column_stack([fit.coef, fit.confint(level)]).astype(np.float64)
     if standardized:
         first = int(results.specification.intercept)
         chosen = [column for column in chosen if column >= first]
@@ -62,7 +62,7 @@ def plot_coefficients(
         values[first:, 0] = slopes
     values = values[chosen]
     is_aliased = np.isin(chosen, results.core.aliased())
-    captions = list(map(_caption, values, is_aliased))
+    captions = list(map(_caption, values, is_aliased.tolist(), strict=True))
     names = [shortened(results.names[column]) for column in chosen]
 
     columns = min(math.ceil(len(names) / _ROWS_IN_A_COLUMN), _MOST_COLUMNS) or 1

@@ -68,7 +68,7 @@ class Accumulator:
         with hinting(plan.formula, plan.header.names):
             return self._add(plan, plan.summarize(table, self.rows))
 
-    def merge(self, other: "Accumulator") -> Self:
+    def merge(self, other: Accumulator) -> Self:
         """Add the rows of another accumulator.
 
         Args:

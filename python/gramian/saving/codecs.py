@@ -179,12 +179,12 @@ class Record:
         self._is_sound: Callable[[Any], object] = lambda _: True
         self.in_version_1: dict[str, Any] = {}
 
-    def since_version_2(self, **stored: Any) -> "Record":
+    def since_version_2(self, **stored: Any) -> Record:
         """Name the members that version 1 lacks, each with what its absence stands for."""
         self.in_version_1 = stored
         return self
 
-    def where(self, is_sound: Callable[[Any], object]) -> "Record":
+    def where(self, is_sound: Callable[[Any], object]) -> Record:
         """Add what must hold between the members."""
         self._is_sound = is_sound
         return self

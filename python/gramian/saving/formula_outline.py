@@ -32,7 +32,7 @@ class FormulaOutline(NamedTuple):
     weighting: Weighting
 
     @staticmethod
-    def of(specification: FormulaSpecification) -> "FormulaOutline":
+    def of(specification: FormulaSpecification) -> FormulaOutline:
         model = specification.terms
         places = {label: place for place, label in enumerate(specification.variables)}
 

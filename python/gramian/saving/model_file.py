@@ -68,7 +68,7 @@ def _document(path: str) -> dict[str, Any]:
         content = head + file.read()
     try:
         document = json.loads(content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         if FORMAT.encode() not in head:
             raise foreign from None
         raise DataError(f"{path} is damaged: it is cut short, or is not valid JSON.") from None

@@ -67,7 +67,7 @@ class SavedModel(NamedTuple):
     residual_quartiles: Floats | None
 
     @staticmethod
-    def of(fit: Results) -> "SavedModel":
+    def of(fit: Results) -> SavedModel:
         keep_quartiles(fit)
         model, robust = fit.specification, fit.stored_robust()
         return SavedModel(

@@ -14,7 +14,7 @@ _FORMATS = {"r2": ".4f", "adj_r2": ".4f", "r2_change": "+.4f"} | dict.fromkeys(
 )
 
 
-def grid_of(frame: "pd.DataFrame") -> Grid:
+def grid_of(frame: pd.DataFrame) -> Grid:
     """Lists of terms go last, since they may be long."""
     names = sorted(frame.columns, key=lambda name: name == "terms")
     columns = [_cells(name, frame[name].tolist()) for name in names]

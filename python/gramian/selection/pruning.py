@@ -1,6 +1,7 @@
 """Dropping the terms that the others nearly determine."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,14 +13,19 @@ from gramian.model.results import Results
 from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Space
-from gramian.selection.submodels import Model, classical_fit, fit_of_terms, positions_of, scope_of
+from gramian.selection.submodels import classical_fit, fit_of_terms, positions_of, scope_of
 from gramian.text import listing
+
+if TYPE_CHECKING:
+    from gramian.fit import Fit
 
 # Factors that agree to this share are tied, as those of two predictors always are.
 _TIE = 1e-9
 
 
-def prune_vif(fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()) -> Selection[Model]:
+def prune_vif[Model: Fit](
+    fit: Model, threshold: float = 5, *, keep: Iterable[str] = ()
+) -> Selection[Model]:
     """Drop the term of largest variance inflation factor, until none is above `threshold`.
 
     A term of several columns is judged by `vif ** (1 / df)`, which is on the scale of the others.

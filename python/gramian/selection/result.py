@@ -1,7 +1,9 @@
 """What a search found, and how it got there."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,20 +11,21 @@ from gramian.data import outputs
 from gramian.layout.document import Document, Printable
 from gramian.selection.grids import grid_of
 from gramian.selection.space import Outcome, Space
-from gramian.selection.submodels import Model
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gramian.fit import Fit
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Selection(Printable, Generic[Model]):
+class Selection[Model: Fit](Printable):
     """What `step` or `prune_vif` chose. It prints as text, and shows as HTML in a notebook."""
 
     fit: Model
     """The chosen model, on the rows of the fit that it was chosen from."""
 
-    path: "pd.DataFrame"
+    path: pd.DataFrame
     """A row for the start, and one for each step.
 
     What the step did is in `action`, `term`, `df`, and `p_value` (`step`) or `vif` (`prune_vif`).
@@ -59,7 +62,7 @@ class Trail:
         self.moves.append((action, term))
         self.outcomes.append(outcome)
 
-    def path(self, space: Space, **by_move: Any) -> "pd.DataFrame":
+    def path(self, space: Space, **by_move: Any) -> pd.DataFrame:
         statistics = space.statistics(self.outcomes)
         df, r2 = statistics["df_resid"], statistics["r2"]
         columns = {

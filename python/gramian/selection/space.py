@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from gramian.model.inputs import CodedPart
 from gramian.model.related import solve_terms
 from gramian.model.results import Results
 
-Outcome: TypeAlias = tuple[int, float]
+type Outcome = tuple[int, float]
 """A model's rank, and its RSS as a share of the empty model's."""
 
 

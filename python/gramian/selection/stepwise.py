@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -15,10 +15,13 @@ from gramian.model.distributions import upper_f_of_each
 from gramian.progress import progress
 from gramian.selection.result import Selection, Trail
 from gramian.selection.space import Outcome, Space
-from gramian.selection.submodels import Model, fit_of_terms, positions_of, scope_of
+from gramian.selection.submodels import fit_of_terms, positions_of, scope_of
 from gramian.text import counted
 
-_Rule: TypeAlias = Callable[[Outcome, Sequence[Outcome]], int | None]
+if TYPE_CHECKING:
+    from gramian.fit import Fit
+
+type _Rule = Callable[[Outcome, Sequence[Outcome]], int | None]
 """Given a model and its neighbours, the one to move to, if any."""
 
 _DIRECTIONS = {"both": "Mixed", "forward": "Forward", "backward": "Backward"}
@@ -30,7 +33,7 @@ _TIE = 1e-12
 _LEAST_SHARE = 1e-300
 
 
-def step(
+def step[Model: Fit](
     fit: Model,
     direction: Literal["both", "forward", "backward"] = "both",
     criterion: Literal["aic", "bic", "p"] = "aic",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from gramian.arguments import names_from
 from gramian.errors import warn
@@ -16,10 +16,8 @@ from gramian.text import did_you_mean
 if TYPE_CHECKING:
     from gramian.fit import Fit
 
-Model = TypeVar("Model", bound="Fit")
 
-
-def submodel(fit: Model, terms: Iterable[str]) -> Model:
+def submodel[Model: Fit](fit: Model, terms: Iterable[str]) -> Model:
     """The fit of just some of a fit's terms. Only a robust covariance reads the rows again.
 
     Args:
@@ -56,7 +54,7 @@ def positions_of(fit: Fit, argument: str, labels: Iterable[str]) -> list[int]:
     return [place for place, term in enumerate(_choosable(fit._results)) if term in chosen]
 
 
-def fit_of_terms(fit: Model, terms: Sequence[int]) -> Model:
+def fit_of_terms[Model: Fit](fit: Model, terms: Sequence[int]) -> Model:
     """`terms` are positions in the fit's scope."""
     whole = fit._results
     choosable, every = _choosable(whole), range(len(whole.specification.term_labels))

@@ -20,7 +20,7 @@ _MOST_TICKS = 12
 _LONGEST_UPRIGHT_LABEL, _LONGEST_LABEL = 2, 16
 
 
-def scores_by_fold(title: str, folds: "pd.DataFrame", means: Sequence[float]) -> "Figure":
+def scores_by_fold(title: str, folds: pd.DataFrame, means: Sequence[float]) -> Figure:
     figure = new_figure(10, 3.8, title)
     places, distinct = folds["fold"].factorize()
     labels = [shortened(level_label(label), _LONGEST_LABEL) for label in distinct]
@@ -35,7 +35,7 @@ def scores_by_fold(title: str, folds: "pd.DataFrame", means: Sequence[float]) ->
     return figure
 
 
-def errors_by_row(title: str, predictions: Floats, errors: Floats, rmse: float) -> "Figure":
+def errors_by_row(title: str, predictions: Floats, errors: Floats, rmse: float) -> Figure:
     figure = new_figure(6, 3.8, title)
     axes = figure.subplots()
     known = ~np.isnan(errors)

@@ -32,7 +32,7 @@ class FoldScore(NamedTuple):
     unpredictable: int
 
     @staticmethod
-    def of(score: _core.Score) -> "FoldScore":
+    def of(score: _core.Score) -> FoldScore:
         return FoldScore(score.rows, score.rmse, score.mae, score.r2, score.unpredictable)
 
 

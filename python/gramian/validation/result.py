@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gramian.arrays import Floats, GroupCodes
 from gramian.data.frame import Level
@@ -25,7 +25,7 @@ _MOST_FOLDS_SHOWN = 20
 
 LEAVE_ONE_OUT = "leave-one-out"
 
-ByRow: TypeAlias = tuple[Floats, GroupCodes | None]
+type ByRow = tuple[Floats, GroupCodes | None]
 """The predictions and the assignment."""
 
 

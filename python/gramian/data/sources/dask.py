@@ -3,14 +3,11 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate
-from typing import Any, TypeVar
+from typing import Any
 
 from gramian.data.sources.source import Source
 from gramian.errors import DataError
 from gramian.extras import import_extra
-
-_Part = TypeVar("_Part")
-_Result = TypeVar("_Result")
 
 # A merge takes far less than scheduling it does, so the tree is shallow.
 _MERGED_AT_ONCE = 8
@@ -29,15 +26,15 @@ class DaskSource(Source):
         """Of the partitions. Dask reads several files as one when few columns are chosen."""
         super().__init__(map(str, frame.columns), self._computed)
 
-    def map_reduce(
+    def map_reduce[Part, Result](
         self,
         columns: Sequence[str],
-        work: Callable[[Any, int], _Part],
-        merge: Callable[[list[_Part]], _Part],
-        finish: Callable[[_Part], _Result],
+        work: Callable[[Any, int], Part],
+        merge: Callable[[list[Part]], Part],
+        finish: Callable[[Part], Result],
         *,
         numbered: bool = False,
-    ) -> _Result | None:
+    ) -> Result | None:
         delayed = self._dask.delayed
         sizes = self._counted(columns) if numbered else []
         level = self._each_partition(columns, partial(_attempt, work), sizes)
@@ -55,15 +52,15 @@ class DaskSource(Source):
             raise again[len(outcome.sizes)].compute().error or outcome.error
         raise outcome.error
 
-    def exchange(
+    def exchange[Result, Part](
         self,
         columns: Sequence[str],
-        split: Callable[[Sequence[int], Any, int], list[_Part]],
-        work: Callable[[int, list[_Part]], _Result],
+        split: Callable[[Sequence[int], Any, int], list[Part]],
+        work: Callable[[int, list[Part]], Result],
         buckets: int,
         *,
         numbered: bool = False,
-    ) -> list[_Result]:
+    ) -> list[Result]:
         sizes = self._counted(columns) if numbered else []
         parts = self._each_partition(columns, partial(_split, split, buckets), sizes)
         worked, step = self._dask.delayed(_worked), self._shared(work)

@@ -36,7 +36,7 @@ class Piece(NamedTuple):
     """For times, long decimals and IDs beyond 2^53, which would run together as float64."""
 
     @staticmethod
-    def of(column: Column, record: ColumnRecord, rows: NDArray[np.intp] | None = None) -> "Piece":
+    def of(column: Column, record: ColumnRecord, rows: NDArray[np.intp] | None = None) -> Piece:
         def taken(values: NDArray[Any]) -> NDArray[Any]:
             return values.copy() if rows is None else values[rows]
 
@@ -75,10 +75,10 @@ class Pieces(NamedTuple):
     batches: tuple[Mapping[str, Piece], ...]
 
     @staticmethod
-    def of(names: Sequence[str], table: BatchTable) -> "Pieces":
+    def of(names: Sequence[str], table: BatchTable) -> Pieces:
         return Pieces(({n: Piece.of(table.column(n), ColumnRecord.of(table, n)) for n in names},))
 
-    def merged(self, later: "Pieces") -> "Pieces":
+    def merged(self, later: Pieces) -> Pieces:
         return Pieces(self.batches + later.batches)
 
     def columns(self, *, as_keys: bool = True) -> dict[str, Column]:

@@ -48,7 +48,7 @@ def find_files(pattern: str) -> list[FoundFile]:
         raise DataError(f"There is no file at {pattern!r}.")
     paths = [os.path.abspath(Path(root, file)) for file in files]
     _refuse_table_formats(paths)
-    return list(map(FoundFile, paths, map(_partition, files)))
+    return list(map(FoundFile, paths, map(_partition, files), strict=True))
 
 
 def _natural_order(file: Path) -> list[tuple[list[str | int], str]]:

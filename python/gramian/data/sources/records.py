@@ -23,13 +23,13 @@ class ColumnRecord(NamedTuple):
     zone: str | None = None
 
     @staticmethod
-    def of(table: BatchTable, name: str) -> "ColumnRecord":
+    def of(table: BatchTable, name: str) -> ColumnRecord:
         if name in table.blanks:
             return ColumnRecord(name)
         column = table.column(name)
         return ColumnRecord(name, column.kind, table.is_text(name), column.zone)
 
-    def merged(self, later: "ColumnRecord") -> "ColumnRecord":
+    def merged(self, later: ColumnRecord) -> ColumnRecord:
         if self.kind and later.kind and self.kind != later.kind:
             raise DataError(
                 f"The column {self.name!r} is {KIND_WORDS[self.kind]} in earlier rows, and "
@@ -50,18 +50,18 @@ class Record(NamedTuple):
 
     rows: int
     columns: Mapping[str, ColumnRecord]
-    fingerprint: "_core._Fingerprint | None"
+    fingerprint: _core._Fingerprint | None
     """Of all those columns, unless the source notices changes for itself."""
 
     @staticmethod
-    def of(table: BatchTable, names: Sequence[str], *, hashed: bool) -> "Record":
+    def of(table: BatchTable, names: Sequence[str], *, hashed: bool) -> Record:
         columns = {name: ColumnRecord.of(table, name) for name in names}
         if not hashed:
             return Record(table.rows, columns, None)
         stand_ins = [_stand_in(table.column(name)) for name in names]
         return Record(table.rows, columns, _core.fingerprint(stand_ins))
 
-    def merged(self, later: "Record") -> "Record":
+    def merged(self, later: Record) -> Record:
         columns = self.columns
         if columns != later.columns:
             columns = {name: own.merged(later.columns[name]) for name, own in columns.items()}
@@ -69,12 +69,12 @@ class Record(NamedTuple):
         joined = _core.join_fingerprints(prints[0], prints[1]) if prints[0] and prints[1] else None
         return Record(self.rows + later.rows, columns, joined)
 
-    def require_kinds(self, later: "Record") -> None:
+    def require_kinds(self, later: Record) -> None:
         for name, column in later.columns.items():
             if column.kind not in (None, self.columns[name].kind):
                 raise changed(f"the column {name!r} has another type")
 
-    def require_same(self, later: "Record | None", *, in_order: bool) -> None:
+    def require_same(self, later: Record | None, *, in_order: bool) -> None:
         """Raises unless another whole reading gave these rows."""
         if later is None or later.rows != self.rows:
             raise changed(f"it has {'more' if later and later.rows > self.rows else 'fewer'} rows")

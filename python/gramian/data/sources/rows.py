@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial, reduce
 from itertools import chain
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,9 +23,6 @@ from gramian.data.table import Table
 from gramian.data.values import AnyValues, Computed, PerBatch, Values, columns_of
 from gramian.data.vectors import Alignment
 from gramian.errors import DataError, StaleDataError
-
-_Part = TypeVar("_Part")
-_Result = TypeVar("_Result")
 
 # 1 GB of float64.
 _MOST_HELD_CELLS = 1 << 27
@@ -87,17 +84,17 @@ class SourceRows(Rows):
             return vector
         return np.concatenate(self._each_batch(vector.columns, partial(_copied, vector)))
 
-    def source(self, read: Pass) -> "_core._Source":
+    def source(self, read: Pass) -> _core._Source:
         return _SourceBatches(self, read)
 
-    def in_parts(
-        self, read: Pass, work: Callable[["_core._Source", int], _Result]
-    ) -> list[_Result]:
+    def in_parts[Result](
+        self, read: Pass, work: Callable[[_core._Source, int], Result]
+    ) -> list[Result]:
         if not _SourceBatches(self, read).is_sharded:
             return super().in_parts(read, work)
         return self._each_batch(columns_read_by(read.parts()), partial(_work_on, read, work))
 
-    def as_they_come(self) -> "SourceRows | None":
+    def as_they_come(self) -> SourceRows | None:
         """One more reading, held in memory so that its order stays; None if it is too large."""
         header, names = self._source.header, list(self._record.columns)
         if self.count * len(names) > _MOST_HELD_CELLS:
@@ -119,12 +116,12 @@ class SourceRows(Rows):
                 yield table
         self._record.require_same(total, in_order=in_order)
 
-    def map_reduce(
+    def map_reduce[Part](
         self,
         columns: Sequence[str],
-        work: Callable[[BatchTable], _Part],
-        merge: Callable[[list[_Part]], _Part],
-        finish: Callable[[_Part], Any] | None = None,
+        work: Callable[[BatchTable], Part],
+        merge: Callable[[list[Part]], Part],
+        finish: Callable[[Part], Any] | None = None,
         *,
         in_order: bool = False,
     ) -> Any:
@@ -136,15 +133,15 @@ class SourceRows(Rows):
         self._record.require_same(record, in_order=in_order)
         return result
 
-    def exchange(
+    def exchange[Result, Part](
         self,
         columns: Sequence[str],
-        split: Callable[[Sequence[int], BatchTable], list[_Part]],
-        work: Callable[[int, list[_Part]], _Result],
+        split: Callable[[Sequence[int], BatchTable], list[Part]],
+        work: Callable[[int, list[Part]], Result],
         buckets: int,
         *,
         in_order: bool,
-    ) -> list[_Result]:
+    ) -> list[Result]:
         """As `Source.exchange`."""
         opener = self._opener(columns)
         steps = partial(opener.split, split), partial(_worked, work)
@@ -153,10 +150,10 @@ class SourceRows(Rows):
             self._record.require_same(record, in_order=in_order)
         return [result for _, result in results]
 
-    def _each_batch(
-        self, columns: Sequence[str], work: Callable[[BatchTable], _Part]
-    ) -> list[_Part]:
-        parts: list[_Part] = self.map_reduce(
+    def _each_batch[Part](
+        self, columns: Sequence[str], work: Callable[[BatchTable], Part]
+    ) -> list[Part]:
+        parts: list[Part] = self.map_reduce(
             columns, partial(_listed, work), _chained, in_order=True
         )
         return parts
@@ -166,7 +163,7 @@ class SourceRows(Rows):
         pieces: Pieces = self.map_reduce([name], work, merge, in_order=True)
         return pieces.columns()[name]
 
-    def _opener(self, columns: Sequence[str]) -> "_Opener":
+    def _opener(self, columns: Sequence[str]) -> _Opener:
         # A fingerprint is of whole rows, so it takes all the columns that were first read.
         wanted = [*self._record.columns, *columns] if self._record.fingerprint else columns
         header = self._source.header
@@ -232,20 +229,20 @@ class _Opener(NamedTuple):
         self.first.require_kinds(record)
         return table, record
 
-    def work(
-        self, work: Callable[[BatchTable], _Part], native: Any, first_row: int
-    ) -> tuple[Record, _Part]:
+    def work[Part](
+        self, work: Callable[[BatchTable], Part], native: Any, first_row: int
+    ) -> tuple[Record, Part]:
         table, record = self.open(native, first_row)
         with _as_a_change():
             return record, work(table)
 
-    def split(
+    def split[Part](
         self,
-        split: Callable[[Sequence[int], BatchTable], list[_Part]],
+        split: Callable[[Sequence[int], BatchTable], list[Part]],
         buckets: Sequence[int],
         native: Any,
         first_row: int,
-    ) -> list[tuple[Record, _Part]]:
+    ) -> list[tuple[Record, Part]]:
         record, parts = self.work(partial(split, buckets), native, first_row)
         return [(record, part) for part in parts]
 
@@ -264,31 +261,31 @@ def _as_a_change() -> Iterator[None]:
 # Steps of a pass. They are functions of the module, so that they pickle.
 
 
-def _merged(
-    merge: Callable[[list[_Part]], Any], parts: list[tuple[Record, _Part]]
+def _merged[Part](
+    merge: Callable[[list[Part]], Any], parts: list[tuple[Record, Part]]
 ) -> tuple[Record, Any]:
     return reduce(Record.merged, [record for record, _ in parts]), merge(
         [part for _, part in parts]
     )
 
 
-def _finished(
-    finish: Callable[[_Part], Any] | None, total: tuple[Record, _Part]
+def _finished[Part](
+    finish: Callable[[Part], Any] | None, total: tuple[Record, Part]
 ) -> tuple[Record, Any]:
     return total if finish is None else (total[0], finish(total[1]))
 
 
-def _worked(
-    work: Callable[[int, list[_Part]], Any], bucket: int, parts: list[tuple[Record, _Part]]
+def _worked[Part](
+    work: Callable[[int, list[Part]], Any], bucket: int, parts: list[tuple[Record, Part]]
 ) -> tuple[Record | None, Any]:
     return _merged(partial(work, bucket), parts) if parts else (None, None)
 
 
-def _listed(work: Callable[[BatchTable], _Part], table: BatchTable) -> list[_Part]:
+def _listed[Part](work: Callable[[BatchTable], Part], table: BatchTable) -> list[Part]:
     return [work(table)]
 
 
-def _chained(lists: list[list[_Part]]) -> list[_Part]:
+def _chained[Part](lists: list[list[Part]]) -> list[Part]:
     return list(chain.from_iterable(lists))
 
 
@@ -301,7 +298,9 @@ def _copied(vector: PerBatch[NDArray[Any]], table: Table) -> NDArray[Any]:
     return vector.read(table).copy()
 
 
-def _work_on(read: Pass, work: Callable[["_core._Source", int], _Result], table: Table) -> _Result:
+def _work_on[Result](
+    read: Pass, work: Callable[[_core._Source, int], Result], table: Table
+) -> Result:
     return work(read.of_batch(table), table.rows)
 
 

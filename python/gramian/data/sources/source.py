@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from gramian.data.table import require_table
 from gramian.errors import DataError, StaleDataError
@@ -17,9 +17,6 @@ _BATCH_CELLS = 1 << 21
 _LEAST_BATCH_ROWS, _MOST_BATCH_ROWS = 1 << 12, 1 << 18
 
 _END = object()
-
-_Part = TypeVar("_Part")
-_Result = TypeVar("_Result")
 
 
 def batch_rows(columns: Sequence[str]) -> int:
@@ -77,37 +74,37 @@ class Source:
                 yield native, rows
                 report(rows := rows + count_rows(native, columns))
 
-    def map_reduce(
+    def map_reduce[Part, Result](
         self,
         columns: Sequence[str],
-        work: Callable[[Any, int], _Part],
-        merge: Callable[[list[_Part]], _Part],
-        finish: Callable[[_Part], _Result],
+        work: Callable[[Any, int], Part],
+        merge: Callable[[list[Part]], Part],
+        finish: Callable[[Part], Result],
         *,
         numbered: bool = False,
-    ) -> _Result | None:
+    ) -> Result | None:
         """One reading; None if it has no batches.
 
         `work(batch, first_row)` runs on each batch, `merge` on the results of consecutive ones, and
         `finish` on their total. All three pickle, and run where the batches are. Unless the
         work is `numbered`, it may use `first_row` only in its errors, and may be given 0.
         """
-        total: list[_Part] = []
+        total: list[Part] = []
         with closing(self.read(columns)) as batches:
             for batch in batches:
                 part = work(*batch)
                 total = [merge([*total, part]) if total else part]
         return finish(total[0]) if total else None
 
-    def exchange(
+    def exchange[Result, Part](
         self,
         columns: Sequence[str],
-        split: Callable[[Sequence[int], Any, int], list[_Part]],
-        work: Callable[[int, list[_Part]], _Result],
+        split: Callable[[Sequence[int], Any, int], list[Part]],
+        work: Callable[[int, list[Part]], Result],
         buckets: int,
         *,
         numbered: bool = False,
-    ) -> list[_Result]:
+    ) -> list[Result]:
         """Brings together the rows of each bucket, one bucket at a time.
 
         `split(buckets, batch, first_row)` gives a batch's part of each of those buckets, and

@@ -31,14 +31,14 @@ class Tabulation(NamedTuple):
         values: Sequence[NDArray[Any]],
         *,
         merges_rows: bool,
-    ) -> "Tabulation":
+    ) -> Tabulation:
         """Each of `values` has a number for each row, to be summed."""
         if not merges_rows:
             return Tabulation(Pieces.of(names, table), ([*map(narrowed, values)],), False)
         records = [ColumnRecord.of(table, name) for name in names]
         return _of_distinct(list(map(table.column, names)), records, values)
 
-    def merged(self, later: "Tabulation") -> "Tabulation":
+    def merged(self, later: Tabulation) -> Tabulation:
         both = Tabulation(
             self.pieces.merged(later.pieces), self.sums + later.sums, self.merges_rows
         )
@@ -46,7 +46,7 @@ class Tabulation(NamedTuple):
         sizes = [len(sums[0]) for sums in both.sums]
         return both.condensed() if sum(sizes) > 2 * sizes[0] else both
 
-    def condensed(self) -> "Tabulation":
+    def condensed(self) -> Tabulation:
         if not self.merges_rows or len(self.sums) == 1:
             return self
         columns = self.pieces.columns()
@@ -75,7 +75,7 @@ def _of_distinct(
 class KeyLevels(dict[Level, None]):
     """The levels of a key column, in the order that they came."""
 
-    def merged(self, later: "KeyLevels") -> "KeyLevels":
+    def merged(self, later: KeyLevels) -> KeyLevels:
         # In place, since a copy for each batch would take quadratic time. A retry is harmless.
         self.update(later)
         return self

@@ -1,17 +1,17 @@
 """What a formula learns from the rows. Each kind of thing merges with that of later rows."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gramian.arrays import Floats
 from gramian.formula.samples import HeldSample
 
-Topic: TypeAlias = tuple[str, str]
+type Topic = tuple[str, str]
 """A kind of thing to learn, such as "levels", and the label of the expression that it is about."""
 
-Schema: TypeAlias = Mapping[Topic, Any]
+type Schema = Mapping[Topic, Any]
 
 
 def merged_by_key(earlier: Mapping[Any, Any], later: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -22,7 +22,7 @@ def merged_by_key(earlier: Mapping[Any, Any], later: Mapping[Any, Any]) -> dict[
 class Labels(frozenset[str]):
     """The levels that a computed factor has rows of."""
 
-    def merged(self, later: "Labels") -> "Labels":
+    def merged(self, later: Labels) -> Labels:
         return Labels(self | later)
 
 
@@ -33,7 +33,7 @@ class HeldColumn(NamedTuple):
     pieces: tuple[tuple[Floats, Floats | None], ...]
     """Each batch's values, and their frequencies if there are any."""
 
-    def merged(self, later: "HeldColumn") -> "HeldColumn":
+    def merged(self, later: HeldColumn) -> HeldColumn:
         return HeldColumn(self.shares, self.pieces + later.pieces)
 
     def quantiles(self) -> list[float]:

@@ -138,7 +138,7 @@ class WholeScope(BatchScope):
 
     has_all_levels = True
 
-    def __init__(self, text: str, frame: "RecordedFrame") -> None:
+    def __init__(self, text: str, frame: RecordedFrame) -> None:
         blanks = [name for name, record in frame.records.items() if record.kind is None]
         super().__init__(text, frame, blanks, frame.learnt)
 

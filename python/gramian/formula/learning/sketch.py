@@ -31,7 +31,7 @@ class Sketch:
     """The points themselves, while the values are no more than `size` different ones."""
 
     @staticmethod
-    def of(values: Floats, size: int, counts: Floats | None = None) -> "Sketch":
+    def of(values: Floats, size: int, counts: Floats | None = None) -> Sketch:
         """Each value stands for `counts` rows."""
         sketch = Sketch(size, 0, math.inf, -math.inf, np.empty(0), np.empty(0))
         for start in range(0, len(values), _BLOCK_ROWS):
@@ -40,7 +40,7 @@ class Sketch:
             sketch = sketch.merged(_of_values(values[block], weights, size))
         return sketch
 
-    def merged(self, later: "Sketch") -> "Sketch":
+    def merged(self, later: Sketch) -> Sketch:
         if not (self.count and later.count):
             return self if self.count else later
         weights = np.concatenate([self.weights, later.weights])

@@ -1,13 +1,13 @@
 """From the argument `vcov` to a covariance."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from gramian.model.vcov.clustered import Cluster, Clustered
 from gramian.model.vcov.heteroskedastic import ESTIMATORS, Heteroskedastic
 from gramian.model.vcov.newey_west import Autocorrelated, NeweyWest
 from gramian.model.vcov.protocol import Vcov
 
-VcovChoice: TypeAlias = Literal["classical", "HC0", "HC1", "HC2", "HC3"] | Cluster | NeweyWest
+type VcovChoice = Literal["classical", "HC0", "HC1", "HC2", "HC3"] | Cluster | NeweyWest
 
 
 def vcov_of(given: VcovChoice) -> Vcov | None:

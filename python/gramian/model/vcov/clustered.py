@@ -64,7 +64,7 @@ class Clustered(Vcov):
     def vectors(self) -> Sequence[Vector]:
         return [way.codes for way in self.ways]
 
-    def arguments(self, vectors: Sequence[NDArray[Any]] | None = None) -> "_core._RobustArguments":
+    def arguments(self, vectors: Sequence[NDArray[Any]] | None = None) -> _core._RobustArguments:
         codes = [own.astype(np.int32, copy=False) for own in vectors or ()]
         return _core.Estimator.cluster, codes, 0, np.empty(0), np.empty(0, np.int32)
 

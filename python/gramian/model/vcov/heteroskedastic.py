@@ -26,7 +26,7 @@ class Heteroskedastic(Vcov):
     def kind(self) -> str:
         return self.name
 
-    def arguments(self, vectors: Sequence[NDArray[Any]] | None = None) -> "_core._RobustArguments":
+    def arguments(self, vectors: Sequence[NDArray[Any]] | None = None) -> _core._RobustArguments:
         return ESTIMATORS[self.name], [], 0, np.empty(0), np.empty(0, np.int32)
 
     def describe(self, computed: _core.RobustCovariance | None = None) -> str:

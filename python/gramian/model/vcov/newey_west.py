@@ -88,7 +88,7 @@ class Autocorrelated(Vcov):
     def vectors(self) -> Sequence[NDArray[Any]]:
         return [vector for vector in (self.times, self.units) if vector is not None]
 
-    def arguments(self, vectors: Sequence[NDArray[Any]] | None = None) -> "_core._RobustArguments":
+    def arguments(self, vectors: Sequence[NDArray[Any]] | None = None) -> _core._RobustArguments:
         vectors = vectors or self.vectors()
         times = np.empty(0) if self.times is None else vectors[0]
         units = np.empty(0, np.int32) if self.units is None else vectors[-1]

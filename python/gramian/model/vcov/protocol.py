@@ -46,7 +46,7 @@ class Vcov(Protocol):
         """All that it has for each row, keys included."""
         return ()
 
-    def arguments(self, vectors: Sequence[NDArray[Any]] | None = None) -> "_core._RobustArguments":
+    def arguments(self, vectors: Sequence[NDArray[Any]] | None = None) -> _core._RobustArguments:
         """For the core. `vectors` are its own, for just the rows of some groups."""
 
     def check(self, fit: _core.Fit) -> None:
