@@ -22,6 +22,7 @@ endif()
 
 option(GRAMIAN_INSTALL "Install the library, its headers and its package files" ${standalone})
 option(GRAMIAN_TESTS "Build the C++ tests" OFF)
+option(GRAMIAN_UNITY "Compile each folder of the library as one unit" OFF)
 option(GRAMIAN_WERROR "Treat compiler warnings as errors" OFF)
 set(GRAMIAN_SANITIZE "" CACHE STRING "What to pass to -fsanitize=, such as address,undefined")
 

@@ -18,7 +18,7 @@ $(VENV)/bin/cmake --build build/$(1)
 endef
 CTEST := $(VENV)/bin/ctest --output-on-failure --parallel $(shell getconf _NPROCESSORS_ONLN) --test-dir
 CLANG := -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++
-SANITIZED := -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O1 -g1' -DGRAMIAN_SANITIZE
+SANITIZED := -DGRAMIAN_UNITY=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG='-O1 -g1' -DGRAMIAN_SANITIZE
 comma := ,
 
 .PHONY: demo test test-cpp test-packages test-embedding test-asan test-tsan test-emulated test-real

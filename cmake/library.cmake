@@ -19,6 +19,13 @@ gramian_compile_as_library(gramian)
 target_precompile_headers(gramian PRIVATE
   <algorithm> <atomic> <chrono> <cmath> <condition_variable> <functional> <map> <memory> <mutex>
   <numeric> <optional> <span> <stdexcept> <string> <thread> <variant> <vector>)
+# A folder as one unit compiles much sooner, so its private names must not repeat.
+set_target_properties(gramian PROPERTIES UNITY_BUILD ${GRAMIAN_UNITY} UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME folder)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
 target_compile_features(gramian INTERFACE cxx_std_20)
 target_include_directories(gramian INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>

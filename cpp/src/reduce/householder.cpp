@@ -12,7 +12,7 @@ namespace {
 constexpr Index householder_block_rows = 256;
 
 // Squaring a triangle costs as much as reflecting 0.4 rows per column.
-constexpr Index least_run_rows_per_column = 8;
+constexpr Index least_reflected_rows_per_column = 8;
 
 struct HouseholderReducer {
   const Kernels& kernels;
@@ -39,7 +39,7 @@ void reduce_by_householder(Team& team, const RowRange& range, Missing missing, M
   const Layout& layout = *moments.layout;
   const DenseGram gram(team.kernels(), layout.width, true);
   const Cuts cuts(range.rows(), layout,
-                  {householder_block_rows, least_run_rows_per_column * layout.width,
+                  {householder_block_rows, least_reflected_rows_per_column * layout.width,
                    gram.length() * Index{sizeof(double)}, false});
 
   Buffer<double> total;

@@ -9,7 +9,7 @@ namespace {
 
 // In memory, the clusters' scores may take 32 MB a thread, or 16 bytes a row. More clusters than
 // that are taken in several passes, so memory is O(n) and time O(n p^2) however many there are.
-constexpr Index least_table_length = Index{4} << 20, table_length_per_row = 2;
+constexpr Index least_scores_length = Index{4} << 20, scores_length_per_row = 2;
 
 // 128 MB of sums for pairs that may never occur is worth a reading of a large external source.
 constexpr Index most_external_pairs_length = Index{16} << 20;
@@ -122,7 +122,7 @@ ClusterMeats sum_over_clusters(const MeatPass& pass) {
   const bool is_external = pass.source.is_external();
   const Index room =
       is_external ? std::numeric_limits<Index>::max()
-                  : ceil_div(std::max(least_table_length, table_length_per_row * rows), each);
+                  : ceil_div(std::max(least_scores_length, scores_length_per_row * rows), each);
 
   ClusterJob job{
       {.fit = pass.fit, .exact = pass.exact, .dominant = pass.dominant, .finds_nesting = true}};
@@ -130,7 +130,7 @@ ClusterMeats sum_over_clusters(const MeatPass& pass) {
   for (int way = 0; way < ways; ++way) ranges.push_back({way, 0, counts[way]});
   if (ways == 2) {
     const Index external_length =
-        std::clamp(4 * rows * each, least_table_length, most_external_pairs_length);
+        std::clamp(4 * rows * each, least_scores_length, most_external_pairs_length);
     const Index most_pairs = is_external ? external_length / each : std::min(room, rows / 2);
     job.lists_pairs = job.sums_unlisted_rows = job.notes_unlisted_pairs =
         counts[0] * counts[1] > most_pairs;

@@ -23,7 +23,7 @@ std::span<double> column_of(std::span<double> out, std::size_t response, std::si
   return out.subspan(out.size() / responses * response, out.size() / responses);
 }
 
-struct Predictor {
+struct PredictorOfEach {
   const std::vector<RowModel>& models;
   std::span<double> out;
   Evaluator first, rows;
@@ -74,7 +74,8 @@ std::int64_t predict_each(const Fit& fit, const Source& new_rows, std::span<doub
   pass_over(
       team, new_rows, packed_as_fitted(fit.factorization(), Reading::predictors), {row_block_rows},
       [&] {
-        return Predictor{models, out, {team.kernels(), models[0]}, {team.kernels(), models[0]}};
+        return PredictorOfEach{
+            models, out, {team.kernels(), models[0]}, {team.kernels(), models[0]}};
       },
       [&](Index count) { unpredictable += count; });
   return unpredictable;
