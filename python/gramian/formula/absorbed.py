@@ -19,7 +19,8 @@ from gramian.formula import syntax
 from gramian.formula.evaluation import Batch, labels_of
 from gramian.formula.labels import expression_label, level_labels
 from gramian.formula.messages import formula_error
-from gramian.formula.scope import Factor, Scope
+from gramian.formula.scope import Scope
+from gramian.formula.values import Factor
 
 if TYPE_CHECKING:
     import pandas as pd

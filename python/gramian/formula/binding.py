@@ -15,9 +15,10 @@ from gramian.formula.functions.arguments import Arguments
 from gramian.formula.functions.registry import FUNCTIONS
 from gramian.formula.labels import expression_label
 from gramian.formula.parser import parse
-from gramian.formula.scope import Expanded, Factor, Frequencies, Scope
+from gramian.formula.scope import Frequencies, Scope
 from gramian.formula.terms import ModelTerms, Part, Term
 from gramian.formula.text_checks import warn_of_lookalike_levels
+from gramian.formula.values import Expanded, Factor
 from gramian.formula.variables import FactorVariable, NumericVariable, Variable
 
 # Loops over folds, groups or resamples bind the same few formulas again and again.

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +17,7 @@ from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.evaluation import Batch, labels_of
 from gramian.formula.hints import nearest_function
+from gramian.formula.infix import chain_value
 from gramian.formula.labels import expression_label, name_label
 from gramian.formula.literals import (
     LiteralError,
@@ -27,14 +27,10 @@ from gramian.formula.literals import (
     written_in_full,
 )
 from gramian.formula.messages import formula_error, pointing_at
-from gramian.formula.operations import BINARY, COMPARISONS
 from gramian.formula.samples import HeldSample, Sample
 from gramian.formula.text_checks import refuse_numbers_as_text
-from gramian.formula.variables import Basis, Contrast
+from gramian.formula.values import Expanded, Factor, Value, Vector, is_constant
 from gramian.text import nearest_column
-
-# A cap on degrees, knots, intervals and ranges, so that a slip of the finger cannot fill memory.
-MAX_COUNT = 1_000
 
 # Not reserved words: a column of the same name comes first.
 _NAMED_CONSTANTS = {
@@ -52,35 +48,7 @@ _MISPLACED_CALLS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Factor:
-    expression: ex.Categorical
-    levels: tuple[str, ...]
-    contrast: Contrast = "treatment"
-    requested: bool = True
-    """False for a bare column, which the formula does not itself call a factor. Its levels are
-    left empty until `Scope.factor` is asked, since a comparison needs none."""
-
-
-@dataclass(frozen=True, slots=True)
-class Expanded:
-    """A number and the basis that makes several columns of it."""
-
-    expression: ex.Numeric
-    basis: Basis
-
-
-@dataclass(frozen=True, slots=True)
-class Vector:
-    """Constants, such as `c(1, 2)`. NaN is the missing value, among strings too."""
-
-    values: tuple[float | str, ...]
-    are_dates: bool = False
-    """Whether the numbers were learnt from dates, and so count days as they do."""
-
-
-type Value = ex.Numeric | Factor | Expanded | Vector
-type Function = Callable[["Scope", syntax.Call], Value]
+type Function = Callable[[Scope, syntax.Call], Value]
 type Frequencies = Callable[[], Floats] | None
 """Reads how many times each row was observed. Most formulas never ask."""
 
@@ -150,7 +118,7 @@ class Scope:
         times = [x for x in values if not isinstance(x, Factor) and ex.clock_of(x)]
 
         def operand(node: syntax.Node, value: Value) -> ex.Numeric:
-            if not (times and isinstance(value, Factor) and _is_constant(value)):
+            if not (times and isinstance(value, Factor) and is_constant(value)):
                 return self.numeric(node)
             (days,) = self.numbers_like(times[0], node)
             return ex.as_date(days) if ex.is_date(times[0]) else ex.Constant(days)
@@ -179,7 +147,7 @@ class Scope:
         value = self.value(node)
         if isinstance(value, Vector):
             return value.values
-        if isinstance(value, Expanded) or not _is_constant(value):
+        if isinstance(value, Expanded) or not is_constant(value):
             raise self.error(node, "A constant is needed here, and this changes from row to row.")
         if isinstance(value, Factor):
             codes, labels = Batch(self.frame, 0, 1, "").factor(value.expression)
@@ -316,7 +284,7 @@ class Scope:
             case syntax.Prefix():
                 return ex.Unary(node.operator, self.numeric(node.operand))
             case syntax.Chain():
-                return self._chain(node)
+                return chain_value(self, node)
             case syntax.Call():
                 return self._call(node)
         raise self.error(node, '"." stands for the other columns only as a term on the right side.')
@@ -359,96 +327,3 @@ class Scope:
             )
             raise self.error(call.function, f"Formulas have no function {name}().{nearest}")
         return self._functions[name](self, call)
-
-    def _chain(self, chain: syntax.Chain) -> Value:
-        symbols = tuple(operator.symbol for operator in chain.operators)
-        if symbols[0] == ":":
-            return self._range(chain)
-        if symbols[0] == "%in%":
-            return self._membership(*chain.operands)
-        values = list(map(self.value, chain.operands))
-        if any(
-            isinstance(value, Vector) and len(value.values) != 1 for value in values
-        ) and not any(isinstance(value, Factor) for value in values):
-            return self._vector_arithmetic(chain)
-        if symbols[0] in COMPARISONS:
-            return self._comparison(symbols[0], *chain.operands)
-        first, second, *others = operands = self.operands(chain.operands)
-        if symbols[0] == "-" and (elapsed := _elapsed(first, second)):
-            return ex.Fold(symbols[1:], (elapsed, *others)) if others else elapsed
-        return ex.Fold(symbols, operands)
-
-    def _comparison(self, symbol: str, *nodes: syntax.Node) -> ex.Numeric:
-        values = list(map(self.single, nodes))
-        for side in (0, 1):
-            operand, other = values[side], values[1 - side]
-            if isinstance(operand, Factor) or _is_constant(operand) or not _is_constant(other):
-                continue
-            if not isinstance(other, Factor) or ex.clock_of(operand):
-                operand, (bound,) = self.against(operand, nodes[1 - side])
-                pair = (operand, ex.Constant(bound))
-                return ex.Fold((symbol,), pair[::-1] if side else pair)
-        if symbol in ("==", "!=") and any(isinstance(value, Factor) for value in values):
-            same = ex.SameLevel(self._comparable(*nodes), self._comparable(*nodes[::-1]))
-            return same if symbol == "==" else ex.Unary("!", same)
-        left, right = self.operands(nodes)
-        if ex.is_date(left) != ex.is_date(right):
-            message = (
-                f"Only one of {' and '.join(map(expression_label, nodes))} is a date. "
-                "as.numeric() makes a date its days since 1970."
-            )
-            raise self.error(syntax.Span(nodes[0].start, nodes[1].stop), message)
-        elapsed = _elapsed(left, right)
-        return ex.Fold((symbol,), (elapsed, ex.Constant(0.0)) if elapsed else (left, right))
-
-    def _comparable(self, node: syntax.Node, other: syntax.Node) -> ex.Categorical:
-        """One side of a comparison with a factor, which goes by the levels' labels."""
-        value = self.single(node)
-        if _is_constant(value):
-            factor = self.single(other)
-            of = factor.expression if isinstance(factor, Factor) else None
-            return ex.Text(self.labels(node, of)[0])
-        if not isinstance(value, Factor):
-            message = f"{expression_label(node)} is not text, so it cannot be compared with text."
-            raise self.error(node, message)
-        return value.expression
-
-    def _membership(self, left: syntax.Node, right: syntax.Node) -> ex.Numeric:
-        operand = self.single(left)
-        if isinstance(operand, Factor):
-            return ex.AmongLevels(operand.expression, self.labels(right, operand.expression))
-        if not ex.clock_of(operand) and any(isinstance(c, str) for c in self.constants(right)):
-            raise self.error(right, f"{expression_label(left)} is not text, and these values are.")
-        operand, values = self.against(operand, right)
-        return ex.AmongNumbers(operand, tuple(values))
-
-    def _range(self, chain: syntax.Chain) -> Vector:
-        if not all(_is_constant(self.value(node)) for node in chain.operands):
-            message = "Inside a function, : makes a range, such as 1:4. Write * for a product."
-            raise self.error(chain.operators[0], message)
-        ends = [end for node in chain.operands for end in self.numbers(node)]
-        if len(ends) != 2 or not abs(ends[1] - ends[0]) < MAX_COUNT:
-            message = f"A range has one number at each end, and at most {MAX_COUNT:,} values."
-            raise self.error(chain, message)
-        step = math.copysign(1.0, ends[1] - ends[0])
-        return Vector(tuple(ends[0] + step * i for i in range(int(abs(ends[1] - ends[0])) + 1)))
-
-    def _vector_arithmetic(self, chain: syntax.Chain) -> Vector:
-        values, *others = operands = [np.array(self.numbers(node)) for node in chain.operands]
-        if len({operand.size for operand in operands} - {1}) > 1:
-            raise self.error(chain, "These lists of values differ in length.")
-        for operator, operand in zip(chain.operators, others, strict=True):
-            values = BINARY[operator.symbol](values, operand)
-        return Vector(tuple(values.tolist()))
-
-
-def _elapsed(left: ex.Numeric, right: ex.Numeric) -> ex.Elapsed | None:
-    if isinstance(left, ex.Column) and isinstance(right, ex.Column) and left.kind == right.kind:
-        return ex.Elapsed(left, right) if ex.clock_of(left) else None
-    return None
-
-
-def _is_constant(value: Value) -> bool:
-    if isinstance(value, Vector):
-        return True
-    return not ex.columns_of(value.expression if isinstance(value, Factor | Expanded) else value)

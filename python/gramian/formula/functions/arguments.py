@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 
 from gramian.formula import syntax
-from gramian.formula.scope import MAX_COUNT, Scope
+from gramian.formula.scope import Scope
+from gramian.formula.values import MAX_COUNT
 from gramian.text import did_you_mean
 
 

@@ -7,7 +7,8 @@ from gramian.data.times import Clock
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.functions.arguments import Arguments, unnamed_arguments
-from gramian.formula.scope import Factor, Function, Scope, Value, Vector
+from gramian.formula.scope import Function, Scope
+from gramian.formula.values import Factor, Value, Vector
 
 
 def _as_is(scope: Scope, call: syntax.Call) -> Value:

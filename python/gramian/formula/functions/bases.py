@@ -12,8 +12,9 @@ from gramian.formula.functions.arguments import Arguments
 from gramian.formula.labels import expression_label, level_label
 from gramian.formula.polynomials import RawPolynomial
 from gramian.formula.samples import Sample
-from gramian.formula.scope import MAX_COUNT, Expanded, Function, Scope, Value
+from gramian.formula.scope import Function, Scope
 from gramian.formula.splines import CUBIC, b_spline, knot_shares, natural_spline, off_boundary
+from gramian.formula.values import MAX_COUNT, Expanded, Value
 
 # The work per row grows as the degree's square, and more knots do better than a higher degree.
 _MAX_SPLINE_DEGREE = 20

@@ -9,7 +9,8 @@ from gramian.formula.calendar import PERIODS, day_label, period_starts
 from gramian.formula.functions.arguments import Arguments
 from gramian.formula.intervals import Intervals, equal_breaks, interval_labels
 from gramian.formula.labels import expression_label
-from gramian.formula.scope import MAX_COUNT, Factor, Function, Scope, Value
+from gramian.formula.scope import Function, Scope
+from gramian.formula.values import MAX_COUNT, Factor, Value
 from gramian.formula.variables import Contrast
 from gramian.text import did_you_mean, listing
 

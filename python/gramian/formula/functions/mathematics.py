@@ -8,7 +8,8 @@ from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.functions.arguments import Arguments
 from gramian.formula.operations import MATH_FUNCTIONS
-from gramian.formula.scope import Function, Scope, Value
+from gramian.formula.scope import Function, Scope
+from gramian.formula.values import Value
 
 _Build = Callable[..., ex.Numeric]
 _ZERO, _ONE = ex.Constant(0.0), ex.Constant(1.0)

@@ -10,7 +10,8 @@ from gramian.formula import syntax
 from gramian.formula.functions.arguments import Arguments
 from gramian.formula.labels import expression_label
 from gramian.formula.samples import Sample
-from gramian.formula.scope import Function, Scope, Value, Vector
+from gramian.formula.scope import Function, Scope
+from gramian.formula.values import Value, Vector
 
 _QUARTILES = [0.0, 0.25, 0.5, 0.75, 1.0]
 

@@ -21,8 +21,9 @@ from gramian.formula.learning.sketch import Sketch
 from gramian.formula.parser import parse
 from gramian.formula.polynomials import OrthogonalPolynomial
 from gramian.formula.samples import Bounds, Sample, values_within
-from gramian.formula.scope import Factor, Frequencies, Scope, Value
+from gramian.formula.scope import Frequencies, Scope
 from gramian.formula.text_checks import refuse_numbers_as_text
+from gramian.formula.values import Factor, Value
 
 # Whether text is mostly numbers is for all the rows to say, unless one batch has so many distinct
 # values that summing over them as levels would take gigabytes.
