@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import partial, reduce
 from itertools import chain
+from operator import add
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def each_table[Result](
     if here:
         results = [own for batch in source.read(columns) for own in step(*batch)]
     else:
-        results = source.map_reduce(columns, step, _chained, list) or []
+        results = source.map_reduce(columns, step, partial(reduce, add), list) or []
     for message in dict.fromkeys(chain.from_iterable(messages for _, messages in results)):
         warn(message)
     return [result for result, _ in results]
@@ -63,7 +64,3 @@ def _on_batch[Result](
 
     with collecting_warnings() as messages:
         return [(work(BatchTable(header, columns, native, first_row)), messages)]
-
-
-def _chained[Result](lists: list[list[Result]]) -> list[Result]:
-    return list(chain.from_iterable(lists))

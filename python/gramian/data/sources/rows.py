@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from functools import partial, reduce
-from itertools import chain
+from operator import add
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -154,7 +154,7 @@ class SourceRows(Rows):
         self, columns: Sequence[str], work: Callable[[BatchTable], Part]
     ) -> list[Part]:
         parts: list[Part] = self.map_reduce(
-            columns, partial(_listed, work), _chained, in_order=True
+            columns, partial(_listed, work), partial(reduce, add), in_order=True
         )
         return parts
 
@@ -283,10 +283,6 @@ def _worked[Part](
 
 def _listed[Part](work: Callable[[BatchTable], Part], table: BatchTable) -> list[Part]:
     return [work(table)]
-
-
-def _chained[Part](lists: list[list[Part]]) -> list[Part]:
-    return list(chain.from_iterable(lists))
 
 
 def _first_column(values: PerBatch[Values], table: Table) -> Floats:
