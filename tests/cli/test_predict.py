@@ -107,3 +107,10 @@ def test_dates_are_read_back_as_the_fit_had_them(gramian, stores, formula, zone)
     fit.save("m.json")
     stores.to_csv("new.csv", index=False)
     np.testing.assert_allclose(frame_of(gramian(*PREDICT)).fit, fit.fitted)
+
+
+def test_times_without_an_offset_are_not_taken_for_utc(gramian, stores):
+    stores["t"] = pd.date_range("2024-01-01", periods=4).repeat(30)
+    gm.lm("y ~ t", stores.assign(t=stores.t.dt.tz_localize("Asia/Tokyo"))).save("m.json")
+    stores.to_csv("new.csv", index=False)
+    gramian(*PREDICT).fails(1, "has no time zone")

@@ -264,6 +264,17 @@ def test_new_rows_in_a_csv_file_keep_text_that_looks_like_numbers_and_empty_rows
     assert_close(fit.predict(tmp_path / "new.csv"), np.insert(fit.fitted[:3], 1, np.nan))
 
 
+def test_new_times_in_a_csv_file_need_an_offset_after_a_fit_in_a_zone(tmp_path):
+    times = pd.date_range("2024-03-20", periods=len(SALES), freq="h", tz="Europe/Paris")
+    frame, path = SALES.assign(t=times), tmp_path / "new.csv"
+    fit = gm.lm("y ~ t", frame)
+    frame.to_csv(path, index=False)
+    assert_close(fit.predict(path), fit.fitted)
+    frame.assign(t=times.tz_localize(None)).to_csv(path, index=False)
+    with pytest.raises(gm.DataError, match="has no time zone"):
+        fit.predict(path)
+
+
 def test_the_same_rows_cut_elsewhere_are_no_change():
     batches = pieces(SALES, 300)
     fit = gm.lm("y ~ z + g", batches)

@@ -13,14 +13,13 @@ from gramian.arrays import Floats
 from gramian.cli.arguments import UsageError
 from gramian.cli.files import check_outputs, extension_of, input_files
 from gramian.data.sources.batch import BatchTable
-from gramian.data.sources.files import csv_for_new_rows, files_in, is_parquet
+from gramian.data.sources.opening import read_tables
 from gramian.data.sources.source import Header
 from gramian.extras import import_extra
 from gramian.formula import expressions as ex
 from gramian.model.array_specification import ArraySpecification
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.saving.atomic import written_whole
-from gramian.sources import tables_of
 
 _INTERVAL_COLUMNS = ("fit", "lower", "upper", "se_fit")
 _FORMATS = {"csv": "csv", "": "csv", "parquet": "parquet", "pq": "parquet"}
@@ -35,30 +34,14 @@ def run(arguments: Namespace) -> None:
     to_csv = _FORMATS[extension_of(output or "")] == "csv"
     fit = gm.load(arguments.model)
     needed = _columns_needed(fit, arguments)
-    zoned: list[str] = []
+    keys = [name for name in arguments.keep if to_csv and name not in needed]
+    text = [*fit._results.specification.text_columns, *keys]
     with input_files(arguments.data) as paths:
         check_outputs([output], [arguments.model, *paths])
-        csv = arguments.csv or None
-        if not is_parquet(files_in(paths)[0]):
-            zoned = [name for name, column in needed.items() if column.zone]
-            keys = [name for name in arguments.keep if to_csv and name not in needed]
-            csv = csv_for_new_rows(arguments.csv, [*fit._results.specification.text_columns, *keys])
-        batches = tables_of(paths, [*needed, *arguments.keep], csv)
-        batches = (_in_utc(batch, zoned) for batch in batches)
+        batches = read_tables(paths, [*needed, *arguments.keep], arguments.csv or None, text)
         with nullcontext(sys.stdout.buffer) if output is None else written_whole(output) as file:
             tables = _predicted(fit, batches, list(needed), arguments, to_csv)
             (write_csv if to_csv else write_parquet)(tables, file)
-
-
-def _in_utc(batch: Any, names: list[str]) -> Any:
-    """The CSV reader converts times to UTC, but does not mark them so."""
-    import pyarrow as pa
-
-    for name in names:
-        if pa.types.is_timestamp((times := batch.column(name)).type):
-            marked = times.cast(pa.timestamp(times.type.unit, "UTC"))
-            batch = batch.set_column(batch.schema.names.index(name), name, marked)
-    return batch
 
 
 def _check_usage(arguments: Namespace) -> None:

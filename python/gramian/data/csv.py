@@ -1,7 +1,7 @@
 """CSV files as a stream of Arrow batches. DuckDB decodes them and finds their dialect."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache, partial, reduce
 from os import PathLike, fspath
 from typing import Any
 
@@ -17,8 +17,9 @@ from gramian.text import no_column
 class CsvFiles:
     """The files may differ in dialect and in the order of columns, but a column has one type."""
 
-    def __init__(self, paths: list[str], options: CsvOptions) -> None:
+    def __init__(self, paths: list[str], options: CsvOptions, marks_utc: bool) -> None:
         self._paths = paths
+        self._marks_utc = marks_utc
         self._options = options
         # A layout holds a sample, and there may be thousands of files.
         self._layout = lru_cache(2)(partial(find_layout, options=options))
@@ -33,7 +34,9 @@ class CsvFiles:
         """These columns of every row, in the order of the files, as `pyarrow.RecordBatch`es."""
         for path in self._paths:
             fields = self._fields_in(path, columns)
-            yield from Scan(self._layout(path), fields, self._options).batches()
+            zoned = [own.name for own in fields if own.spelling.has_offset and self._marks_utc]
+            for batch in Scan(self._layout(path), fields, self._options).batches():
+                yield reduce(_in_utc, zoned, batch)
 
     def _fields_in(self, path: str, columns: Sequence[str]) -> list[Field]:
         layout = self._layout(path)
@@ -67,11 +70,25 @@ class CsvFiles:
 
 
 def read_csv(
-    paths: Sequence[str | PathLike[str]], options: Mapping[str, Any] | None = None
+    paths: Sequence[str | PathLike[str]],
+    options: Mapping[str, Any] | None = None,
+    *,
+    marks_utc: bool = False,
 ) -> CsvFiles:
-    """Look at the first file's header. `options` are explicit options of the reader."""
+    """Look at the first file's header. `options` are explicit options of the reader.
+
+    Times with an offset are converted to UTC. If it `marks_utc`, they have that as their zone.
+    """
     import_extra("pyarrow", "files")
-    return CsvFiles([fspath(path) for path in paths], CsvOptions.of(options))
+    return CsvFiles([fspath(path) for path in paths], CsvOptions.of(options), marks_utc)
+
+
+def _in_utc(batch: Any, name: str) -> Any:
+    import pyarrow as pa
+
+    times = batch.column(name)
+    marked = times.cast(pa.timestamp(times.type.unit, "UTC"))
+    return batch.set_column(batch.schema.names.index(name), name, marked)
 
 
 def _place_of(name: str, layout: Layout) -> int:

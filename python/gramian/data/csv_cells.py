@@ -27,6 +27,7 @@ _INTEGER = r"[-+]?[0-9]+"
 _LOGICAL = "(?i:true|false)"
 _TIME = r"[0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?)?"
 _ISO_DATE = rf"[0-9]{{4}}[-/][0-9]{{1,2}}[-/][0-9]{{1,2}}([ T]{_TIME}(Z|[-+][0-9:]{{2,5}})?)?"
+_OFFSET = ":.*[-+Z]"
 # DuckDB's timestamps end at microseconds.
 _NANOSECONDS = r"\.[0-9]{6}([0-9]{1,3})"
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -50,6 +51,7 @@ class Spelling(NamedTuple):
 
     dateformat: str | None = None
     has_nanoseconds: bool = False
+    has_offset: bool = False
 
     def value(self, query: Query, cell: str) -> str:
         """SQL for the value of a trimmed cell: NULL if it is not spelled so."""
@@ -67,7 +69,7 @@ class Spelling(NamedTuple):
         if self.kind == "date":
             # A cast to TIMESTAMP ignores an offset, and one to TIMESTAMPTZ supplies the local one.
             in_utc = f"make_timestamp(epoch_us(TRY_CAST({cell} AS TIMESTAMPTZ)))"
-            value = f"if(regexp_matches({cell}, ':.*[-+Z]'), {in_utc}, {value})"
+            value = f"if(regexp_matches({cell}, '{_OFFSET}'), {in_utc}, {value})"
         if self.has_nanoseconds:
             digits = f"rpad(regexp_extract({cell}, {query.bind(_NANOSECONDS)}, 1), 3, '0')::BIGINT"
             value = f"TRY(make_timestamp_ns(epoch_us({value}) * 1000 + {digits}))"
@@ -184,7 +186,11 @@ def _date_spelling(cells: Sequence[str], name: str, options: CsvOptions) -> Spel
         return Spelling("date", dateformat=options.dateformat)
     if _all_match(_ISO_DATE, cells):
         finer = (re.search(_NANOSECONDS, cell) for cell in cells)
-        return Spelling("date", has_nanoseconds=any(match and int(match[1]) for match in finer))
+        return Spelling(
+            "date",
+            has_nanoseconds=any(match and int(match[1]) for match in finer),
+            has_offset=all(re.search(_OFFSET, cell) for cell in cells),
+        )
     if not _all_match(_LOCAL_DATE, cells):
         return None
     formats = [form for form in _LOCAL_FORMATS if _are_dates(cells, form)]

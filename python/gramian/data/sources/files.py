@@ -35,7 +35,7 @@ class _Opened(NamedTuple):
 def open_files(
     given: Sequence[Any], csv: Mapping[str, Any] | None, text: Sequence[str] | None = None
 ) -> Source:
-    """`text` is for new rows, as in `csv_for_new_rows`."""
+    """`text` is for new rows, as in `_csv_for_new_rows`."""
     files = _find_all(given)
     stamps = Stamps([file.path for file in files])
     opened = _open(files, csv, text)
@@ -49,7 +49,7 @@ def open_files(
     )
 
 
-def csv_for_new_rows(csv: Mapping[str, Any], text: Sequence[str]) -> dict[str, Any]:
+def _csv_for_new_rows(csv: Mapping[str, Any], text: Sequence[str]) -> dict[str, Any]:
     """Every row gets a prediction. What was `text` at the fit is so again, since its
     levels may all look like numbers in this file, as 007 does."""
     types = {**dict.fromkeys(text, "text"), **csv.get("types", {})}
@@ -71,7 +71,8 @@ def _open(
     paths = [file.path for file in files]
     parquet = [path for path in paths if is_parquet(path)]
     if not parquet:
-        table = read_csv(paths, csv if text is None else csv_for_new_rows(csv or {}, text))
+        options = csv if text is None else _csv_for_new_rows(csv or {}, text)
+        table = read_csv(paths, options, marks_utc=text is not None)
         return _Opened(table.names, table.batches)
     if len(parquet) < len(paths):
         other = next(path for path in paths if path not in parquet)

@@ -44,9 +44,12 @@ def open_source(
 
 
 def read_tables(
-    source: Any, columns: Sequence[str] | None, csv: Mapping[str, Any] | None
+    source: Any,
+    columns: Sequence[str] | None,
+    csv: Mapping[str, Any] | None,
+    text: Sequence[str] | None = None,
 ) -> Iterator[Any]:
-    opened = open_source(source, csv)
+    opened = open_source(source, csv, text)
     if opened is None:
         table = require_table(source, "source")
         for name in columns or ():
