@@ -15,6 +15,9 @@ _COLLECTED: ContextVar[list[str] | None] = ContextVar("collected_warnings", defa
 class DataError(ValueError):
     """The data cannot be used as given. A `ValueError` that names the column or the row."""
 
+    text_column: str | None = None
+    """The column that it finds to be text, where numbers were expected."""
+
 
 class InfiniteValueError(DataError):
     """A row that would be used has an infinite value in the core's input number `input`."""
@@ -50,6 +53,14 @@ class FormulaError(ValueError):
 
     place: tuple[int, int] | None = None
     """The characters of the formula that it points at."""
+
+    text_column: str | None = None
+    """As for a `DataError`."""
+
+
+def about_text[Error: (DataError, FormulaError)](column: str | None, error: Error) -> Error:
+    error.text_column = column
+    return error
 
 
 class GramianWarning(UserWarning):

@@ -1,8 +1,6 @@
 """One small table, and ways to write it and to read it back."""
 
-import pyarrow as pa
-
-from gramian.data.csv import read_csv
+from gramian.sources import tables_of
 
 COLUMNS = {
     "sales": [1200.5, 3.25, None, -4.0, 5e-3, 61.125],
@@ -25,5 +23,8 @@ def write(path, rows, ending="\n", encoding="utf-8"):
 
 
 def read(*paths, columns=None, **options):
-    files = read_csv(paths, options)
-    return pa.Table.from_batches(files.batches(columns or files.names)).to_pydict()
+    found = {}
+    for batch in tables_of(list(paths), columns, options):
+        for name, values in batch.to_pydict().items():
+            found.setdefault(name, []).extend(values)
+    return found

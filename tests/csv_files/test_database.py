@@ -7,7 +7,6 @@ import pytest
 
 import gramian as gm
 from csv_files.shops import COLUMNS, lines, read, write
-from gramian.data.csv import read_csv
 
 
 def test_a_rewritten_file_is_read_afresh(path):
@@ -41,7 +40,7 @@ def test_a_forked_child_reads_and_exits(path, run_python, is_paused):
     write(path, ["y,x", *["1,2"] * 300_000])
     script = f"""
         import os, signal, sys, warnings
-        from gramian.data.csv import read_csv
+        from gramian.sources import tables_of
 
         def batches():
             return read_csv([{str(path)!r}]).batches(["y"])

@@ -5,7 +5,6 @@ import pytest
 
 import gramian as gm
 from csv_files.shops import COLUMNS, lines, read, write
-from gramian.data.csv import read_csv
 
 HEADER, *ROWS = lines()
 

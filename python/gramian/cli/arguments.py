@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import gramian as gm
 from gramian.arguments import confidence_level
-from gramian.data.csv_options import OPTION_TYPES, CsvOptions, option_name
+from gramian.data.sources.files.options import Options, option_name, option_type
 
 _VCOVS = "classical, HC0 to HC3, cluster:COLUMN[,COLUMN] or newey-west[:LAGS[,TIME[,UNIT]]]"
 
@@ -21,7 +21,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = _Parser(prog="gramian", description="Least squares on CSV and Parquet files.")
+    parser = _Parser(prog="gramian", description="Least squares on data files.")
     parser.add_argument("--version", action="version", version=f"gramian {gm.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="{fit,predict}")
     for name, summary, add_arguments in (
@@ -72,14 +72,14 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
         "data",
         nargs="+",
         metavar="DATA",
-        help="CSV or Parquet files or globs; - reads CSV from stdin",
+        help="files or globs: text, Parquet, Feather, Excel, Stata, SAS or SPSS; - is stdin",
     )
     add(
         "--csv",
         action="append",
         default=[],
         metavar="OPTION=VALUE",
-        help=f"how to read CSV; may be repeated. The options are {', '.join(OPTION_TYPES)}",
+        help=f"how to read them; may be repeated. The options are {', '.join(Options._fields)}",
     )
 
 
@@ -123,7 +123,7 @@ def _csv_options(settings: list[str]) -> dict[str, Any]:
     for setting in settings:
         given, has_value, value = setting.partition("=")
         name = option_name(given)
-        kind = OPTION_TYPES[name]
+        kind = option_type(name)
         if not has_value and kind is not bool:
             raise ValueError(f"The CSV option {name} needs a value: --csv {name}=VALUE.")
         if kind is list:
@@ -138,6 +138,6 @@ def _csv_options(settings: list[str]) -> dict[str, Any]:
         elif kind is int:
             options[name] = int(value) if value.isdecimal() else value
         else:
-            options[name] = "\t" if value in ("\\t", "tab") else value
-    CsvOptions.of(options)
+            options[name] = "\t" if value == "tab" else value
+    Options.of(options)
     return options

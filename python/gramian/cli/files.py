@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from gramian.cli.arguments import UsageError
-from gramian.data.sources.files import files_in
+from gramian.data.sources.files.formats import files_in
 
 
 @contextmanager

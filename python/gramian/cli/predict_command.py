@@ -13,12 +13,16 @@ from gramian.arrays import Floats
 from gramian.cli.arguments import UsageError
 from gramian.cli.files import check_outputs, extension_of, input_files
 from gramian.data.sources.batch import BatchTable
-from gramian.data.sources.opening import read_tables
+from gramian.data.sources.files.formats import open_files
+from gramian.data.sources.files.opened import COPY, Wanted
+from gramian.data.sources.opening import batches_of
 from gramian.data.sources.source import Header
 from gramian.extras import import_extra
 from gramian.formula import expressions as ex
+from gramian.formula.variables import FactorVariable
 from gramian.model.array_specification import ArraySpecification
 from gramian.model.formula_specification import FormulaSpecification
+from gramian.model.specification import Specification
 from gramian.saving.atomic import written_whole
 
 _INTERVAL_COLUMNS = ("fit", "lower", "upper", "se_fit")
@@ -34,13 +38,21 @@ def run(arguments: Namespace) -> None:
     to_csv = _FORMATS[extension_of(output or "")] == "csv"
     fit = gm.load(arguments.model)
     needed = _columns_needed(fit, arguments)
-    keys = [name for name in arguments.keep if to_csv and name not in needed]
-    text = [*fit._results.specification.text_columns, *keys]
+    model = fit._results.specification
+    copies = [name for name in arguments.keep if name not in needed or name in _keys_of(model)]
+    wanted = Wanted([*needed, *arguments.keep], model.text_columns, copies)
     with input_files(arguments.data) as paths:
         check_outputs([output], [arguments.model, *paths])
-        batches = read_tables(paths, [*needed, *arguments.keep], arguments.csv or None, text)
-        with nullcontext(sys.stdout.buffer) if output is None else written_whole(output) as file:
-            tables = _predicted(fit, batches, list(needed), arguments, to_csv)
+        source = open_files(paths, arguments.csv or None, wanted)
+        kept = {
+            n: COPY + n if COPY + n in source.header.stored_index else n for n in arguments.keep
+        }
+        batches = batches_of(source, [*needed, *kept.values()])
+        with (
+            source.explaining(),
+            nullcontext(sys.stdout.buffer) if output is None else written_whole(output) as file,
+        ):
+            tables = _predicted(fit, batches, list(needed), kept, arguments, to_csv)
             (write_csv if to_csv else write_parquet)(tables, file)
 
 
@@ -78,10 +90,28 @@ def _columns_needed(fit: gm.Fit, arguments: Namespace) -> dict[str, ex.Column]:
     return needed
 
 
+def _keys_of(model: Specification) -> set[str]:
+    """The columns that the model takes for categories, even if they hold numbers."""
+    if not isinstance(model, FormulaSpecification):
+        return set()
+    factors = [own for own in model.variables.values() if isinstance(own, FactorVariable)]
+    effects = model.readers[len(model.variables) :]
+    plain = [own.columns for own in factors if isinstance(own.expression, ex.Column | ex.Distinct)]
+    return {name for names in [*plain, *(own.columns for own in effects)] for name in names}
+
+
 def _predicted(
-    fit: gm.Fit, batches: Iterable[Any], columns: list[str], arguments: Namespace, to_csv: bool
+    fit: gm.Fit,
+    batches: Iterable[Any],
+    columns: list[str],
+    kept: dict[str, str],
+    arguments: Namespace,
+    to_csv: bool,
 ) -> Iterator[Any]:
-    """An Arrow table for each batch, and an empty one if there are none."""
+    """An Arrow table for each batch, and an empty one if there are none.
+
+    `kept` has the batches' name for each column to copy.
+    """
     import pyarrow as pa
 
     names = _result_names(arguments)
@@ -91,11 +121,11 @@ def _predicted(
         rows += batch.num_rows
         # In CSV a null would be a blank line, which most readers skip.
         arrays = [pa.array(values, from_pandas=not to_csv) for values in results]
-        kept = {name: batch.column(name) for name in arguments.keep}
-        yield pa.table(kept | dict(zip(names, arrays, strict=True)))
+        copied = {name: batch.column(own) for name, own in kept.items()}
+        yield pa.table(copied | dict(zip(names, arrays, strict=True)))
     if not rows:
-        kept = {name: pa.array([], pa.string()) for name in arguments.keep}
-        yield pa.table(kept | {name: np.empty(0) for name in names})
+        copied = {name: pa.array([], pa.string()) for name in kept}
+        yield pa.table(copied | {name: np.empty(0) for name in names})
 
 
 def _results(fit: gm.Fit, table: BatchTable, arguments: Namespace) -> list[Floats]:

@@ -24,9 +24,15 @@ from gramian.data.levels import MISSING, recode, sorted_codes
 from gramian.data.periods import PERIOD_EXTENSION, period_column
 from gramian.data.times import TICKS, Clock, require_finite, zone_name
 
+ENCODED_TEXT = {b"gramian": b"encoded text"}
+"""A schema's metadata, if its dictionaries stand for plain text and declare no categories."""
 
-def field_column(values: Any, field: Any, *, categorical: bool) -> Column:
+
+def field_column(values: Any, field: Any, *, categorical: bool, encoded_text: bool) -> Column:
     """A table's column. `categorical` says that pandas wrote it from a categorical."""
+    if encoded_text and types.is_dictionary(field.type):
+        encode = partial(_categories, _chunked(values), ordered=False)
+        return FactorColumn(len(values), encode, is_text=True)
     # Until pandas has registered its extension types, Arrow leaves them in a field's metadata.
     metadata = field.metadata or {}
     if metadata.get(b"ARROW:extension:name") == PERIOD_EXTENSION.encode():
@@ -39,6 +45,13 @@ def field_column(values: Any, field: Any, *, categorical: bool) -> Column:
         # Parquet gives back a dictionary only of text. Other categories lose their declared order.
         return arrow_column(values.dictionary_encode(), field.name)
     return arrow_column(values, field.name, declared_order=categorical)
+
+
+def with_plain_text(batch: Any) -> Any:
+    if batch.schema.metadata != ENCODED_TEXT:
+        return batch
+    columns = [c.dictionary_decode() if types.is_dictionary(c.type) else c for c in batch.columns]
+    return pa.RecordBatch.from_arrays(columns, batch.schema.names)
 
 
 def _chunked(values: Any) -> Any:

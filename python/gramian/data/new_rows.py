@@ -17,17 +17,21 @@ if TYPE_CHECKING:
 
 
 def source_of(
-    data: Any, csv: Mapping[str, Any] | None, text: Sequence[str] | None = None
+    data: Any,
+    csv: Mapping[str, Any] | None,
+    names: Callable[[], Sequence[str]],
+    text: Sequence[str] | None = None,
 ) -> Source | None:
     """None for what is in memory, such as a table, an array or nested lists of numbers.
 
-    For new rows, `text` names the columns that were text at the fit.
+    A file is opened for what `names` gives, and for `text`, as `Wanted` describes them.
     """
     if csv is None and (is_table(data) or isinstance(data, Table) or _is_nested_numbers(data)):
         return None
+    from gramian.data.sources.files.opened import Wanted
     from gramian.data.sources.opening import open_source
 
-    return open_source(data, csv, text)
+    return open_source(data, csv, Wanted(names(), text))
 
 
 def _is_nested_numbers(data: Any) -> bool:
@@ -44,10 +48,11 @@ def each_table[Result](
     """`work` on each batch, in order. It runs where the batch is, unless it must run `here`."""
     columns = source.header.among(wanted)
     step = partial(_on_batch, source.header, columns, work)
-    if here:
-        results = [own for batch in source.read(columns) for own in step(*batch)]
-    else:
-        results = source.map_reduce(columns, step, partial(reduce, add), list) or []
+    with source.explaining():
+        if here:
+            results = [own for batch in source.read(columns) for own in step(*batch)]
+        else:
+            results = source.map_reduce(columns, step, partial(reduce, add), list) or []
     for message in dict.fromkeys(chain.from_iterable(messages for _, messages in results)):
         warn(message)
     return [result for result, _ in results]

@@ -8,7 +8,7 @@ import numpy as np
 from gramian.data.columns import Column, FactorColumn, NumberColumn
 from gramian.data.numpy_columns import array_column, as_array
 from gramian.data.pandas_columns import pandas_column, stored_values
-from gramian.errors import DataError
+from gramian.errors import DataError, about_text
 
 
 def is_instance(value: object, library: str, *classes: str) -> bool:
@@ -52,7 +52,8 @@ def as_column(values: Any, name: str) -> Column:
 def require_numbers(column: Column, name: str, advice: str = "") -> NumberColumn:
     if isinstance(column, FactorColumn):
         holds = "text" if column.is_text else "categories"
-        raise DataError(f"{name!r} holds {holds}, where numbers are needed.{advice}")
+        error = DataError(f"{name!r} holds {holds}, where numbers are needed.{advice}")
+        raise about_text(name, error)
     return column
 
 

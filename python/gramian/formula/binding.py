@@ -15,7 +15,7 @@ from gramian.formula.functions.arguments import Arguments
 from gramian.formula.functions.registry import FUNCTIONS
 from gramian.formula.labels import expression_label
 from gramian.formula.parser import parse
-from gramian.formula.scope import Frequencies, Scope
+from gramian.formula.scope import NAMED_CONSTANTS, Frequencies, Scope
 from gramian.formula.terms import ModelTerms, Part, Term
 from gramian.formula.text_checks import warn_of_lookalike_levels
 from gramian.formula.values import Expanded, Factor
@@ -82,6 +82,17 @@ def columns_read_by(formula: str, names: Sequence[str]) -> set[str]:
     _require_text(formula)
     tree, has_dot, effects = _parsed(formula)
     return {*_names_under(tree.response, tree.predictors, effects), *(names if has_dot else ())}
+
+
+def columns_named_by(formula: str) -> list[str]:
+    """Those that must be in the data. A fault in the formula is left for `bind` to report."""
+    try:
+        _require_text(formula)
+        tree, _, effects = _parsed(formula)
+    except FormulaError:
+        return []
+    names = _names_under(tree.response, tree.predictors, effects)
+    return [name for name in names if name not in NAMED_CONSTANTS]
 
 
 def columns_of_effects(formula: str) -> set[str]:

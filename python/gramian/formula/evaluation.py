@@ -15,7 +15,7 @@ from gramian.data.levels import (
     recode,
 )
 from gramian.data.times import DAY, TIME_KINDS, Clock, require_same_clock
-from gramian.errors import DataError, warn
+from gramian.errors import DataError, about_text, warn
 from gramian.formula import expressions as ex
 from gramian.formula.exactness import elapsed_days, positions, snapped, untied
 from gramian.formula.intervals import interval_codes
@@ -240,7 +240,8 @@ class Batch:
         if not column.exact and column.kind == "number" and kind in TIME_KINDS:
             return False
         if not self._empty_cells(name).all():
-            raise changed_kind(name_label(name), column.kind, kind)
+            error = changed_kind(name_label(name), column.kind, kind)
+            raise about_text(name if kind == "factor" else None, error)
         return True
 
     def _empty_cells(self, name: str) -> Flags:

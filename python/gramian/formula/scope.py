@@ -12,7 +12,7 @@ from gramian.arrays import Flags, Floats
 from gramian.data.frame import Categories, Frame, Level
 from gramian.data.identity import as_level, normal_text
 from gramian.data.levels import LOGICAL_LEVELS, Labelled, level_counts, present_levels
-from gramian.errors import DataError, FormulaError
+from gramian.errors import DataError, FormulaError, about_text
 from gramian.formula import expressions as ex
 from gramian.formula import syntax
 from gramian.formula.evaluation import Batch, labels_of
@@ -33,7 +33,7 @@ from gramian.formula.values import Expanded, Factor, Value, Vector, is_constant
 from gramian.text import nearest_column
 
 # Not reserved words: a column of the same name comes first.
-_NAMED_CONSTANTS = {
+NAMED_CONSTANTS = {
     **dict.fromkeys(("T", "True"), ex.Constant(1.0, logical=True)),
     **dict.fromkeys(("F", "False"), ex.Constant(0.0, logical=True)),
     **dict.fromkeys(("pi", "np.pi"), ex.Constant(math.pi)),
@@ -105,10 +105,11 @@ class Scope:
         value = self.single(node)
         if not isinstance(value, Factor):
             return value
+        name = None
         if not value.requested and isinstance(value.expression, ex.Column):
-            refuse_numbers_as_text(self.frame, value.expression.name, may_be_factor=False)
+            refuse_numbers_as_text(self.frame, name := value.expression.name, may_be_factor=False)
         message = f"A number is needed here, and {expression_label(node)} is text or a factor."
-        raise self.error(node, message)
+        raise about_text(name, self.error(node, message))
 
     def operands(self, nodes: Sequence[syntax.Node]) -> tuple[ex.Numeric, ...]:
         """Numbers that are to be combined. Beside a time, constant text is a time too."""
@@ -292,8 +293,8 @@ class Scope:
     def _name(self, node: syntax.Name) -> Value:
         name = node.name
         if name not in self.frame:
-            if name in _NAMED_CONSTANTS:
-                return _NAMED_CONSTANTS[name]
+            if name in NAMED_CONSTANTS:
+                return NAMED_CONSTANTS[name]
             nearest = nearest_column(name, self.frame.names, self.frame.index_names, name_label)
             raise self.error(node, f"The table has no column {name_label(name)}.{nearest}")
         self.columns[name] = None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gramian.arrays import Flags
 from gramian.data.frame import Frame, Level
 from gramian.data.levels import level_counts, recode
-from gramian.errors import DataError, warn
+from gramian.errors import DataError, about_text, warn
 from gramian.formula.labels import name_label
 from gramian.text import folded, listing
 
@@ -102,10 +102,11 @@ def refuse_numbers_as_text(
     alternative = (
         f", or write factor({column}) if each value is a category" if may_be_factor else ""
     )
-    raise DataError(
+    message = (
         f"The column {column} is text, but its cells are mostly {found}: {frame.row_label(row)} "
         f"holds {levels[codes[row]]!r}. Convert the column to {target}{alternative}."
     )
+    raise about_text(name, DataError(message))
 
 
 def _matches(pattern: Callable[[Any], object], text: tuple[Level, ...]) -> Flags:

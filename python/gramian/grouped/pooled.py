@@ -1,13 +1,13 @@
 """The fit of all the rows together, which settles the model's columns and checks the data."""
 
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian.data.new_rows import source_of
 from gramian.data.rows import Key
 from gramian.data.table import Table, require_table
 from gramian.data.values import PerBatch
@@ -18,7 +18,7 @@ from gramian.grouped.keys import codes_among, group_rows
 from gramian.model.estimate import estimate
 from gramian.model.extras import Extras
 from gramian.model.frame import ModelFrame
-from gramian.model.frames import hinting
+from gramian.model.frames import hinting, source_for
 from gramian.model.options import Options
 from gramian.model.results import Results
 from gramian.model.table_frames import table_frame
@@ -59,10 +59,10 @@ def fit_pooled(
 ) -> Pooled:
     """A source is held whole if `holds_source`, if it is a stream, or if a key is a vector."""
     extras = extras._replace(key_columns=[key for key in keys if isinstance(key, str)])
-    source = source_of(data, csv)
+    source = source_for(formula, data, extras, csv)
     table = None if source else require_table(data, "data")
     names = source.header.names if source else table.names if table else ()
-    with hinting(formula, names):
+    with hinting(formula, names), source.explaining() if source else nullcontext():
         if effects := effects_of(formula):
             message = (
                 "Groups and windows absorb no fixed effects. Add them as y ~ x + factor(firm)."
@@ -77,6 +77,7 @@ def fit_pooled(
             wanted = [*columns_read_by(formula, names), *extras.column_names]
             table = held_table(source, source.header.among(wanted))
             frame, vcov, groups = _of_table(formula, table, None, keys, extras)
+            frame = frame._replace(notes=source.notes)
         else:
             frame, vcov, groups = _of_source(formula, source, extras, options)
     if frame.responses is not None:

@@ -50,6 +50,9 @@ class ModelFrame(NamedTuple):
 
     first_reading: FirstReading | None = None
 
+    notes: Sequence[str] = ()
+    """On how its source was read."""
+
     @classmethod
     def of(cls, specification: Specification, held: NoRowsError = _NOT_KEPT) -> Self:
         inputs = tuple(specification.inputs)
@@ -133,7 +136,7 @@ class ModelFrame(NamedTuple):
 
     def without_rows(self) -> Self:
         inputs = tuple([input._replace(values=None) for input in self.inputs])
-        return type(self)(self.specification, inputs, self.terms, self.intercept)
+        return type(self)(self.specification, inputs, self.terms, self.intercept, notes=self.notes)
 
     def design(self) -> _core.Design:
         inputs, finds_constant = self.inputs, self.specification.finds_constant

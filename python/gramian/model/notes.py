@@ -118,7 +118,7 @@ def undefined_statistics(fit: Results) -> list[str]:
 
 def general_notes(fit: Results) -> list[str]:
     rows = fit.core.rows()
-    notes = []
+    notes = list(fit.frame.notes)
     if rows.incomplete:
         names, counts = fit.frame.names, rows.missing_by_input
         # The columns of a basis repeat a name and its count. Other inputs may share just a name.

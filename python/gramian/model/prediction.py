@@ -67,7 +67,13 @@ class New(NamedTuple):
         It may read the columns that the arguments `also` name, of which some may be `text`. See
         `each_table` for `here`.
         """
-        source = source_of(self.data, self.csv, [*fit.specification.text_columns, *text])
+        model = fit.specification
+        named = [given for given in also.values() if isinstance(given, str)]
+
+        def wanted() -> list[str]:
+            return [*model.columns_of_new((), scored=scored), *named]
+
+        source = source_of(self.data, self.csv, wanted, [*model.text_columns, *text])
         if source is None:
             return [work(self.data)]
         for argument, given in also.items():
@@ -75,9 +81,8 @@ class New(NamedTuple):
                 raise TypeError(
                     f"For rows that come in batches, {argument} must be a column's name."
                 )
-        named = [given for given in also.values() if isinstance(given, str)]
         names = [name for name in source.header.names if name not in named]
-        columns = [*fit.specification.columns_of_new(names, scored=scored), *named]
+        columns = [*model.columns_of_new(names, scored=scored), *named]
         return each_table(source, columns, work, here=here)
 
 

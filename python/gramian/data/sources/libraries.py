@@ -5,8 +5,8 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from gramian.data.sources.files import INT96_UNIT, reading
-from gramian.data.sources.source import Source, batch_rows, no_rows
+from gramian.data.sources.files.storage import reading
+from gramian.data.sources.source import INT96_UNIT, Source, batch_rows, no_rows
 from gramian.data.table import index_names_in, names_in, require_table
 from gramian.extras import import_extra
 
@@ -29,7 +29,9 @@ def polars_source(frame: Any) -> Source:
 
 
 def duckdb_source(relation: Any) -> Source:
-    duckdb, arrow = import_extra("duckdb", "files"), import_extra("pyarrow", "files")
+    import duckdb
+
+    arrow = import_extra("pyarrow", "files")
     names = relation.columns
     # On a join, `#n` counts the columns of both inputs, with the keys that the join leaves out.
     # After `select *` it counts those of `names`.
@@ -51,7 +53,7 @@ def duckdb_source(relation: Any) -> Source:
 
 
 def dataset_source(dataset: Any) -> Source:
-    arrow, datasets = import_extra("pyarrow", "files"), import_extra("pyarrow.dataset", "files")
+    datasets = import_extra("pyarrow.dataset", "files")
     options = {"batch_readahead": 1, "fragment_readahead": 1}
     is_parquet = isinstance(getattr(dataset, "format", None), datasets.ParquetFileFormat)
     if is_parquet:
@@ -74,7 +76,7 @@ def dataset_source(dataset: Any) -> Source:
                 yield partial(group.to_batches, schema=schema)
 
     def batches(columns: Sequence[str]) -> Iterator[Any]:
-        with reading("The dataset", arrow.ArrowException):
+        with reading("The dataset"):
             for scan in scans(columns):
                 yield from scan(columns=list(columns), batch_size=batch_rows(columns), **options)
 

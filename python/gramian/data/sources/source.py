@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 from gramian.data.table import require_table
-from gramian.errors import DataError, StaleDataError
+from gramian.errors import DataError, FormulaError, StaleDataError
 from gramian.progress import progress
 
 Reader = Callable[[Sequence[str]], Iterable[Any]]
 """Given columns' names, yields tables that have at least those."""
+
+INT96_UNIT = "us"
+"""For Spark's and Hive's timestamps, which in Arrow's default of nanoseconds wrap after 2262."""
 
 # 16 MB of float64: enough to outweigh what a batch costs in Python, and to keep threads busy.
 _BATCH_CELLS = 1 << 21
@@ -52,8 +55,16 @@ class Source:
         notices_changes: bool = False,
         keeps_order: bool = False,
         rows: int | None = None,
+        notes: Sequence[str] = (),
+        why_text: Callable[[str, str], str] | None = None,
     ) -> None:
-        """`rows`, if it is known, is for the progress bar."""
+        """`rows`, if it is known, is for the progress bar. `notes` are on how it was read.
+
+        `why_text(column, complaint)` restates a complaint that a column is text, with the cause
+        and the cure.
+        """
+        self.notes = tuple(notes)
+        self._why_text = why_text
         self.header = Header(tuple(names), tuple(stored_index))
         self.can_read_again = can_read_again
         self.needs_hashing = can_read_again and not notices_changes
@@ -61,6 +72,16 @@ class Source:
         self._reader = reader
         self._reads_ahead = reads_ahead
         self._rows = rows
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        """Only the model knows that a column should be numbers, and only the reader why it is not."""
+        try:
+            yield
+        except (DataError, FormulaError) as error:
+            if self._why_text and error.text_column is not None:
+                error.args = (self._why_text(error.text_column, str(error)),)
+            raise
 
     def read(self, columns: Sequence[str]) -> Generator[tuple[Any, int]]:
         """Each batch in turn, as its library's own table, with the number of its first row."""

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gramian.data.sources.source import Reader, changed
@@ -25,7 +25,10 @@ class Stamps:
 
         def batches(columns: Sequence[str]) -> Iterator[Any]:
             self._check()
-            yield from reader(columns)
+            return checked_after(reader(columns))
+
+        def checked_after(tables: Iterable[Any]) -> Iterator[Any]:
+            yield from tables
             self._check()
 
         return batches
