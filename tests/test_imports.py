@@ -56,7 +56,7 @@ def test_the_command_imports_only_what_it_was_asked_for(tmp_path):
     main = "from gramian.cli.main import main; sys.exit(main({}))".format
     libraries, own = imported_by(main(["fit", "y ~ x", str(path)]))
     assert not own & {"fits", "inference", "grouped", "plots", "selection", "validation"}
-    assert libraries & HEAVY == {"duckdb", "pyarrow", "scipy"}
+    assert libraries & HEAVY == {"pyarrow", "scipy"}
     assert not imported_by(main(["fit", "--help"]))[0] & {"numpy", *HEAVY}
 
 

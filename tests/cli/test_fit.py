@@ -71,7 +71,7 @@ def test_several_files_and_csv_options(gramian, stores):
 
 def test_numbers_in_an_accountants_spelling_do_not_become_a_factor(gramian):
     Path("owed.csv").write_text("y,x\n1,(2.5)\n2,(3.5)\n4,1.5-\n3,7\n")
-    gramian("fit", "y ~ x", "owed.csv").fails(1, "mostly numbers")
+    gramian("fit", "y ~ x", "owed.csv").fails(1, "'(2.5)' in the column 'x', which is not a number")
 
 
 def test_it_draws_the_plots(gramian):

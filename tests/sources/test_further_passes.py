@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 import gramian as gm
-from gramian.data.sources import rows, stamps
+from gramian.data.sources import rows
+from gramian.data.sources.files import stamps
 from gramian.model import residual_quantiles
 from sources.stores import SALES, assert_close, assert_same_fit, pieces, sales, write_parts
 

@@ -30,7 +30,10 @@ def write_csv(tables: Iterable[Any], file: BinaryIO) -> None:
         text = pa.BufferOutputStream()
         options = csv.WriteOptions(include_header=number == 0)
         csv.write_csv(pa.table(columns, names), text, options)
-        file.write(text.getvalue())
+        # Unbuffered output may take only a part, and say so by nothing but its count.
+        unwritten = memoryview(text.getvalue())
+        while unwritten:
+            unwritten = unwritten[file.write(unwritten) :]
 
 
 def _inert(column: Any) -> Any:

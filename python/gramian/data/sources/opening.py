@@ -54,7 +54,7 @@ def read_tables(
             if name not in table:
                 raise DataError(no_column("The source", name, table.names))
         return iter([source])
-    return map(_with_plain_text, batches_of(opened, columns))
+    return (_with_plain_text(batch) for batch in batches_of(opened, columns))
 
 
 def batches_of(opened: Source, columns: Sequence[str] | None) -> Iterator[Any]:

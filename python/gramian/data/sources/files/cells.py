@@ -117,7 +117,7 @@ def plain_numbers(cells: Any, mark: str | None) -> Any:
         return None
     # Whole numbers of 16 digits are mostly keys, which float64 could merge.
     stored = np.frombuffer(numbers.buffers()[1], np.float64, len(numbers), 8 * numbers.offset)
-    is_short = -1e15 < stored.min(initial=0) and stored.max(initial=0) < 1e15
+    is_short = stored.min(initial=0) > -1e15 and stored.max(initial=0) < 1e15
     if not is_short and matches(cells, "^[-+]?[0-9]{16,}$").true_count:
         for exact in (pa.int64(), pa.decimal256(76, 0)):
             with suppress(pa.ArrowInvalid):

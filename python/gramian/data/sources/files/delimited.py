@@ -5,7 +5,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, cached_property, partial
-from itertools import batched, chain, dropwhile
+from itertools import batched, dropwhile
 from typing import Any
 
 import pyarrow as pa
@@ -75,6 +75,17 @@ class _TextFile:
         if misfit and rows != most:
             raise self.error(rows, misfit)
 
+    def kinds(self, columns: Sequence[str]) -> dict[str, str]:
+        """Of those that have values, however deep in the file the first are."""
+        samples, rows = dict.fromkeys(columns, pa.nulls(0, pa.binary())), 0
+        for block in self.blocks(columns):
+            for name, cells in zip(columns, block, strict=True):
+                if len(samples[name]) < _SAMPLE_ROWS and any(present(cells, self._options)):
+                    samples[name] = pa.concat_arrays([samples[name], cells])
+            if (rows := rows + len(block[0])) >= _SAMPLE_ROWS and all(samples.values()):
+                break
+        return {name: spellings.kind_of(own, self._options) for name, own in samples.items() if own}
+
     @cached_property
     def marks(self) -> dict[str, str]:
         """Of each column whose first cells are numbers under just one decimal mark."""
@@ -99,16 +110,11 @@ class _TextFiles:
 
     def read(self, columns: Sequence[str]) -> Iterator[Any]:
         """It looks for the columns' first values at once, on the thread that hears Ctrl-C."""
-        unknown = [name for name in columns if name not in self._kinds and name[:1] != COPY]
-        samples = {name: pa.nulls(0, pa.binary()) for name in unknown}
-        rows = 0
-        for block in chain.from_iterable(file.blocks(unknown) for file in self.each() if unknown):
-            for name, cells in zip(unknown, block, strict=True):
-                if len(samples[name]) < _SAMPLE_ROWS and any(present(cells, self._options)):
-                    samples[name] = pa.concat_arrays([samples[name], cells])
-            if (rows := rows + len(block[0])) >= _SAMPLE_ROWS and all(samples.values()):
+        for file in self.each():
+            if not (unknown := [n for n in columns if n not in self._kinds and n[:1] != COPY]):
                 break
-        self._kinds |= {name: spellings.kind_of(samples[name], self._options) for name in unknown}
+            self._kinds |= file.kinds(unknown)
+        self._kinds = {n: "copy" if n[:1] == COPY else "number" for n in columns} | self._kinds
         return self._batches(columns)
 
     def _batches(self, columns: Sequence[str]) -> Iterator[Any]:
@@ -122,7 +128,7 @@ class _TextFiles:
                     yield pa.RecordBatch.from_arrays(values, columns, metadata=ENCODED_TEXT)
 
     def _values(self, file: _TextFile, row: int, name: str, cells: Any) -> Any:
-        spelling = file.spellings.get(name) or Spelling(self._kinds.get(name, "copy"))
+        spelling = file.spellings.get(name) or Spelling(self._kinds[name])
         if spelling.lacks_form(cells):
             spelling = file.spellings[name] = self._spelling(file, name, cells)
         try:

@@ -8,36 +8,40 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from gramian.data.sources.files.cells import holds, matches
 from gramian.data.sources.files.options import Options
 from gramian.data.sources.files.storage import LONGEST_ROW
 
-SPACES = r"\s+"
-"""The delimiter that is any run of spaces and tabs."""
+SPACES, WIDE_SPACES = r"\s+", r"\s{2,}"
+"""The delimiters that are any run of spaces and tabs, and a run of two spaces or more."""
 
 UNUSED = "\x1f"
 """Arrow takes a delimiter of one byte, and this one stands in for any that is longer."""
 
+# A quoted cell that spans lines must end at its quote, or two stray quotes would hide rows.
+_CELL = r"_(?:(?:Q[^Q]*Q)+_|(?:Q[^Q\r\n]*Q)+[^DQ\r\n][^D\r\n]*|[^DQ \r\n][^D\r\n]*|)"
+
 
 class Dialect:
     def __init__(self, delimiter: str, options: Options) -> None:
-        self.delimiter = delimiter
-        self._options = options
+        self.delimiter, self._options = delimiter, options
         single = delimiter if len(delimiter.encode()) == 1 else UNUSED
         self._mark = " " if delimiter == SPACES else single
+        self._written = "  " if delimiter == WIDE_SPACES else delimiter
         self._quote = options.quote or "\x1e"
 
-    def _pattern(self, template: str) -> re.Pattern[bytes]:
-        """In a template, D is the delimiter, Q the quote, and _ the padding around a cell."""
-        # A quoted cell that spans lines must end at its quote, or two stray ones would hide rows.
-        cell = r"(?>_QUOTED_(?=[D\r\n])|_Q(?:[^Q\r\n]++|QQ)*+Q[^D\r\n]*+|(?!_Q)[^D\r\n]*+)"
-        text = template.replace("CELL", cell).replace("QUOTED", "Q(?:[^Q]++|QQ)*+Q")
+    def _pattern(self, template: str) -> str:
+        """In a template, D is the delimiter, Q the quote, # a comment's start, and _ padding."""
         parts = {"D": self._mark, "Q": self._quote, "#": self._options.comment}
-        table = {key: re.escape(part) for key, part in parts.items()}
-        table["_"] = "" if self._mark == " " else " *+"
-        return re.compile(text.translate(str.maketrans(table)).encode(), re.DOTALL)
+        table = {ord(key): re.escape(part) for key, part in parts.items()}
+        table[ord("_")] = "" if self._mark == " " else " *"
+        return template.replace("CELL", _CELL).translate(table)
+
+    def _regex(self, template: str) -> re.Pattern[bytes]:
+        return re.compile(self._pattern(template).encode(), re.DOTALL)
 
     def _standard(self, text: bytes) -> bytes:
         """With a delimiter of one byte, and quotes escaped by doubling."""
@@ -45,56 +49,52 @@ class Dialect:
         if escape != quote:
             parts = text.split(2 * escape)
             text = escape.join([part.replace(escape + quote, 2 * quote) for part in parts])
-        if self.delimiter != self._mark:
-            old = "\t" if self.delimiter == SPACES else self.delimiter
-            text = text.replace(old.encode(), self._mark.encode())
-        return text
+        if self.delimiter == WIDE_SPACES:
+            lines = b"".join([line.strip() + b"\n" for line in text.splitlines()])
+            return re.sub(b"  +", UNUSED.encode(), lines)
+        old = "\t" if self.delimiter == SPACES else self.delimiter
+        return text if old == self._mark else text.replace(old.encode(), self._mark.encode())
 
     def _tidy(self, text: bytes) -> bytes:
-        """Without comments, and without the spaces that Arrow would misread."""
-        surplus = []
+        """Without comments, and without the spaces that only align columns."""
         if self._options.comment and self._options.comment.encode() in text:
-            surplus.append(r"(?<![^\r\n]) *#[^\r\n]*\r?\n?| *#[^\r\n]*")
-        if self.delimiter == SPACES:
-            surplus.append(r"(?<![^ \r\n]) +| +(?=[\r\n])")
-        elif self._mark != " " and f" {self._quote}".encode() in text:
-            surplus.append(r"(?<![^D\r\n]) +(?=Q)")
-        quoted = r"((?<![^D\r\n ])QUOTED)"
-        return self._pattern("|".join([quoted, *surplus])).sub(rb"\1", text) if surplus else text
+            comment = r"(?<![^\r\n]) *#[^\r\n]*\r?\n?| *#[^\r\n]*"
+            text = self._regex(rf"((?<![^D\r\n ])(?:Q[^Q]*Q)+)|{comment}").sub(rb"\1", text)
+        if self.delimiter != SPACES:
+            return text
+        every = np.frombuffer(text, np.uint8)
+        is_surplus = (every == ord(" ")) & np.append(every[1:] <= ord(" "), True)
+        if self._quote.encode() in text:
+            is_surplus &= ~np.logical_xor.accumulate(every == ord(self._quote))
+        return (
+            every[~is_surplus].tobytes().replace(b"\n ", b"\n").replace(b"\r ", b"\r").lstrip(b" ")
+        )
 
     def rows(self, lines: Iterable[bytes]) -> Iterator[tuple[list[str], int]]:
-        """A few rows that are not empty, each with the number of lines read up to its end."""
+        """For a header: each row that is not empty, with the number of lines up to its end."""
         text = (self._tidy(self._standard(line)).decode(errors="replace") for line in lines)
-        reader = csv.reader(text, delimiter=self._mark, quotechar=self._quote)
+        reader = csv.reader(
+            text, delimiter=self._mark, quotechar=self._quote, skipinitialspace=self._mark != " "
+        )
         with suppress(csv.Error):
             for row in reader:
-                if any(cells := [cell.strip().replace(UNUSED, self.delimiter) for cell in row]):
+                if any(cells := [cell.strip().replace(UNUSED, self._written) for cell in row]):
                     yield cells, reader.line_num
 
     def blocks(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        """Whole lines, cut again so that no quoted cell is split."""
-        rest = b""
+        """Whole lines, cut again where the quotes so far are even, so that no cell is split."""
+        quote, rest = self._quote.encode(), b""
         for chunk in chunks:
             block = rest + self._standard(chunk)
-            end = self._end_of_rows(block) if len(rest) < LONGEST_ROW else len(block)
+            end, quotes = len(block), _count(block, quote) if len(rest) < LONGEST_ROW else 0
+            while quotes % 2:
+                start = block.rfind(b"\n", 0, block.rfind(quote, 0, end)) + 1
+                end, quotes = start, quotes - block.count(quote, start, end)
             if end:
                 yield block[:end]
             rest = block[end:]
         if rest:
-            # The blank line makes `cells` look at each row, and so find the open quote.
-            yield rest + b"\n"
-
-    def _end_of_rows(self, block: bytes) -> int:
-        if (last := block.rfind(self._quote.encode())) < 0:
-            return len(block)
-        rows = self._pattern(r"(?:CELL(?:DCELL)*+[\r\n])*+")
-        # No cell is open after a lone quote that follows text, which spares a scan from the start.
-        closed = self._pattern(r".*[^DQ\r\n ]Q(?!Q)").match(block, 0, last + 2)
-        stop = block.find(b"\n", last) + 1 or len(block)
-        if rows.fullmatch(block, closed.end() if closed else 0, stop):
-            return len(block)
-        whole = rows.match(block)
-        return whole.end() if whole else 0
+            yield rest
 
     def cells(
         self, names: Sequence[str], places: Sequence[int], nulls: Sequence[str], block: bytes
@@ -105,9 +105,7 @@ class Dialect:
         def parsed(text: bytes, *, padded: bool) -> list[Any]:
             table = arrow_csv.read_csv(
                 pa.py_buffer(text),
-                arrow_csv.ReadOptions(
-                    use_threads=False, block_size=len(text) + 1, column_names=keys
-                ),
+                arrow_csv.ReadOptions(use_threads=False, block_size=len(text), column_names=keys),
                 arrow_csv.ParseOptions(
                     delimiter=self._mark,
                     quote_char=self._quote,
@@ -123,48 +121,64 @@ class Dialect:
                     include_columns=[keys[place] for place in places],
                 ),
             )
-            return [column.chunk(0) for column in table.combine_chunks().columns]
+            columns = [column.chunk(0) for column in table.combine_chunks().columns]
+            if self._mark == UNUSED:
+                return [compute.replace_substring(own, UNUSED, self._written) for own in columns]
+            return columns
 
-        if self.delimiter != SPACES and not self._options.comment:
-            with suppress(pa.ArrowInvalid):
-                columns = parsed(block, padded=self._options.null_padding)
-                if self._is_regular(block, columns):
-                    return columns, ""
-        rows, rest = self._regular_rows(self._tidy(block), names)
+        block = self._tidy(block)
+        with suppress(pa.ArrowInvalid):
+            columns = parsed(block, padded=self._options.null_padding)
+            if self._is_regular(block, columns):
+                return columns, ""
+        rows, rest = self._regular_rows(block, names)
         columns = parsed(rows, padded=True) if rows else [pa.nulls(0, pa.binary())] * len(places)
         return columns, self._fault(rest, len(names)) if rest else ""
 
     def _is_regular(self, block: bytes, columns: list[Any]) -> bool:
-        """Whether each line was one row, none is empty, and no quote was hidden by padding."""
+        """Whether no row is empty and no quote is stray or padded, which Arrow lets pass."""
         may_be_empty = all(own.null_count or holds(own, b" ") for own in columns)
-        if may_be_empty and self._pattern(r"\n[DQ \t]*+[\r\n]").search(b"\n" + block):
+        if may_be_empty and self._regex(r"\n[DQ \t]++[\r\n]").search(b"\n" + block):
             return False
-        if (quote := self._quote.encode()) not in block and b"\n" in block:
+        if not (quotes := _count(block, quote := self._quote.encode())):
+            return b"\n" in block
+        if any(matches(c, self._pattern("^ +Q")).true_count for c in columns if holds(c, quote)):
+            return False
+        if quotes % 2 == 0 and _count(block, b"\n") == len(columns[0]):
             return True
-        lines = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
-        padded = (
-            matches(own, f"^ +{re.escape(self._quote)}") for own in columns if holds(own, quote)
-        )
-        return lines == len(columns[0]) and not any(own.true_count for own in padded)
+        whole = self._pattern(r"^(?:CELL[D\r\n])*$")
+        return bool(matches(pa.scalar(block, pa.binary()), whole).as_py())
 
     def _regular_rows(self, text: bytes, names: Sequence[str]) -> tuple[bytes, bytes]:
-        """Without empty rows and trailing delimiters; and the text from the first misfit on."""
+        """Without empty rows, padding and last delimiters; and the text from the first misfit."""
+        if self._mark != " " and f" {self._quote}".encode() in text:
+            text = self._regex(r"(?<![^D\r\n]) *((?:Q[^Q]*Q)+)").sub(rb"\1", text)
         last_named = max([place for place, name in enumerate(names) if name], default=0)
         counts = f"{0 if self._options.null_padding else last_named},{len(names) - 1}"
         empty = r"[ \t]*+" if self._options.keep_empty_rows else r"(?:[D \t]|QQ)*+"
-        row = rf"(?:{empty}\x1a?|(CELL(?:DCELL){{{counts}}}+|D)[D ]*+)(?:\r\n|[\r\n])|(.+)"
-        found = self._pattern(row).findall(text)
+        cell = r"(?>CELL(?=[D\r\n]))"
+        row = rf"(?:{empty}\x1a?|({cell}(?:D{cell}){{{counts}}}+|D)[D ]*+)(?:\r\n|[\r\n])|(.+)"
+        found = self._regex(row).findall(text)
         rest = found.pop()[1] if found and found[-1][1] else b""
         return b"".join([row + b"\n" for row, _ in found]), rest
 
     def _fault(self, misfit: bytes, width: int) -> str:
         """What is wrong with the first row of this text, and the options that settle it."""
         line = misfit[:4096].splitlines()[0].decode(errors="replace")
-        found = f"({line.replace(UNUSED, self.delimiter)!r:.80}) has"
-        if not (row := self._pattern(r"CELL(?:DCELL)*+[\r\n]").match(misfit)):
-            return f"{found} a stray quote. Mend it, or set the CSV option quote or escape."
-        if self._pattern(rf"(?:CELLD){{{width}}}").match(row[0]):
+        found = f"({line.replace(UNUSED, self._written)!r:.80}) has"
+        if self._regex(rf"(?>CELLD){{{width}}}").match(misfit):
             cure = "Put quotes around a cell that holds the delimiter, or set the CSV option delim."
             return f"{found} more cells than the header's {width}. {cure}"
+        if not self._regex(r"(?>CELLD)*+CELL[\r\n]").match(misfit):
+            return f"{found} a stray quote. Mend it, or set the CSV option quote or escape."
         cure = "If its last cells are empty, set the CSV option null_padding=True."
+        if self.delimiter in (SPACES, WIDE_SPACES):
+            cure = "Write NA in an empty cell, and put quotes around a name that holds a space."
+        elif self.delimiter == "\t":
+            cure += f" If runs of tabs align the columns, set delim=r'{SPACES}'."
         return f"{found} fewer cells than the header's {width}. {cure}"
+
+
+def _count(text: bytes, byte: bytes) -> int:
+    """Many times as fast as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(byte))) if byte in text else 0

@@ -87,13 +87,15 @@ def _open(files: list[FoundFile], csv: Mapping[str, Any] | None, wanted: Wanted)
     stored = [Stored.at(file.path, options.compression) for file in files]
     form, path = _format_of(stored[0]), stored[0].path
     for other in stored[1:]:
-        if (own := _format_of(other)) != form:
-            raise DataError(f"{path!r} is a {form} file, and {other.path!r} is a {own} file.")
+        if _format_of(other) != form:
+            raise DataError(f"{path!r} is in {form} format, and {other.path!r} is not.")
     if form not in _OPTIONS:
         known = ", ".join(_OPTIONS)
         raise DataError(
             f"{path} is in a format that gramian does not read: {form}. Load it as a table, or save it as one of: {known}."
         )
+    if csv is not None and not _OPTIONS[form]:
+        raise TypeError(f"csv= is for files that take options, and {path!r} is a {form} file.")
     for name in csv or ():
         if option_name(name) not in _OPTIONS[form]:
             raise TypeError(f"The option {name} of csv= is not for {form} files, such as {path!r}.")

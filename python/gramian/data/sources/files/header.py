@@ -1,13 +1,13 @@
 """Where a text file's table is. Its header is the first line that holds the model's names."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing
 from functools import cache
-from itertools import chain, islice
-from statistics import median_high
+from itertools import chain, islice, product
 
-from gramian.data.sources.files.dialect import SPACES, UNUSED, Dialect
+from gramian.data.sources.files.dialect import SPACES, UNUSED, WIDE_SPACES, Dialect
 from gramian.data.sources.files.options import NAME_THE_ENCODING, Options
 from gramian.data.sources.files.spellings import marks_of
 from gramian.data.sources.files.storage import Stored
@@ -17,8 +17,9 @@ from gramian.text import did_you_mean, listing
 # The comma is last, since numbers may hold it.
 _DELIMITERS = "\t;|,"
 _HEAD_LINES, _HEAD_READS, _READ_BYTES = 300, 64, 1 << 14
-# Where quotes are escaped by doubling, no lone one is followed by text.
-_BACKSLASH_QUOTE = re.compile(rb'\\(?<!\\\\)"[^",;\t|\r\n]')
+# Where quotes are escaped by doubling, no lone one is followed by text, and a line
+# ends in no open cell.
+_BACKSLASH_QUOTE = re.compile(rb'\\(?<!\\\\)"(?:[^",;\t|\r\n]|"[,;\t|]?[^"\n]*\n)')
 # How well a header fits the rows below it.
 _NO_FIT, _ONE_COLUMN, _ONE_CELL_MORE, _SAME_CELLS = range(4)
 
@@ -56,9 +57,7 @@ def find_layout(stored: Stored, options: Options, wanted: Collection[str]) -> La
         raise DataError(f"{stored.path} has {len(names)} columns, for {len(options.names)} names.")
     names = options.names or [n if options.header else f"column{i}" for i, n in enumerate(names)]
     if fit == _ONE_CELL_MORE and options.header:
-        # R's row names are distinct. Otherwise the cell more is a trailing delimiter, or a fault.
-        rows = [row for row, _ in dialect.rows(lines[skip:]) if len(row) > len(names)]
-        names = [""] * (any(r[-1] for r in rows) and len({r[0] for r in rows}) == len(rows)) + names
+        names = _with_one_more(names, dialect, lines[skip:])
     return dialect, names, (options.skip or 0) + skip
 
 
@@ -67,39 +66,54 @@ def _candidates(
 ) -> Iterator[tuple[tuple[int, bool, int], Layout]]:
     """Each line under each delimiter, ranked by the names that it holds and then by its fit."""
     found = [mark for mark in _DELIMITERS if mark.encode() in b"".join(lines)]
-    delimiters = [options.delim] if options.delim else [*found, SPACES, UNUSED]
+    head = cache(lambda dialect: sorted((row for row, _ in dialect.rows(lines)), key=len) or [[]])
+
+    def evenness(delimiter: str) -> int:
+        lengths = Counter(len(row) for row in head(Dialect(delimiter, options)) if len(row) > 1)
+        return max(lengths.values(), default=0)
+
+    # Cells may hold single spaces, if wider gaps split more of the rows alike.
+    is_aligned = b"  " in b"".join(lines[-9:])
+    spaces = sorted([SPACES, WIDE_SPACES], key=evenness, reverse=True) if is_aligned else [SPACES]
+    delimiters = [options.delim] if options.delim else [*found, *spaces, UNUSED]
     dialects = [Dialect(delimiter, options) for delimiter in delimiters]
 
-    @cache
-    def usual_row(dialect: Dialect) -> list[str]:
-        rows = [row for row, _ in dialect.rows(lines)] or [[]]
-        length = median_high(map(len, rows))
-        return max([row for row in rows if len(row) == length], key=_filled)
-
     starts = (start for start, line in enumerate(lines) if any(dialects[0].rows([line])))
-    for number, start in enumerate(
-        islice(starts, None if options.skip is None and options.header else 1)
-    ):
+    may_have_title = options.skip is None and options.header
+    for number, start in enumerate(islice(starts, None if may_have_title else 1)):
         # NumPy and many instruments put a # before the header.
-        for line in dict.fromkeys([lines[start], re.sub(b"^# *", b"", lines[start])]):
-            for dialect in dialects:
-                rows = dialect.rows([line, *lines[start + 1 :]])
-                cells, count = next(rows, ([], 0))
-                below = next(rows, ([], 0))[0]
-                matches = len(keys.intersection(map(str.casefold, cells)))
-                fit = _fit(cells, below or cells) if matches else _NO_FIT
-                if not fit and (matches or not number or not any(map(marks_of, cells))):
-                    fit = _fit(cells, usual_row(dialect))
-                if len(cells) == 1:
-                    # Under one name, 1,5 is a decimal; but "1",5 has a row's name.
-                    is_named = len(below) == 2 and lines[start + count].startswith(b'"')
-                    fit = _ONE_CELL_MORE if is_named else _ONE_COLUMN * (dialect is dialects[-1])
-                if options.names and len(options.names) != len(cells):
-                    fit = _NO_FIT
-                # A title may hold the names as words, and then the header below holds them too.
-                is_title = bool(keys) and keys <= set(map(str.casefold, below))
-                matches *= bool(fit or dialect.delimiter != SPACES or not found)
-                yield (matches, not is_title, fit), (dialect, cells, start + count * options.header)
+        versions = dict.fromkeys([lines[start], re.sub(b"^# *", b"", lines[start])])
+        for line, dialect in product(versions, dialects):
+            rows = dialect.rows([line, *lines[start + 1 :]])
+            (cells, count), (below, _) = next(rows, ([], 0)), next(rows, ([], 0))
+            matches = len(keys.intersection(map(str.casefold, cells)))
+            fit = _fit(cells, below or cells) if matches else _NO_FIT
+            if not fit and (matches or not number or not any(map(marks_of, cells))):
+                fit = _fit(cells, head(dialect)[(len(head(dialect)) - 1) // 2])
+            if len(cells) == 1:
+                # Under one name, 1,5 is a decimal; but "1",5 has a row's name.
+                is_named = len(below) == 2 and lines[start + count].startswith(b'"')
+                is_whole = dialect is dialects[-1] and not set(found) & set(cells[0])
+                fit = _ONE_CELL_MORE if is_named else _ONE_COLUMN * is_whole
+            if options.names and len(options.names) != len(cells):
+                fit = _NO_FIT
+            # A title may hold the names as words, and then the header below holds them too.
+            is_title = bool(keys) and keys <= set(map(str.casefold, below))
+            matches *= bool(fit or dialect.delimiter in [*found, options.delim] or not found)
+            yield (matches, not is_title, fit), (dialect, cells, start + count * options.header)
+
+
+def _with_one_more(names: list[str], dialect: Dialect, lines: list[bytes]) -> list[str]:
+    """The rows' extra cell is after a last delimiter, or a name as R writes it, or else a fault."""
+    rows = [row for row, _ in dialect.rows(lines)]
+    if not any(any(row[len(names) :]) for row in rows):
+        return [*names, ""]
+    firsts = [row[0] for row in rows if len(row) > len(names)]
+    # Bare numbers out of order are likelier the start of 2,1,5 with its decimal comma.
+    is_bare = all(map(marks_of, firsts)) and not lines[0].startswith(b'"')
+    in_order = all(map(str.isdecimal, firsts)) and firsts == sorted(firsts, key=int)
+    are_names = len(set(firsts)) == len(firsts) > len(rows) / 2 and (in_order or not is_bare)
+    return ["", *names] if are_names else names
 
 
 def _filled(row: Sequence[str]) -> int:
