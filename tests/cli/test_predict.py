@@ -114,3 +114,35 @@ def test_times_without_an_offset_are_not_taken_for_utc(gramian, stores):
     gm.lm("y ~ t", stores.assign(t=stores.t.dt.tz_localize("Asia/Tokyo"))).save("m.json")
     stores.to_csv("new.csv", index=False)
     gramian(*PREDICT).fails(1, "has no time zone")
+
+
+@pytest.mark.parametrize(("name", "read"), [("o.csv", pd.read_csv), ("o.parquet", pd.read_parquet)])
+@pytest.mark.parametrize("formula", ["y ~ x + g + factor(firm)", "y ~ x + g | firm"])
+def test_kept_keys_are_copied_unchanged(gramian, stores, formula, name, read):
+    (fit := gm.lm(formula, stores)).save("m.json")
+    Path("new.csv").write_text("New rows\nid;Firm;g;X\n1.204;007;NA;1,5\nNA;1E0;x;2\n")
+    keep = [f"--keep={column}" for column in ("id", "firm", "g", "x")]
+    assert gramian(*PREDICT, *keep, "-o", name).status == 0
+    as_written = {"dtype": dict.fromkeys(["id", "firm"], str), "na_filter": False}
+    found = read(name, **(as_written if name == "o.csv" else {}))
+    assert found.iloc[:, :4].to_dict("list") == {
+        "id": ["1.204", "NA"],
+        "firm": ["007", "1E0"],
+        "g": ["NA", "x"],
+        "x": [1.5, 2],
+    }
+    assert float(found.fit[1]) == fit.predict({"x": [2], "g": ["x"], "firm": [1]})[0]
+
+
+def test_a_kept_column_may_be_given_a_type(gramian, fit):
+    Path("new.csv").write_text("x,g,y\n1,x,2.50\n")
+    assert gramian(*PREDICT, "--keep=y", "--csv=types=y:number", "-o", "o.parquet").status == 0
+    assert pd.read_parquet("o.parquet").y.tolist() == [2.5]
+
+
+def test_a_sheet_by_name(gramian, stores, fit):
+    with pd.ExcelWriter("new.xlsx") as book:
+        for sheet, rows in (("all", stores), ("2024", stores[:3])):
+            rows.to_excel(book, sheet_name=sheet)
+    found = frame_of(gramian("predict", "m.json", "new.xlsx", "--csv=sheet=2024", "--keep=g"))
+    np.testing.assert_allclose(found.fit, fit.predict(stores[:3]), rtol=1e-12)

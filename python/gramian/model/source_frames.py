@@ -115,7 +115,7 @@ def _read(plan: Plan, source: Source) -> SourceSummary:
     merge = partial(reduce, SourceSummary.merged)
     summary = source.map_reduce(plan.columns, plan.summarize, merge, SourceSummary.finished)
     if summary is None:
-        raise no_rows()
+        raise no_rows(source)
     return summary
 
 

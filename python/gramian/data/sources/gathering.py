@@ -103,7 +103,7 @@ def held_table(source: Source, names: Sequence[str]) -> Table:
     work = partial(_pieces_of, source.header, names)
     pieces = source.map_reduce(names, work, partial(reduce, Pieces.merged), Pieces._make)
     if pieces is None:
-        raise no_rows()
+        raise no_rows(source)
     return table_of(pieces.columns(as_keys=False), source.header)
 
 

@@ -55,6 +55,7 @@ class Source:
         notices_changes: bool = False,
         keeps_order: bool = False,
         rows: int | None = None,
+        label: str = "The source",
         notes: Sequence[str] = (),
         why_text: Callable[[str, str], str] | None = None,
     ) -> None:
@@ -63,7 +64,7 @@ class Source:
         `why_text(column, complaint)` restates a complaint that a column is text, with the cause
         and the cure.
         """
-        self.notes = tuple(notes)
+        self.label, self.notes = label, tuple(notes)
         self._why_text = why_text
         self.header = Header(tuple(names), tuple(stored_index))
         self.can_read_again = can_read_again
@@ -75,7 +76,7 @@ class Source:
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
-        """Only the model knows that a column should be numbers, and only the reader why it is not."""
+        """The model knows that a column should be numbers, and the reader why it is not."""
         try:
             yield
         except (DataError, FormulaError) as error:
@@ -149,7 +150,9 @@ def changed(sign: str) -> StaleDataError:
     return StaleDataError(f"the source has changed since it was first read ({sign}); fit it again")
 
 
-def no_rows() -> DataError:
+def no_rows(source: Source | None = None) -> DataError:
+    if source and source.can_read_again:
+        return DataError(f"{source.label} has no rows to fit.")
     return DataError("The source has no rows to fit. If it is a stream, it may have been used up.")
 
 

@@ -20,9 +20,9 @@ from gramian.data.sources.files.storage import Stored
 from gramian.errors import DataError
 
 # A block stays in a core's cache, unless it needs more rows to outweigh what each column costs.
-_FIRST_BYTES, _BLOCK_BYTES, _COLUMN_BYTES = 1 << 17, 1 << 20, 1 << 12
-# Enough text to outweigh what a batch costs, and little enough that Ctrl-C need not wait.
-_BATCH_BYTES = 1 << 24
+_FIRST_BYTES, _BLOCK_BYTES, _COLUMN_BYTES = 1 << 17, 1 << 20, 1 << 10
+# Enough to outweigh what a batch costs, and few enough that Ctrl-C need not wait.
+_BATCH_BLOCKS = 16
 _SAMPLE_ROWS, _LAST_ROWS = 1000, 20
 _IS_TOTAL = re.compile(rb"\s*(grand )?(totals?|sum|average|mean)\W*", re.IGNORECASE).fullmatch
 
@@ -44,21 +44,22 @@ class _TextFile:
         self.path, self._stored, self._options = stored.path, stored, options
         self.dialect, written, self._skip = find_layout(stored, options, wanted.names)
         self.names = Names(stored.path, written, wanted.names)
-        self.block_bytes = max(_BLOCK_BYTES, _COLUMN_BYTES * len(written))
         self.spellings: dict[str, Spelling] = {}
         # The parser finds these words faster than a column's conversion would.
         self._nulls = [""] if wanted.copies else options.missing_words("text")
         if options.nrows is not None:
             stored.verify()
 
-    def blocks(self, columns: Sequence[str], each: Any = None) -> Iterator[list[Any]]:
-        """The cells of these columns: for a look at the first, or by `each`, a parallel map."""
-        size = self.block_bytes if each else max(_FIRST_BYTES, _COLUMN_BYTES * len(self.names.all))
+    def blocks(
+        self, columns: Sequence[str], size: int = _FIRST_BYTES, each: Any = map
+    ) -> Iterator[list[Any]]:
+        """The cells of these columns. `each` may map the parser over the blocks in parallel."""
+        size = max(size, _COLUMN_BYTES * len(columns))
         places = [*(self.names.place(name.removeprefix(COPY)) for name in columns), 0]
         parse = partial(self.dialect.cells, self.names.all, places, self._nulls)
         lines = self._stored.lines(self._options.encoding, size, self._skip)
         rows, most, misfit, labels = 0, self._options.nrows, "", list[bytes]()
-        for cells, misfit in (each or map)(parse, self.dialect.blocks(lines)):
+        for cells, misfit in each(parse, self.dialect.blocks(lines)):
             *cells, first = cells if most is None else [own[: most - rows] for own in cells]
             rows += len(first)
             labels = labels[-_LAST_ROWS:] + [own or b"0" for own in first[-_LAST_ROWS:].to_pylist()]
@@ -119,9 +120,10 @@ class _TextFiles:
 
     def _batches(self, columns: Sequence[str]) -> Iterator[Any]:
         with ThreadPoolExecutor(threads := pa.cpu_count(), "gramian-parser") as pool:
+            in_parallel = partial(pool.map, buffersize=2 * threads)
             for file in self.each():
-                row, blocks = 0, file.blocks(columns, partial(pool.map, buffersize=2 * threads))
-                for group in batched(blocks, _BATCH_BYTES // file.block_bytes or 1, strict=False):
+                row, blocks = 0, file.blocks(columns, _BLOCK_BYTES, in_parallel)
+                for group in batched(blocks, _BATCH_BLOCKS, strict=False):
                     cells = map(pa.concat_arrays, zip(*group, strict=True))
                     values = [*pool.map(partial(self._values, file, row), columns, cells)]
                     row += len(values[0])

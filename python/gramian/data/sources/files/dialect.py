@@ -138,10 +138,10 @@ class Dialect:
     def _is_regular(self, block: bytes, columns: list[Any]) -> bool:
         """Whether no row is empty and no quote is stray or padded, which Arrow lets pass."""
         may_be_empty = all(own.null_count or holds(own, b" ") for own in columns)
-        if may_be_empty and self._regex(r"\n[DQ \t]++[\r\n]").search(b"\n" + block):
+        if may_be_empty and self._regex(r"[\r\n][DQ \t]++[\r\n]").search(b"\n" + block):
             return False
         if not (quotes := _count(block, quote := self._quote.encode())):
-            return b"\n" in block
+            return True
         if any(matches(c, self._pattern("^ +Q")).true_count for c in columns if holds(c, quote)):
             return False
         if quotes % 2 == 0 and _count(block, b"\n") == len(columns[0]):

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -13,9 +12,7 @@ from gramian.data.sources.files.options import Options
 from gramian.data.sources.files.storage import Stored, interruptibly, reading
 from gramian.errors import DataError
 from gramian.extras import import_extra
-from gramian.text import listing
-
-_LIKE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
+from gramian.text import listing, no_column
 
 
 def open_workbooks(stored: Sequence[Stored], options: Options, wanted: Wanted) -> Opened:
@@ -29,6 +26,8 @@ def open_workbooks(stored: Sequence[Stored], options: Options, wanted: Wanted) -
         opened = open_delimited([text for text, *_ in sheets], as_text, wanted)
     except DataError as error:
         raise DataError(f"{error} {choice}") from None
+    for absent in (own for own in wanted.names if own not in opened.names):
+        raise DataError(f"{no_column(sheets[0][0].path, absent, opened.names)} {choice}")
     return opened._replace(notes=[*opened.notes, f"Read the first sheet, {name!r}. {choice}"])
 
 
@@ -44,7 +43,9 @@ def _sheet_of(stored: Stored, options: Options) -> tuple[Stored, str, list[str]]
         if name is None:
             known = listing(map(repr, names))
             raise DataError(f"{stored.path} has no sheet {options.sheet!r}. It has {known}.")
-        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     text = io.StringIO()
     written = partial(_written, options.decimal_mark or ".")
     csv.writer(text, lineterminator="\n").writerows(map(written, row) for row in rows)
@@ -57,4 +58,4 @@ def _written(mark: str, cell: Any) -> Any:
         return cell
     digits = repr(cell).removesuffix(".0")
     # One more zero shows that the mark of 1.204 is a decimal's.
-    return (digits + "0" * bool(_LIKE_THOUSANDS.fullmatch(digits))).replace(".", mark)
+    return (digits + "0" * (digits[-4:-3] == "." and abs(cell) < 1000)).replace(".", mark)

@@ -1,7 +1,7 @@
 """Files by path, glob or folder, each format by its own reader."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from gramian.data.sources.files.opened import Opened, Wanted
@@ -47,11 +47,11 @@ _ZIP_OR_OLE = (b"PK", b"\xd0\xcf")
 
 _OF_ANY_TABLE = {"compression", "nrows", "nullstr", "extra_nullstr", "types"}
 _OF_A_SHEET = {"sheet", "skip", "header", "names", "keep_empty_rows", "dateformat"}
-_OPTIONS = {
+_OPTIONS: dict[str, Collection[str]] = {
     _TEXT: set(Options._fields) - {"sheet"},
     "Excel": _OF_ANY_TABLE | _OF_A_SHEET | {"decimal_separator", "thousands"},
     **dict.fromkeys(("Stata", "SAS", "SAS transport", "SPSS"), _OF_ANY_TABLE | {"encoding"}),
-    **dict.fromkeys(("Parquet", "Feather"), set[str]()),
+    **dict.fromkeys(("Parquet", "Feather"), ()),
 }
 """The formats that are read, and the options that each takes."""
 
@@ -67,6 +67,7 @@ def open_files(given: Sequence[Any], csv: Mapping[str, Any] | None, wanted: Want
         keeps_order=True,
         notices_changes=stamps.are_reliable,
         rows=opened.rows,
+        label=os.path.commonpath([file.path for file in files]),
         notes=opened.notes,
         why_text=opened.why_text,
     )
@@ -92,7 +93,8 @@ def _open(files: list[FoundFile], csv: Mapping[str, Any] | None, wanted: Wanted)
     if form not in _OPTIONS:
         known = ", ".join(_OPTIONS)
         raise DataError(
-            f"{path} is in a format that gramian does not read: {form}. Load it as a table, or save it as one of: {known}."
+            f"{path} is in a format that gramian does not read: {form}. Load it as a "
+            f"table, or save it as one of: {known}."
         )
     if csv is not None and not _OPTIONS[form]:
         raise TypeError(f"csv= is for files that take options, and {path!r} is a {form} file.")

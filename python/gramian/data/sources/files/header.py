@@ -41,11 +41,11 @@ def find_layout(stored: Stored, options: Options, wanted: Collection[str]) -> La
     ranked = []
     for rank, layout in _candidates(lines, options, keys):
         ranked.append((rank, layout))
-        if rank >= (len(keys), True, _ONE_CELL_MORE if keys else _SAME_CELLS):
+        if rank >= (len(keys), _ONE_CELL_MORE if keys else _SAME_CELLS):
             break
     if not ranked:
         raise DataError(f"{stored.path} is empty, or has no rows.")
-    (matches, _, fit), (dialect, names, skip) = max(ranked, key=lambda pair: pair[0])
+    (matches, fit), (dialect, names, skip) = max(ranked, key=lambda pair: pair[0])
     if "\0" in "".join(names) or (not matches and keys):
         raise DataError(f"{stored.path} {_no_header(names, wanted, head)}")
     if matches < len(keys) and "\ufffd" in (header := ", ".join(names)):
@@ -63,7 +63,7 @@ def find_layout(stored: Stored, options: Options, wanted: Collection[str]) -> La
 
 def _candidates(
     lines: list[bytes], options: Options, keys: set[str]
-) -> Iterator[tuple[tuple[int, bool, int], Layout]]:
+) -> Iterator[tuple[tuple[int, int], Layout]]:
     """Each line under each delimiter, ranked by the names that it holds and then by its fit."""
     found = [mark for mark in _DELIMITERS if mark.encode() in b"".join(lines)]
     head = cache(lambda dialect: sorted((row for row, _ in dialect.rows(lines)), key=len) or [[]])
@@ -93,14 +93,20 @@ def _candidates(
             if len(cells) == 1:
                 # Under one name, 1,5 is a decimal; but "1",5 has a row's name.
                 is_named = len(below) == 2 and lines[start + count].startswith(b'"')
-                is_whole = dialect is dialects[-1] and not set(found) & set(cells[0])
-                fit = _ONE_CELL_MORE if is_named else _ONE_COLUMN * is_whole
+                fit = _ONE_CELL_MORE if is_named else _NO_FIT
+                if dialect is dialects[-1] and not set(found) & set(cells[0]):
+                    fit = (
+                        _SAME_CELLS
+                        if matches and not found
+                        else _ONE_COLUMN * bool(matches or not number)
+                    )
             if options.names and len(options.names) != len(cells):
                 fit = _NO_FIT
             # A title may hold the names as words, and then the header below holds them too.
-            is_title = bool(keys) and keys <= set(map(str.casefold, below))
-            matches *= bool(fit or dialect.delimiter in [*found, options.delim] or not found)
-            yield (matches, not is_title, fit), (dialect, cells, start + count * options.header)
+            is_title = keys <= set(map(str.casefold, below)) and not any(map(marks_of, below))
+            if dialect.delimiter in spaces and (is_title or (found and not fit)):
+                matches = 0
+            yield (matches, fit), (dialect, cells, start + count * options.header)
 
 
 def _with_one_more(names: list[str], dialect: Dialect, lines: list[bytes]) -> list[str]:

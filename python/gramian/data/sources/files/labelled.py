@@ -1,6 +1,7 @@
 """The files of Stata, SAS and SPSS, whose numbers may have labels. ReadStat reads them."""
 
 import codecs
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -32,6 +33,10 @@ def open_labelled(form: str, stored: Sequence[Stored], options: Options, wanted:
 
     def read(file: Stored, **arguments: Any) -> Any:
         with reading(file.path, form), file.seekable() as stream:
+            # This format counts no rows, but comes in records of 80 bytes.
+            if form == "SAS transport" and stream.seek(0, os.SEEK_END) % 80:
+                raise EOFError("it was cut short.")
+            stream.seek(0)
             return reader(stream, encoding=encoding, output_format="dict", **arguments)
 
     written = {file: read(file, metadataonly=True)[1].column_names for file in stored}
@@ -90,7 +95,7 @@ def _labelled(values: Any, labels: Mapping[Any, str], kind: str | None) -> Any:
     codes = distinct.to_pylist()
     if not (kind or labels.keys() >= set(codes)):
         return values
-    levels = list(map(labels.get, codes, distinct.cast(pa.string()).to_pylist()))
+    levels = list(map(labels.get, codes, distinct.cast(pa.string()).to_pylist(), strict=True))
     counts = Counter(levels)
     # Two codes may share a label.
     levels = [

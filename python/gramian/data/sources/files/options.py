@@ -1,7 +1,8 @@
 """What a caller may say of a file, in the argument `csv`."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Union, get_args, get_origin
+from types import UnionType
+from typing import Any, NamedTuple, get_args, get_origin
 
 from gramian.text import did_you_mean
 
@@ -95,7 +96,7 @@ def option_name(given: str) -> str:
 
 def option_type(name: str) -> Any:
     hint = Options.__annotations__[name]
-    first = get_args(hint)[0] if get_origin(hint) is Union else hint
+    first = get_args(hint)[0] if isinstance(hint, UnionType) else hint
     return get_origin(first) or first
 
 
@@ -108,10 +109,10 @@ def _checked(name: str, value: Any) -> Any:
         raise ValueError(f"The CSV option {name} must be a {kind}, not {value!r}.")
     if value not in _CHOICES.get(name, [value]):
         raise ValueError(f"The CSV option {name} must be one of {_CHOICES[name]}, not {value!r}.")
-    if name in ("quote", "escape") and len(value.encode()) > 1:
+    if name in ("quote", "escape") and len(str(value).encode()) > 1:
         raise ValueError(f"The CSV option {name} must be one ASCII character, not {value!r}.")
     if name == "delim":
-        return value.replace(r"\t", "\t")
+        return str(value).replace(r"\t", "\t")
     if isinstance(value, dict):
         return {column: _type_name(str(kind).lower()) for column, kind in value.items()}
     return value

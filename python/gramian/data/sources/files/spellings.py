@@ -44,7 +44,7 @@ def kind_of(cells: Any, options: Options) -> str:
     def is_most(test: Callable[[str], object]) -> bool:
         return 2 * sum(counts[cell] for cell in filter(test, counts)) > counts.total()
 
-    if (form := options.dateformat) and is_most(lambda cell: _are_dates([cell], form)):
+    if options.dateformat and is_most(lambda cell: _are_dates([cell], options.dateformat or "")):
         return "date"
     if marks_of(*counts):
         return "number"

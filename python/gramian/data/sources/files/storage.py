@@ -41,7 +41,7 @@ class Stored(NamedTuple):
         if compression == "auto":
             compression = _COMPRESSIONS.get(name.suffix, "none")
         if compression == "none":
-            return Stored(path, partial(open, path, "rb"), name.suffix)
+            return Stored(path, lambda: open(path, "rb"), name.suffix)
         if compression == "zip":
             return _table_in_zip(path)
         library = importlib.import_module(f"compression.{compression.replace('xz', 'lzma')}")
@@ -67,21 +67,20 @@ class Stored(NamedTuple):
             if encoding and codecs.lookup(encoding).name != "utf-8":
                 decoded = codecs.iterdecode(chunks, encoding, "surrogateescape")
                 chunks = (text.encode(errors="surrogateescape") for text in decoded)
-            rest = b""
+            rest = bytearray()
             for chunk in chain([next(chunks, b"").removeprefix(codecs.BOM_UTF8)], chunks):
                 # A last CR may be half of a CRLF.
-                end = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1
-                if end:
-                    chunk, rest = rest + memoryview(chunk)[:end], chunk[end:]
-                else:
-                    chunk, rest = b"", rest + chunk
-                if len(rest) > LONGEST_ROW:
+                if end := chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, -1) + 1:
+                    text, rest = bytes(rest) + memoryview(chunk)[:end], bytearray(chunk[end:])
+                    if skip:
+                        lines = text.splitlines(keepends=True)
+                        text, skip = b"".join(lines[skip:]), max(skip - len(lines), 0)
+                    yield text
+                elif len(rest) > LONGEST_ROW:
                     raise DataError(f"{self.path} has a line of over {LONGEST_ROW >> 20} MB.")
-                if skip:
-                    lines = chunk.splitlines(keepends=True)
-                    chunk, skip = b"".join(lines[skip:]), max(skip - len(lines), 0)
-                yield chunk
-            for line in rest.splitlines()[skip:]:
+                else:
+                    rest += chunk
+            for line in bytes(rest).splitlines()[skip:]:
                 yield line + b"\n"
 
 
