@@ -190,6 +190,7 @@ def test_the_codes_behind_labels(survey):
 
 
 def test_a_label_on_a_few_values_leaves_numbers(survey):
+    assert "99 for 'refused'" in gm.lm("y ~ income", survey).notes[0]
     assert read(survey, nrows=3)["income"] == [10, 20, 99]
     assert read(survey, nrows=3, nullstr=99)["income"] == [10, 20, None]
     assert read(survey, nrows=3, types={"income": "text"})["income"] == ["10", "20", "refused"]

@@ -77,7 +77,7 @@ def fit_pooled(
             wanted = [*columns_read_by(formula, names), *extras.column_names]
             table = held_table(source, source.header.among(wanted))
             frame, vcov, groups = _of_table(formula, table, None, keys, extras)
-            frame = frame._replace(notes=source.notes)
+            frame = frame._replace(notes=tuple(source.notes))
         else:
             frame, vcov, groups = _of_source(formula, source, extras, options)
     if frame.responses is not None:

@@ -61,7 +61,9 @@ def source_frame(formula: str, source: Source, extras: Extras, options: Options)
     rows = SourceRows(source, summary.record, plan.options.threads, summary.key_levels, held)
     frame = frame_on(FormulaSpecification(terms, variables, plan.weighting), rows, plan.weights())
     vcov = extras.vcov and extras.vcov.on(rows)
-    return SourceFrame(frame._replace(first_reading=first, notes=source.notes), vcov, summary.cells)
+    return SourceFrame(
+        frame._replace(first_reading=first, notes=tuple(source.notes)), vcov, summary.cells
+    )
 
 
 def frame_without_rows(plan: Plan, summary: SourceSummary, reason: str) -> ModelFrame:

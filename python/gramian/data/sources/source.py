@@ -59,12 +59,13 @@ class Source:
         notes: Sequence[str] = (),
         why_text: Callable[[str, str], str] | None = None,
     ) -> None:
-        """`rows`, if it is known, is for the progress bar. `notes` are on how it was read.
+        """`rows`, if it is known, is for the progress bar. `notes` are on how it is read, and a reading
+        may add to them.
 
         `why_text(column, complaint)` restates a complaint that a column is text, with the cause
         and the cure.
         """
-        self.label, self.notes = label, tuple(notes)
+        self.label, self.notes = label, notes
         self._why_text = why_text
         self.header = Header(tuple(names), tuple(stored_index))
         self.can_read_again = can_read_again

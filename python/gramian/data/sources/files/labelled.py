@@ -5,7 +5,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import pyarrow as pa
@@ -15,6 +15,7 @@ from gramian.data.sources.files.opened import Names, Opened, Wanted
 from gramian.data.sources.files.options import Options
 from gramian.data.sources.files.storage import Stored, interruptibly, reading
 from gramian.extras import import_extra
+from gramian.text import listing
 
 _READERS = {
     "Stata": "read_dta",
@@ -22,7 +23,11 @@ _READERS = {
     "SAS transport": "read_xport",
     "SPSS": "read_sav",
 }
-_TYPES = {"number": pa.float64(), "logical": pa.bool_(), "date": pa.timestamp("us")}
+_TYPES: dict[str | None, Any] = {
+    "number": pa.float64(),
+    "logical": pa.bool_(),
+    "date": pa.timestamp("us"),
+}
 
 
 def open_labelled(form: str, stored: Sequence[Stored], options: Options, wanted: Wanted) -> Opened:
@@ -39,28 +44,36 @@ def open_labelled(form: str, stored: Sequence[Stored], options: Options, wanted:
             stream.seek(0)
             return reader(stream, encoding=encoding, output_format="dict", **arguments)
 
-    written = {file: read(file, metadataonly=True)[1].column_names for file in stored}
+    written = interruptibly(lambda: {f: read(f, metadataonly=True)[1].column_names for f in stored})
     names = {file: Names(file.path, written[file], wanted.names) for file in stored}
+    notes = names[stored[0]].notes
     for name in options.types:
         names[stored[0]].place(name)
 
     @cache
     def batch(file: Stored, columns: tuple[str, ...]) -> Any:
         used = [written[file][names[file].place(name)] for name in columns]
-        cells, metadata = interruptibly(
-            partial(read, file, usecols=used, row_limit=options.nrows or 0)
-        )
+        cells, metadata = read(file, usecols=used, row_limit=options.nrows or 0)
         arrays = []
         for name, own in zip(columns, used, strict=True):
             is_single = metadata.readstat_variable_types[own] == "float"
-            values = pa.array(cells.pop(own)[: options.nrows], pa.float32() if is_single else None)
             labels = metadata.variable_value_labels.get(own, {})
             with reading(f"The column {name!r} of {file.path}"):
-                arrays.append(_labelled(_without(values, options.codes), labels, kinds.get(name)))
+                values = pa.array(cells.pop(own), pa.float32() if is_single else None)
+                values = _without(values[: options.nrows], options.codes)
+                kind = kinds.get(name) if values.null_count < len(values) else None
+                if labels and name not in kinds and values.null_count < len(values):
+                    kind, note = _kind_of_labelled(name, values, labels)
+                    notes.extend({*note}.difference(notes))
+                arrays.append(
+                    _levels(values, labels)
+                    if kind == "text"
+                    else values.cast(_TYPES.get(kind, values.type))
+                )
         return pa.record_batch(arrays, list(columns))
 
     def batches(columns: Sequence[str]) -> Iterator[Any]:
-        return iter([batch(file, tuple(columns)) for file in stored])
+        return iter(interruptibly(lambda: [batch(file, tuple(columns)) for file in stored]))
 
     def why_text(name: str, complaint: str) -> str:
         return (
@@ -68,8 +81,7 @@ def open_labelled(form: str, stored: Sequence[Stored], options: Options, wanted:
             f"labels, set the option types={{{name!r}: 'number'}}. {complaint}"
         )
 
-    first = names[stored[0]]
-    return Opened(first.all, batches, notes=first.notes, why_text=why_text)
+    return Opened(names[stored[0]].all, batches, notes=notes, why_text=why_text)
 
 
 def _without(values: Any, codes: Sequence[str]) -> Any:
@@ -82,24 +94,29 @@ def _without(values: Any, codes: Sequence[str]) -> Any:
     return values
 
 
-def _labelled(values: Any, labels: Mapping[Any, str], kind: str | None) -> Any:
-    """A factor in the order of the codes, if each has a label.
+def _kind_of_labelled(
+    name: str, values: Any, labels: Mapping[Any, str]
+) -> tuple[str | None, list[str]]:
+    """And any note. A label on a few values, such as 99 for "refused", makes no factor."""
+    codes = values.unique().drop_null().to_pylist()
+    labelled = [f"{code!r} for {labels[code]!r}" for code in codes if code in labels]
+    if len(labelled) == len(codes):
+        return "text", []
+    note = (
+        f"{name!r} is read without its labels, which only some values have: {listing(labelled, 3)}."
+        " The option nullstr makes codes missing, and types can make them 'text'."
+    )
+    return None, [note] * bool(labelled)
 
-    Labels on a few values, such as 99 for "refused", do not make a measurement a factor.
-    """
-    if kind in _TYPES:
-        return values.cast(_TYPES[kind])
-    if not (labels or kind) or values.null_count == len(values):
-        return values
+
+def _levels(values: Any, labels: Mapping[Any, str]) -> Any:
+    """In the order of the codes. A code with no label, or a shared one, is named by its digits."""
     distinct = values.unique().drop_null().sort()
-    codes = distinct.to_pylist()
-    if not (kind or labels.keys() >= set(codes)):
-        return values
-    levels = list(map(labels.get, codes, distinct.cast(pa.string()).to_pylist(), strict=True))
-    counts = Counter(levels)
-    # Two codes may share a label.
-    levels = [
-        own if counts[own] == 1 else f"{own} ({code})"
-        for code, own in zip(codes, levels, strict=True)
-    ]
-    return pa.DictionaryArray.from_arrays(compute.index_in(values, distinct), levels, ordered=True)
+    counts, levels = Counter(labels.values()), []
+    for code, digits in zip(
+        distinct.to_pylist(), distinct.cast(pa.string()).to_pylist(), strict=True
+    ):
+        label = labels.get(code, digits)
+        levels.append(f"{label} ({digits})" if counts[label] > 1 else label)
+    codes = compute.index_in(values, distinct)
+    return pa.DictionaryArray.from_arrays(codes, pa.array(levels, pa.string()), ordered=True)
