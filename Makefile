@@ -10,6 +10,8 @@ CPP_FILES := $(shell find cpp bench examples -name '*.cpp' -o -name '*.hpp' -o -
 
 # CI sets this. A user's newer compiler may have warnings that ours lacks.
 WERROR ?= OFF
+# CI sets this too: the Python extension compiles sooner from nothing, but later after an edit.
+UNITY ?= OFF
 
 # Configures and builds the C++ library and its tests in build/$(1), with the CMake options $(2).
 define build-cpp
@@ -128,5 +130,6 @@ $(VENV)/%.group: pyproject.toml $(VENV)/pip.done
 
 $(VENV)/gramian.done: $(VENV)/build.group $(CORE_SOURCES)
 	$(PIP) install --no-build-isolation --editable . \
-		-C build-dir=build/python -C cmake.define.GRAMIAN_WERROR=$(WERROR)
+		-C build-dir=build/python -C cmake.define.GRAMIAN_WERROR=$(WERROR) \
+		-C cmake.define.GRAMIAN_UNITY=$(UNITY)
 	touch $@

@@ -25,7 +25,7 @@ nav:
       - Many responses: many-responses.md
       - Groups and windows: groups-and-windows.md
       - Large data: large-data.md
-      - CSV files: csv.md
+      - Files: files.md
   - Deployment:
       - Saved models: saved-models.md
       - Command line: command-line.md

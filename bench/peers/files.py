@@ -30,7 +30,10 @@ PARQUET_READERS = {
     "polars": drained(lambda path: pl.scan_parquet(path).collect_batches()),
     "DuckDB": drained(lambda path: duckdb.read_parquet(path).to_arrow_reader(1 << 17)),
 }
-CSV_READERS = {"DuckDB": drained(lambda path: duckdb.read_csv(path).to_arrow_reader(1 << 17))}
+CSV_READERS = {
+    "polars": drained(lambda path: pl.scan_csv(path).collect_batches()),
+    "DuckDB": drained(lambda path: duckdb.read_csv(path).to_arrow_reader(1 << 17)),
+}
 
 
 def loaded_and_fitted(file: File) -> Callable[[], object]:

@@ -5,12 +5,11 @@ namespace {
 
 void register_fingerprint(py::module_& module) {
   using Print = TableFingerprint;
-  using Numbers =
-      std::tuple<std::uint64_t, std::int64_t, std::uint64_t, std::vector<std::uint64_t>>;
+  using Fields = std::tuple<std::uint64_t, std::int64_t, std::uint64_t, std::vector<std::uint64_t>>;
   static constexpr auto numbers_of = [](const Print& print) {
-    return Numbers(print.in_order.hash, print.in_order.rows, print.in_any_order, print.columns);
+    return Fields(print.in_order.hash, print.in_order.rows, print.in_any_order, print.columns);
   };
-  static constexpr auto print_of = [](const Numbers& numbers) {
+  static constexpr auto print_of = [](const Fields& numbers) {
     const auto& [hash, rows, in_any_order, columns] = numbers;
     return Print{{hash, rows}, in_any_order, columns};
   };
@@ -21,7 +20,7 @@ void register_fingerprint(py::module_& module) {
     const Execution execution = execution_for(1);
     return numbers_of(without_gil([&] { return Print::of(chunks, execution); }));
   });
-  module.def("join_fingerprints", [](const Numbers& earlier, const Numbers& later) {
+  module.def("join_fingerprints", [](const Fields& earlier, const Fields& later) {
     return numbers_of(print_of(earlier).followed_by(print_of(later)));
   });
 }

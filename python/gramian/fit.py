@@ -300,7 +300,7 @@ class Fit:
             level: The confidence level, between 0 and 1.
             weights: The new rows' weights, which a prediction interval needs after a weighted fit:
                 a number, a vector or a column's name. By default, the fit's own column in `new`.
-            csv: For CSV files: explicit options of the reader, as for `lm`.
+            csv: For files: explicit options of the reader, as for `lm`.
 
         Returns:
             An array with a value for each row: NaN where it is incomplete, or not estimable. With
@@ -326,7 +326,7 @@ class Fit:
             new: A table or a source with the predictors and the response; or, after `lm_fit`, the
                 new `X`.
             y: The new response, after `lm_fit` only.
-            csv: For CSV files: explicit options of the reader, as for `lm`.
+            csv: For files: explicit options of the reader, as for `lm`.
 
         Returns:
             A `Score`, with `.rmse`, `.mae`, `.r2` and `.n`.

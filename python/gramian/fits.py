@@ -121,7 +121,7 @@ class Fits:
             new: A table, an array or a source, as for `Fit.predict`. After `lm_by`, each row takes
                 the fit of the group that its keys name. After `lm_rolling`, it has a row for each
                 window, and row i takes the window that ends at row i.
-            csv: For CSV files: explicit options of the reader, as for `lm`.
+            csv: For files: explicit options of the reader, as for `lm`.
 
         Returns:
             A value for each row, or NaN; for many responses, a column each.

@@ -14,7 +14,7 @@ def tables_of(
     Args:
         source: Anything that `lm` takes as its data.
         columns: Those that each batch must have; None asks for all.
-        csv: For CSV files: explicit options of the reader, as for `lm`.
+        csv: For files: explicit options of the reader, as for `lm`.
 
     Returns:
         An iterator of pandas, polars or Arrow tables. Files give `pyarrow.RecordBatch`es.

@@ -53,7 +53,7 @@ def lm_by(
         vcov: As for `lm`, within each group: its own clusters, and its own series.
         missing: `"drop"` or `"raise"`, as for `lm`.
         threads: The number of threads, as for `lm`.
-        csv: For CSV files: explicit options of the reader, as for `lm`.
+        csv: For files: explicit options of the reader, as for `lm`.
 
     Returns:
         `Fits`, indexed by the keys that occur: in their declared order, or else sorted.

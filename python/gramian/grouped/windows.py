@@ -54,7 +54,7 @@ def lm_rolling(
         freq_weights: How many times each row was observed, as for `lm`.
         missing: `"drop"` or `"raise"`, as for `lm`.
         threads: The number of threads, as for `lm`.
-        csv: For CSV files: explicit options of the reader, as for `lm`.
+        csv: For files: explicit options of the reader, as for `lm`.
 
     Returns:
         `Fits` with a row for each of the table's, under its index; NaN where there is no fit.

@@ -30,8 +30,8 @@ def lm(
             bar, as in `"y ~ x | firm + year"`. It never runs Python.
         data: A pandas, polars or Arrow table, or a dict of arrays. It is read in place, and only
             in the model's columns. Or a source of any size, which is read a batch at a time: the
-            path or glob of Parquet or CSV files, a polars LazyFrame, a DuckDB relation, an Arrow
-            dataset or stream, an iterable of tables, or a Dask DataFrame.
+            path or glob of files (CSV, Parquet, Excel, Stata and others), a polars LazyFrame, a
+            DuckDB relation, an Arrow dataset or stream, an iterable of tables, or a Dask DataFrame.
         weights: Precision weights, as in R: a column's name or a vector. Weight 0 deletes the row.
         freq_weights: How many times each row was observed: a column's name or a vector.
         vcov: `"classical"`, `"HC0"` to `"HC3"`, a `Cluster` or a `NeweyWest`. Standard errors,
@@ -43,7 +43,7 @@ def lm(
             `"qr"` is Householder QR, with LAPACK's accuracy.
         threads: By default GRAMIAN_NUM_THREADS, or OMP_NUM_THREADS, or every CPU available. The
             result is the same, to the bit, on any number.
-        csv: For CSV files: explicit options of the reader, such as `{"sep": ";"}`.
+        csv: For files: explicit options of the reader, such as `{"sep": ";"}`.
 
     Returns:
         A `Fit`; or `Fits`, if the left side is `cbind(y1, y2, ...)`.
