@@ -114,6 +114,8 @@ def _predicted(
     """
     import pyarrow as pa
 
+    from gramian.data.arrow_columns import with_plain_text
+
     names = _result_names(arguments)
     rows = 0
     for batch in (batch for batch in batches if batch.num_rows):
@@ -121,7 +123,9 @@ def _predicted(
         rows += batch.num_rows
         # In CSV a null would be a blank line, which most readers skip.
         arrays = [pa.array(values, from_pandas=not to_csv) for values in results]
-        copied = {name: batch.column(own) for name, own in kept.items()}
+        copied = {
+            name: with_plain_text(batch.select([own])).column(0) for name, own in kept.items()
+        }
         yield pa.table(copied | dict(zip(names, arrays, strict=True)))
     if not rows:
         copied = {name: pa.array([], pa.string()) for name in kept}

@@ -1,6 +1,7 @@
 """pyarrow arrays."""
 
 import math
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 
@@ -24,22 +25,22 @@ from gramian.data.levels import MISSING, recode, sorted_codes
 from gramian.data.periods import PERIOD_EXTENSION, period_column
 from gramian.data.times import TICKS, Clock, require_finite, zone_name
 
-ENCODED_TEXT = {b"gramian": b"encoded text"}
-"""A schema's metadata, if its dictionaries stand for plain text and declare no categories."""
+_ENCODED_TEXT = b"gramian:encoded text"
+"""Marks a field whose dictionary stands for plain text, and declares no categories."""
 
 
-def field_column(values: Any, field: Any, *, categorical: bool, encoded_text: bool) -> Column:
+def field_column(values: Any, field: Any, *, categorical: bool) -> Column:
     """A table's column. `categorical` says that pandas wrote it from a categorical."""
-    if encoded_text and types.is_dictionary(field.type):
-        encode = partial(_categories, _chunked(values), ordered=False)
-        return FactorColumn(len(values), encode, is_text=True)
     # Until pandas has registered its extension types, Arrow leaves them in a field's metadata.
     metadata = field.metadata or {}
     if metadata.get(b"ARROW:extension:name") == PERIOD_EXTENSION.encode():
         ordinals = _integers(_chunked(values).cast(pa.int64()))
         return period_column(*ordinals, metadata[b"ARROW:extension:metadata"], field.name)
+    if _ENCODED_TEXT in metadata:
+        encode = partial(_categories, _chunked(values), ordered=False)
+        return FactorColumn(len(values), encode, is_text=True)
     is_plain = (
-        types.is_primitive(field.type) or types.is_decimal(field.type) or _is_text(field.type)
+        types.is_primitive(field.type) or types.is_decimal(field.type) or is_text_type(field.type)
     )
     if categorical and is_plain and not types.is_null(field.type):
         # Parquet gives back a dictionary only of text. Other categories lose their declared order.
@@ -47,11 +48,20 @@ def field_column(values: Any, field: Any, *, categorical: bool, encoded_text: bo
     return arrow_column(values, field.name, declared_order=categorical)
 
 
+def with_encoded_text(batch: Any, names: Collection[str]) -> Any:
+    """A reader that has encoded these columns of text spares the fit from hashing them."""
+    mark = {_ENCODED_TEXT: b""}
+    fields = [own.with_metadata(mark) if own.name in names else own for own in batch.schema]
+    return pa.RecordBatch.from_arrays(
+        batch.columns, schema=pa.schema(fields, batch.schema.metadata)
+    )
+
+
 def with_plain_text(batch: Any) -> Any:
-    if batch.schema.metadata != ENCODED_TEXT:
-        return batch
-    columns = [c.dictionary_decode() if types.is_dictionary(c.type) else c for c in batch.columns]
-    return pa.RecordBatch.from_arrays(columns, batch.schema.names)
+    for place, field in enumerate(batch.schema):
+        if _ENCODED_TEXT in (field.metadata or ()):
+            batch = batch.set_column(place, field.name, batch.column(place).dictionary_decode())
+    return batch
 
 
 def _chunked(values: Any) -> Any:
@@ -69,7 +79,7 @@ def arrow_column(values: Any, name: str, *, declared_order: bool = False) -> Col
         return from_arrow(chunks, integers=lambda: _integers(chunks))
     if types.is_boolean(dtype):
         return from_arrow(chunks, logical=True)
-    if _is_text(dtype):
+    if is_text_type(dtype):
         return FactorColumn(len(chunks), lambda: _text_categories(chunks), is_text=True)
     if types.is_dictionary(dtype) and not types.is_nested(dtype.value_type):
         # An unordered dictionary is only an encoding, in whatever order its values first came.
@@ -104,7 +114,7 @@ def take_rows(values: Any, rows: NDArray[np.intp]) -> Any:
     return type(values).from_arrays(columns, schema=values.schema)
 
 
-def _is_text(dtype: Any) -> bool:
+def is_text_type(dtype: Any) -> bool:
     return bool(types.is_string(dtype) or types.is_large_string(dtype) or dtype == pa.string_view())
 
 
@@ -172,7 +182,7 @@ def _categories(chunks: Any, ordered: bool) -> Categories:
         is_level = ~np.isnan(values)
         codes = recode(codes, np.where(is_level, is_level.cumsum() - 1, MISSING))
         values = [value for value in values if not math.isnan(value)]
-    if _is_text(chunks.type.value_type):
+    if is_text_type(chunks.type.value_type):
         return Categories(codes, tuple(values), ordered)
     if not ordered:
         codes, distinct = sorted_codes(codes, np.fromiter(values, object, len(values)))

@@ -33,13 +33,16 @@ class LevelCounts(NamedTuple):
     def levels(self) -> tuple[Level, ...]:
         """Sorted, as far as the declared orders allow; and wholly so if they conflict."""
         # Beside a long decimal, 0.1 ranks as the decimal that it spells.
-        is_mixed = Decimal in map(type, self.counts)
+        types = set(map(type, self.counts))
+        is_mixed = Decimal in types
 
         def value(level: Level) -> tuple[bool, Level]:
             is_spelled = is_mixed and isinstance(level, float)
             return isinstance(level, str), Decimal(repr(level)) if is_spelled else level
 
-        ranked = sorted(self.counts, key=value)
+        ranked = sorted(self.counts) if len(types) == 1 else sorted(self.counts, key=value)
+        if not self.declared:
+            return tuple(ranked)
         ranks = {level: rank for rank, level in enumerate(ranked)}
         followers: dict[int, list[int]] = {}
         for before, after in self.declared:

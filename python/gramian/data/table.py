@@ -194,19 +194,16 @@ def index_names_in(schema: Any) -> list[str]:
 
 
 def _pyarrow_table(table: Any, label: str) -> Table:
-    from gramian.data.arrow_columns import ENCODED_TEXT, field_column
+    from gramian.data.arrow_columns import field_column
 
     schema = table.schema
     every = schema.names
     places = [i for i, name in enumerate(every) if not name.startswith(_UNNAMED_INDEX)]
     categoricals = pandas_metadata(schema).categorical
-    encoded_text = schema.metadata == ENCODED_TEXT
 
     def read(position: int) -> Column:
         field, values = schema.field(places[position]), table.column(places[position])
-        return field_column(
-            values, field, categorical=field.name in categoricals, encoded_text=encoded_text
-        )
+        return field_column(values, field, categorical=field.name in categoricals)
 
     names = [every[place] for place in places]
     return Table(names, read, Alignment.of(label, table.num_rows), index_names_in(schema))

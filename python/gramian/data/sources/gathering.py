@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import partial, reduce
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from gramian import _core
 from gramian.arrays import Mask
 from gramian.data.columns import Column, FactorColumn, NumberColumn
-from gramian.data.frame import Categories, Exact, FloatType, Level
+from gramian.data.frame import Categories, Exact, FloatType
 from gramian.data.level_counts import LevelCounts
+from gramian.data.level_index import LevelIndex
 from gramian.data.levels import MISSING, recode
 from gramian.data.sources.batch import BatchTable
 from gramian.data.sources.records import ColumnRecord
@@ -132,17 +133,14 @@ def _widened(piece: Piece) -> Piece:
 
 
 def _joined_factor(filled: list[tuple[slice, Piece]], record: ColumnRecord, rows: int) -> Column:
+    found = [(share, piece.categories) for share, piece in filled if piece.categories]
+    seen = dict.fromkeys(chain.from_iterable(own.levels for _, own in found), 0)
+    declared = frozenset(pair for _, own in found if own.ordered for pair in pairwise(own.levels))
+    index = LevelIndex(LevelCounts(seen, declared).levels())
     codes = np.full(rows, MISSING, np.int32)
-    places: dict[Level, int] = {}
-    declared: set[tuple[Level, Level]] = set()
-    for share, piece in filled:
-        assert piece.categories is not None
-        own, levels, ordered = piece.categories
-        codes[share] = recode(own, [places.setdefault(level, len(places)) for level in levels])
-        declared.update(pairwise(levels) if ordered else ())
-    levels = LevelCounts(dict.fromkeys(places, 0), frozenset(declared)).levels()
-    ranks = {level: rank for rank, level in enumerate(levels)}
-    categories = Categories(recode(codes, [ranks[level] for level in places]), levels)
+    for share, own in found:
+        codes[share] = recode(own.codes, index.places(own.levels, MISSING))
+    categories = Categories(codes, tuple(index.levels))
     return FactorColumn(rows, lambda: categories, record.is_text)
 
 

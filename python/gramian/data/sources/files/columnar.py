@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
+from gramian.data.arrow_columns import is_text_type, with_encoded_text
 from gramian.data.pandas_metadata import pandas_metadata
 from gramian.data.sources.files.opened import Opened
 from gramian.data.sources.files.partitions import typed_partitions
@@ -20,6 +22,9 @@ type _Contents = tuple[Any, int | None, Reader]
 # Without a buffer Arrow loads a column's whole row group, and a file may be one row group.
 # Pages are larger than this, so Arrow reads them directly and not through the buffer.
 _BUFFER_BYTES = 1 << 12
+
+# Text that takes more for each row has thousands of levels, or is not stored as codes.
+_MOST_CODE_BYTES = 2
 
 
 def open_columnar(form: str, stored: Sequence[Stored], folders: Sequence[dict[str, str]]) -> Opened:
@@ -59,18 +64,38 @@ def open_columnar(form: str, stored: Sequence[Stored], folders: Sequence[dict[st
 def _parquet(stream: Any) -> _Contents:
     from pyarrow import parquet
 
-    file = parquet.ParquetFile(
+    opened = partial(
+        parquet.ParquetFile,
         stream,
         buffer_size=_BUFFER_BYTES,
         pre_buffer=False,
         coerce_int96_timestamp_unit=INT96_UNIT,
         page_checksum_verification=True,
     )
+    file = opened()
 
-    def batches(columns: Sequence[str]) -> Any:
-        return file.iter_batches(batch_rows(columns), columns=columns)
+    def batches(columns: Sequence[str]) -> Iterator[Any]:
+        text = _encoded_text(file, columns)
+        reader = opened(metadata=file.metadata, read_dictionary=text) if text else file
+        for batch in reader.iter_batches(batch_rows(columns), columns=columns):
+            yield with_encoded_text(batch, text) if text else batch
 
     return file.schema_arrow, file.metadata.num_rows, batches
+
+
+def _encoded_text(file: Any, columns: Sequence[str]) -> list[str]:
+    """Those of text with few levels, whose codes are quicker to read and to fit than their cells."""
+    schema = file.schema_arrow
+    plain = set(columns) - pandas_metadata(schema).categorical
+    text = {own.name for own in schema if own.name in plain and is_text_type(own.type)}
+    if not (text and file.num_row_groups):
+        return []
+    group = file.metadata.row_group(0)
+    chunks = (
+        own for own in map(group.column, range(group.num_columns)) if own.path_in_schema in text
+    )
+    most = _MOST_CODE_BYTES * group.num_rows
+    return [own.path_in_schema for own in chunks if own.total_uncompressed_size < most]
 
 
 def _feather(stream: Any) -> _Contents:

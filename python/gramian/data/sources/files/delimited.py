@@ -10,7 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from gramian.data.arrow_columns import ENCODED_TEXT
+from gramian.data.arrow_columns import with_encoded_text
 from gramian.data.sources.files import spellings
 from gramian.data.sources.files.cells import Spelling, StrayCell, present
 from gramian.data.sources.files.header import find_layout
@@ -119,6 +119,7 @@ class _TextFiles:
         return self._batches(columns)
 
     def _batches(self, columns: Sequence[str]) -> Iterator[Any]:
+        text = {name for name in columns if self._kinds[name] == "text"}
         with ThreadPoolExecutor(threads := pa.cpu_count(), "gramian-parser") as pool:
             in_parallel = partial(pool.map, buffersize=2 * threads)
             for file in self.each():
@@ -127,7 +128,7 @@ class _TextFiles:
                     cells = map(pa.concat_arrays, zip(*group, strict=True))
                     values = [*pool.map(partial(self._values, file, row), columns, cells)]
                     row += len(values[0])
-                    yield pa.RecordBatch.from_arrays(values, columns, metadata=ENCODED_TEXT)
+                    yield with_encoded_text(pa.RecordBatch.from_arrays(values, columns), text)
 
     def _values(self, file: _TextFile, row: int, name: str, cells: Any) -> Any:
         spelling = file.spellings.get(name) or Spelling(self._kinds[name])
