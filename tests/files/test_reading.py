@@ -9,7 +9,7 @@ import pytest
 
 import gramian as gm
 from files.shops import COLUMNS, lines, read, write
-from gramian.data.sources.files import delimited
+from gramian.data.sources.files import delimited, opened
 from gramian.sources import tables_of
 
 
@@ -113,3 +113,19 @@ def test_a_line_with_no_end_is_refused(path):
     path.write_bytes(b"y,x\n1,2\n" + b"3" * 40_000_000)
     with pytest.raises(gm.DataError, match="a line of over 32 MB"):
         read(path)
+
+
+def test_small_columns_are_parsed_once_and_give_the_same_bits(path, monkeypatch):
+    write(path, ["y,x,g", *(f"{i * i % 11},{i % 7},g{i % 5}" for i in range(200))])
+    parse, readings = delimited._TextFiles.read, []
+    monkeypatch.setattr(
+        delimited._TextFiles, "read", lambda *own: readings.append(0) or parse(*own)
+    )
+    held = gm.lm("y ~ x + g", path, vcov="HC3")
+    assert len(readings) == 1
+    monkeypatch.setattr(opened, "_MOST_HELD_BYTES", 100)
+    assert gm.lm("y ~ x + g", path, vcov="HC3").se.equals(held.se)
+    assert len(readings) == 3
+    write(path, ["y,x,g", "1,2,a"])
+    with pytest.raises(gm.DataError, match="has changed"):
+        gm.influence(held)

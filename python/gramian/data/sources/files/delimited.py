@@ -14,7 +14,7 @@ from gramian.data.arrow_columns import with_encoded_text
 from gramian.data.sources.files import spellings
 from gramian.data.sources.files.cells import Spelling, StrayCell, present
 from gramian.data.sources.files.header import find_layout
-from gramian.data.sources.files.opened import COPY, Names, Opened, Wanted
+from gramian.data.sources.files.opened import COPY, Names, Opened, Wanted, holding
 from gramian.data.sources.files.options import Options
 from gramian.data.sources.files.storage import Stored
 from gramian.errors import DataError
@@ -24,7 +24,7 @@ _FIRST_BYTES, _BLOCK_BYTES, _COLUMN_BYTES = 1 << 17, 1 << 20, 1 << 10
 # Enough to outweigh what a batch costs, and few enough that Ctrl-C need not wait.
 _BATCH_BLOCKS = 16
 _SAMPLE_ROWS, _LAST_ROWS = 1000, 20
-_IS_TOTAL = re.compile(rb"\s*(grand )?(totals?|sum|average|mean)\W*", re.IGNORECASE).fullmatch
+_IS_TOTAL = re.compile(rb"\s*(grand )?(totals?|all|sum|average|mean)\W*", re.IGNORECASE).fullmatch
 
 
 def open_delimited(stored: Sequence[Stored], options: Options, wanted: Wanted) -> Opened:
@@ -36,7 +36,9 @@ def open_delimited(stored: Sequence[Stored], options: Options, wanted: Wanted) -
     for name in options.types:
         names.place(name)
     copies = [COPY + n for n in wanted.copies if n in names.all and n not in options.types]
-    return Opened([*filter(None, names.all)], files.read, copies, None, names.notes, files.why_text)
+    return Opened(
+        [*filter(None, names.all)], holding(files.read), copies, None, names.notes, files.why_text
+    )
 
 
 class _TextFile:

@@ -18,16 +18,16 @@ from gramian.text import listing, no_column
 def open_workbooks(stored: Sequence[Stored], options: Options, wanted: Wanted) -> Opened:
     sheets = [interruptibly(partial(_sheet_of, each, options)) for each in stored]
     as_text = options._replace(delim=",", escape='"')
-    _, name, every = sheets[0]
+    texts, (_, name, every) = [text for text, *_ in sheets], sheets[0]
     if options.sheet is not None or len(every) == 1:
-        return open_delimited([text for text, *_ in sheets], as_text, wanted)
+        return open_delimited(texts, as_text, wanted)
     choice = f"The option sheet chooses among {listing(map(repr, every))}."
     try:
-        opened = open_delimited([text for text, *_ in sheets], as_text, wanted)
+        opened = open_delimited(texts, as_text, wanted)
     except DataError as error:
         raise DataError(f"{error} {choice}") from None
-    for absent in (own for own in wanted.names if own not in opened.names):
-        raise DataError(f"{no_column(sheets[0][0].path, absent, opened.names)} {choice}")
+    if absent := [own for own in wanted.names if own not in opened.names]:
+        raise DataError(f"{no_column(texts[0].path, absent[0], opened.names)} {choice}")
     return opened._replace(notes=[*opened.notes, f"Read the first sheet, {name!r}. {choice}"])
 
 
@@ -43,9 +43,8 @@ def _sheet_of(stored: Stored, options: Options) -> tuple[Stored, str, list[str]]
         if name is None:
             known = listing(map(repr, names))
             raise DataError(f"{stored.path} has no sheet {options.sheet!r}. It has {known}.")
-        rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-            skip_empty_area=False
-        )
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        rows = sheet.to_python(skip_empty_area=False)
     text = io.StringIO()
     written = partial(_written, options.decimal_mark or ".")
     csv.writer(text, lineterminator="\n").writerows(map(written, row) for row in rows)

@@ -17,8 +17,7 @@ from gramian.text import did_you_mean, listing
 # The comma is last, since numbers may hold it.
 _DELIMITERS = "\t;|,"
 _HEAD_LINES, _HEAD_READS, _READ_BYTES = 300, 64, 1 << 14
-# Where quotes are escaped by doubling, no lone one is followed by text, and a line
-# ends in no open cell.
+# A backslash and a quote, where a doubled quote would leave text or an open cell after it.
 _BACKSLASH_QUOTE = re.compile(rb'\\(?<!\\\\)"(?:[^",;\t|\r\n]|"[,;\t|]?[^"\n]*\n)')
 # How well a header fits the rows below it.
 _NO_FIT, _ONE_COLUMN, _ONE_CELL_MORE, _SAME_CELLS = range(4)
@@ -65,19 +64,9 @@ def _candidates(
     lines: list[bytes], options: Options, keys: set[str]
 ) -> Iterator[tuple[tuple[int, int], Layout]]:
     """Each line under each delimiter, ranked by the names that it holds and then by its fit."""
-    found = [mark for mark in _DELIMITERS if mark.encode() in b"".join(lines)]
-    head = cache(lambda dialect: sorted((row for row, _ in dialect.rows(lines)), key=len) or [[]])
-
-    def evenness(delimiter: str) -> int:
-        lengths = Counter(len(row) for row in head(Dialect(delimiter, options)) if len(row) > 1)
-        return max(lengths.values(), default=0)
-
-    # Cells may hold single spaces, if wider gaps split more of the rows alike.
-    is_aligned = b"  " in b"".join(lines[-9:])
-    spaces = sorted([SPACES, WIDE_SPACES], key=evenness, reverse=True) if is_aligned else [SPACES]
-    delimiters = [options.delim] if options.delim else [*found, *spaces, UNUSED]
-    dialects = [Dialect(delimiter, options) for delimiter in delimiters]
-
+    marks = [mark for mark in _DELIMITERS if mark.encode() in b"".join(lines)]
+    dialects = [Dialect(own, options) for own in _delimiters(lines, marks, options)]
+    by_length = cache(lambda dialect: sorted((row for row, _ in dialect.rows(lines)), key=len))
     starts = (start for start, line in enumerate(lines) if any(dialects[0].rows([line])))
     may_have_title = options.skip is None and options.header
     for number, start in enumerate(islice(starts, None if may_have_title else 1)):
@@ -87,26 +76,41 @@ def _candidates(
             rows = dialect.rows([line, *lines[start + 1 :]])
             (cells, count), (below, _) = next(rows, ([], 0)), next(rows, ([], 0))
             matches = len(keys.intersection(map(str.casefold, cells)))
-            fit = _fit(cells, below or cells) if matches else _NO_FIT
-            if not fit and (matches or not number or not any(map(marks_of, cells))):
-                fit = _fit(cells, head(dialect)[(len(head(dialect)) - 1) // 2])
-            if len(cells) == 1:
-                # Under one name, 1,5 is a decimal; but "1",5 has a row's name.
-                is_named = len(below) == 2 and lines[start + count].startswith(b'"')
-                fit = _ONE_CELL_MORE if is_named else _NO_FIT
-                if dialect is dialects[-1] and not set(found) & set(cells[0]):
-                    fit = (
-                        _SAME_CELLS
-                        if matches and not found
-                        else _ONE_COLUMN * bool(matches or not number)
-                    )
-            if options.names and len(options.names) != len(cells):
+            is_data = number and not matches and (len(cells) < 2 or any(map(marks_of, cells)))
+            if is_data or len(options.names or cells) != len(cells):
+                fit = _NO_FIT
+            elif len(cells) > 1:
+                fit = _fit(cells, below or cells) if matches else _NO_FIT
+                fit = fit or _fit(
+                    cells, (every := by_length(dialect) or [[]])[(len(every) - 1) // 2]
+                )
+            elif len(below) == 2:
+                # Under one name, "1",5 has a row's name, but 1,5 is a decimal.
+                fit = _ONE_CELL_MORE if lines[start + count].startswith(b'"') else _NO_FIT
+            elif dialect is dialects[-1] and set(marks).isdisjoint("".join(cells)):
+                fit = _SAME_CELLS if matches and not marks else _ONE_COLUMN
+            else:
                 fit = _NO_FIT
             # A title may hold the names as words, and then the header below holds them too.
             is_title = keys <= set(map(str.casefold, below)) and not any(map(marks_of, below))
-            if dialect.delimiter in spaces and (is_title or (found and not fit)):
+            if dialect.delimiter in (SPACES, WIDE_SPACES) and (is_title or (marks and not fit)):
                 matches = 0
             yield (matches, fit), (dialect, cells, start + count * options.header)
+
+
+def _delimiters(lines: list[bytes], marks: list[str], options: Options) -> list[str]:
+    """The likeliest first. The last is one that leaves a file of one column whole."""
+
+    def rows_alike(delimiter: str) -> int:
+        rows = Dialect(delimiter, options).rows(lines)
+        return max(Counter(len(row) for row, _ in rows if len(row) > 1).values(), default=0)
+
+    if options.delim:
+        return [options.delim]
+    if b"  " not in b"".join(lines[-9:]):
+        return [*marks, SPACES, UNUSED]
+    # Cells may hold single spaces, if wider gaps split more of the rows alike.
+    return [*marks, *sorted([SPACES, WIDE_SPACES], key=rows_alike, reverse=True), UNUSED]
 
 
 def _with_one_more(names: list[str], dialect: Dialect, lines: list[bytes]) -> list[str]:

@@ -1,8 +1,8 @@
 """What a model asks of its files, and what they give."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from gramian.data.sources.files.options import NAME_THE_ENCODING
 from gramian.data.sources.source import Reader
@@ -11,6 +11,9 @@ from gramian.text import listing, no_column
 
 COPY = "\0"
 """Starts the name under which a batch of text holds one of `Wanted.copies`."""
+
+# Half a million rows of eight columns, and a small part of what a reading takes anyway.
+_MOST_HELD_BYTES = 1 << 25
 
 
 class Wanted(NamedTuple):
@@ -58,3 +61,25 @@ class Names:
         if "\ufffd" in name:
             raise DataError(f"In {self._path}, the name {name!r} is not UTF-8. {NAME_THE_ENCODING}")
         return self._places[name]
+
+
+def holding(reader: Reader) -> Reader:
+    """Later passes reuse the first whole reading's Arrow batches, if those are small."""
+    held: list[Any] = []
+
+    def reading(batches: Iterable[Any]) -> Iterator[Any]:
+        kept, size = [], 0
+        for batch in batches:
+            size += batch.nbytes
+            kept.append(batch)
+            if size > _MOST_HELD_BYTES:
+                kept.clear()
+            yield batch
+        held[:] = held or kept
+
+    def read(columns: Sequence[str]) -> Iterable[Any]:
+        if held and set(columns) <= set(held[0].schema.names):
+            return [batch.select(columns) for batch in held]
+        return reading(reader(columns))
+
+    return read
