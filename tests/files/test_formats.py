@@ -120,11 +120,12 @@ def workbook(path, **sheets):
 def test_sheets(tmp_path):
     rows = [["Y", "x"], [1, 1], [3, 2], [4, 4]]
     path = workbook(tmp_path / "a.xlsx", notes=[["y", "is sales"], ["a", 1], ["b", 2]], data=rows)
-    with pytest.raises(gm.DataError, match=r"sheet 'notes'.*no column 'x'.*sheet.*'data'"):
-        gm.lm("y ~ x", path)
+    assert "sheet 'data'" in gm.lm("y ~ x", path).notes[1]
+    with pytest.raises(gm.DataError, match=r"sheet 'notes'.*no column 'u', 'v'"):
+        gm.lm("u ~ v", path)
     for sheet in ("data", 1, "1"):
         assert gm.lm("y ~ x", path, csv={"sheet": sheet}).coef["x"] == pytest.approx(13 / 14)
-    assert "first sheet, 'notes'" in gm.lm("`is sales` ~ 1", path).notes[0]
+    assert "sheet 'notes'" in gm.lm("`is sales` ~ 1", path).notes[0]
     with pytest.raises(gm.DataError, match=r"no sheet 'Data'\. It has 'notes', 'data'"):
         read(path, sheet="Data")
 

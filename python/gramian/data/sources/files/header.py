@@ -149,5 +149,5 @@ def _no_header(cells: list[str], wanted: Collection[str], head: bytes) -> str:
     return (
         f"has no column {listing(map(repr, wanted), 3)} in its first {_HEAD_LINES} lines, of which "
         f"the likeliest header is {', '.join(cells)!r:.80}.{hint} If it has no header, set the CSV "
-        "options header=False and names. If it has another, set delim, skip or encoding."
+        "options header=False and names. If it has another, set delim, skip, encoding or sheet."
     )
