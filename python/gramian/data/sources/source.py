@@ -59,8 +59,9 @@ class Source:
         notes: Sequence[str] = (),
         why_text: Callable[[str, str], str] | None = None,
     ) -> None:
-        """`rows`, if it is known, is for the progress bar. `notes` are on how it is read, and a reading
-        may add to them.
+        """`rows`, if it is known, is for the progress bar, and `label` for errors.
+
+        `notes` say how it is read, and a reading may add to them.
 
         `why_text(column, complaint)` restates a complaint that a column is text, with the cause
         and the cure.

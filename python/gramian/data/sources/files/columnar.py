@@ -84,7 +84,7 @@ def _parquet(stream: Any) -> _Contents:
 
 
 def _encoded_text(file: Any, columns: Sequence[str]) -> list[str]:
-    """Those of text with few levels, whose codes are quicker to read and to fit than their cells."""
+    """Those of text with few levels, whose codes are quicker to read and to fit."""
     schema = file.schema_arrow
     plain = set(columns) - pandas_metadata(schema).categorical
     text = {own.name for own in schema if own.name in plain and is_text_type(own.type)}

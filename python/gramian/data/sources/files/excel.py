@@ -36,7 +36,7 @@ def _sheet_of(stored: Stored, options: Options, wanted: Wanted) -> tuple[Stored,
         choices |= {name: name for name in names}
         if options.sheet is not None and options.sheet not in choices:
             raise DataError(f"{stored.path} has no sheet {options.sheet!r}. It has {known}.")
-        found = []
+        found: list[tuple[float, int, str, Stored]] = []
         for name in names if options.sheet is None else [choices[options.sheet]]:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             rows = sheet.to_python(skip_empty_area=False)
