@@ -1,7 +1,7 @@
 """A report that prints as text and shows as HTML in a notebook. All of its content is text."""
 
 import html
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from gramian.text import display_width, one_line
@@ -81,7 +81,16 @@ class Ruled:
         return "\n".join([*title, *(grid.html() for grid in self.grids)])
 
 
-Section = Sequence[str | Grid | Ruled]
+@dataclass(frozen=True)
+class Rendered:
+    """A part that something else lays out, and escapes."""
+
+    text: Callable[[], str]
+    html: Callable[[], str]
+
+
+_Item = str | Grid | Ruled | Rendered
+Section = Sequence[_Item]
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,7 +107,7 @@ class Document:
         )
 
     def _repr_html_(self) -> str:
-        def item_html(item: str | Grid | Ruled) -> str:
+        def item_html(item: _Item) -> str:
             return f"<div>{html.escape(item)}</div>" if isinstance(item, str) else item.html()
 
         sections = "\n".join(
