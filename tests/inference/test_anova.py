@@ -148,3 +148,28 @@ def test_bad_arguments():
         gm.anova(fit, type="II")
     with pytest.raises(ValueError, match="one fit"):
         gm.anova(fit, fit, type=2)
+
+
+@pytest.mark.parametrize(
+    ("type", "words"), [(1, "type I:"), (2, "type II:"), (3, "type III:"), ("overall", "overall")]
+)
+def test_a_table_says_its_type_and_response_and_prints_no_nan(type, words):
+    table = gm.anova(gm.lm("log(y) ~ x + g", D), type=type)
+    assert isinstance(table, pd.DataFrame)
+    assert np.isnan(table.loc["Residuals", "f"])
+    for shown in (str(table), table.round(3)._repr_html_()):
+        assert words in shown
+        assert "Response: log(y)" in shown
+        assert "NaN" not in shown
+
+
+def test_a_comparison_lists_its_models_and_prints_no_nan():
+    table = gm.anova(gm.lm("y ~ x", D), gm.lm("y ~ x +\n    g", D))
+    assert str(table).splitlines()[1:3] == ["Model 1: y ~ x", "Model 2: y ~ x + g"]
+    assert "NaN" not in str(table)
+    assert table.loc[1, ["df", "sum_sq", "f", "p_value"]].isna().all()
+
+
+def test_a_term_that_cannot_be_tested_still_prints_nan():
+    lines = str(gm.anova(quiet_lm("y ~ x + I(2 * x)", D), type=2)).splitlines()
+    assert [line.split().count("NaN") for line in lines[-3:]] == [4, 4, 0]

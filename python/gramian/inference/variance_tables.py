@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise, product
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -29,10 +29,10 @@ if TYPE_CHECKING:
 
     from gramian.fit import Fit
 
-_TYPES: dict[object, Callable[[Results], list[Variation]]] = {
-    1: sequential,
-    2: marginal,
-    3: partial,
+_TYPES: dict[object, tuple[Callable[[Results], list[Variation]], str]] = {
+    1: (sequential, "type I: each term after those before it"),
+    2: (marginal, "type II: each term after all that do not contain it"),
+    3: (partial, "type III: each term after all others"),
 }
 
 
@@ -51,7 +51,9 @@ def anova(fit: Fit, *others: Fit, type: Literal[1, 2, 3, "overall"] = 1) -> pd.D
 
     Returns:
         For one fit, `df`, `sum_sq`, `mean_sq`, `f` and `p_value` by term, and then `Residuals`. For
-        several, `df_resid`, `rss`, `df`, `sum_sq`, `f` and `p_value` by model, from 1.
+        several, `df_resid`, `rss`, `df`, `sum_sq`, `f` and `p_value` by model, from 1. It prints
+        under a title that gives the type or the models, and a cell that has no meaning prints as
+        nothing, though it holds NaN.
 
     Raises:
         DataError: The fits are not nested, or differ in their rows, response or weights.
@@ -70,7 +72,10 @@ def anova(fit: Fit, *others: Fit, type: Literal[1, 2, 3, "overall"] = 1) -> pd.D
         )
     if others:
         return _by_model(fits)
-    return _overall(fits[0]) if type == "overall" else _by_term(_TYPES[type](fits[0]))
+    if type == "overall":
+        return _overall(fits[0])
+    variations_of, kind = _TYPES[type]
+    return _by_term(fits[0], kind, variations_of(fits[0]))
 
 
 def _tests(variations: Sequence[Variation], residual: Variation) -> dict[str, list[float]]:
@@ -87,7 +92,9 @@ def _mean_square(variation: Variation) -> np.float64:
     return np.float64(variation.sum_of_squares / variation.df if variation.df else np.nan)
 
 
-def _by_term(variations: Sequence[Variation], untested: int = 1) -> pd.DataFrame:
+def _by_term(
+    fit: Results, kind: str, variations: Sequence[Variation], untested: int = 1
+) -> pd.DataFrame:
     """The last `untested` variations start with the residuals."""
     tests = _tests(variations[:-untested], variations[-untested])
     columns = {
@@ -96,7 +103,9 @@ def _by_term(variations: Sequence[Variation], untested: int = 1) -> pd.DataFrame
         "mean_sq": [_mean_square(variation) for variation in variations],
         **{name: values + [np.nan] * untested for name, values in tests.items()},
     }
-    return _table(columns, outputs.labels([variation.label for variation in variations]))
+    labels = [variation.label for variation in variations]
+    title = [f"Analysis of variance, {kind}", f"Response: {fit.specification.response}"]
+    return _table(columns, outputs.labels(labels), title, product(labels[-untested:], tests))
 
 
 def _overall(fit: Results) -> pd.DataFrame:
@@ -106,7 +115,7 @@ def _overall(fit: Results) -> pd.DataFrame:
         regression = Variation("Regression", regression.df + effects.df, total_explained)
     residual = residual_variation(fit.core)
     total = Variation("Total", regression.df + residual.df, fit.statistics.tss)
-    return _by_term([regression, residual, total], untested=2)
+    return _by_term(fit, "overall: the terms together", [regression, residual, total], untested=2)
 
 
 def _by_model(fits: Sequence[Results]) -> pd.DataFrame:
@@ -132,8 +141,20 @@ def _by_model(fits: Sequence[Results]) -> pd.DataFrame:
         "rss": [fit.statistics.rss for fit in fits],
         **{name: [np.nan, *values] for name, values in compared.items()},
     }
-    return _table(columns, outputs.numbered(len(fits), "model", first=1))
+    models = [f"Model {number}: {fit.specification.text}" for number, fit in enumerate(fits, 1)]
+    title = ["Analysis of variance: each model against the one before", *models]
+    index = outputs.numbered(len(fits), "model", first=1)
+    return _table(columns, index, title, product([1], compared))
 
 
-def _table(columns: Mapping[str, Any], index: pd.Index[Any]) -> pd.DataFrame:
-    return outputs.frame({name: np.array(values) for name, values in columns.items()}, index)
+def _table(
+    columns: Mapping[str, Any],
+    index: pd.Index[Any],
+    title: Sequence[str],
+    blanks: Iterable[tuple[str | int, str]],
+) -> pd.DataFrame:
+    from gramian.data.annotated import annotated
+
+    frame = outputs.frame({name: np.array(values) for name, values in columns.items()}, index)
+    lines = (" ".join(line.split()) for line in title)
+    return annotated(frame, title="\n".join(lines), blanks=blanks)
