@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,11 +15,13 @@ from gramian.layout.numbers import STARS_LEGEND, aligned, general, p_values, sig
 from gramian.model.distributions import two_sided_t
 from gramian.model.effect_notes import described_effects
 from gramian.model.residual_quantiles import residual_quartiles
+from gramian.model.results import Results
 
 if TYPE_CHECKING:
     from gramian.fit import Fit
 
 _DIGITS = 4
+COEFFICIENT_HEADER = ("", "Estimate", "Std. Error", "t value", "Pr(>|t|)")
 
 
 def r_summary(fit: Fit) -> Document:
@@ -66,31 +69,37 @@ def _estimates(values: Floats) -> list[str]:
     return aligned([round(float(value), decimals) for value in values], _DIGITS)
 
 
-def _coefficients(fit: Fit) -> Section:
-    names, aliased = fit._results.names, set(fit._results.core.aliased())
-    if not names:
-        return ["No coefficients"]
+def coefficient_rows(fit: Results, chosen: Sequence[int]) -> list[list[str]]:
+    """The cells under `COEFFICIENT_HEADER`, for the coefficients at these places."""
     # Arrays, since importing pandas would be much of the command line's time.
-    results = fit._results
-    p = two_sided_t(results.t_values(), results.test_df)
-    estimates = _estimates(np.concatenate([results.core.coefficients(), results.standard_errors()]))
+    coef, se, t = (
+        values.take(chosen)
+        for values in (fit.core.coefficients(), fit.standard_errors(), fit.t_values())
+    )
+    estimates, aliased = _estimates(np.concatenate([coef, se])), set(fit.core.aliased())
     columns = zip(
-        estimates[: len(names)],
-        estimates[len(names) :],
-        aligned([round(t, _DIGITS - 1) for t in results.t_values().tolist()], _DIGITS),
-        p_values(p),
+        chosen,
+        estimates[: len(chosen)],
+        estimates[len(chosen) :],
+        aligned([round(value, _DIGITS - 1) for value in t.tolist()], _DIGITS),
+        p_values(two_sided_t(t, fit.test_df)),
         strict=True,
     )
-    rows = [
-        [names[j], *(["NA"] * 4 if j in aliased else cells), stars(p[j])]
-        for j, cells in enumerate(columns)
-    ]
+    return [[fit.names[j], *(["NA"] * 4 if j in aliased else cells)] for j, *cells in columns]
+
+
+def _coefficients(fit: Fit) -> Section:
+    results, aliased = fit._results, fit.aliased
+    if not results.names:
+        return ["No coefficients"]
+    p = two_sided_t(results.t_values(), results.test_df)
+    rows = [[*row, stars(p[j])] for j, row in enumerate(coefficient_rows(results, range(len(p))))]
     title = "Coefficients:"
     if fit._results.robust:
         title += f" ({fit._results.covariance_kind} standard errors)"
     if aliased:
         title += f" ({len(aliased)} not defined because of singularities)"
-    grid = Grid(["", "Estimate", "Std. Error", "t value", "Pr(>|t|)", ""], rows, (0, 5))
+    grid = Grid([*COEFFICIENT_HEADER, ""], rows, (0, 5))
     return [title, grid, "---", STARS_LEGEND] if (p < 0.1).any() else [title, grid]
 
 
