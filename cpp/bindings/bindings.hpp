@@ -16,12 +16,14 @@ namespace gramian::python {
 namespace py = pybind11;
 
 void register_columns(py::module_& module);
+void register_combinations(py::module_& module);
 void register_design(py::module_& module);
 void register_effects(py::module_& module);
 void register_fit(py::module_& module);
 void register_panels(py::module_& module);
 void register_rows(py::module_& module);
 void register_robust(py::module_& module);
+void register_scoring(py::module_& module);
 void register_selection(py::module_& module);
 void register_shards(py::module_& module);
 void register_state(py::module_& module);

@@ -76,6 +76,8 @@ PYBIND11_MODULE(_core, module) {
   register_robust(module);
   register_panels(module);
   register_rows(module);
+  register_combinations(module);
+  register_scoring(module);
   register_selection(module);
   register_summary(module);
   register_shards(module);

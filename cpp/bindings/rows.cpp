@@ -92,6 +92,15 @@ void register_rows(py::module_& module) {
   module.def("model_matrix", [](const Fit& fit, py::object rows, int threads) {
     return by_columns(model_matrix, std::ssize(fit.structure().columns), fit, rows, threads);
   });
+  module.def(
+      "model_matrix_of_new", [](const Fit& fit, std::int64_t count, int threads, py::object rows) {
+        py::array_t<double> values({std::int64_t{std::ssize(fit.structure().columns)}, count});
+        const std::span<double> out = span_of(values);
+        run_pass(std::move(rows), threads, [&](const Source& source, const Execution& how) {
+          model_matrix_of_new(fit, source, out, how);
+        });
+        return values;
+      });
   module.def("dfbetas", [](const Fit& fit, py::object rows, int threads) {
     return by_columns(dfbetas, fit.statistics().rank, fit, rows, threads);
   });

@@ -18,6 +18,8 @@ type _PanelFits = tuple[_Floats, _Floats, _Floats, NDArray[np.void], _Floats]
 type _RobustArguments = tuple[Estimator, Sequence[_Codes], int | None, _Floats, _Codes]
 type _Outcome = tuple[int, float]
 
+type _Equation = tuple[float, _Floats, _Floats, list[_Floats]]
+type _Product = tuple[Sequence[int], Sequence[tuple[int, int]], bool]
 type _Fingerprint = tuple[int, int, int, list[int]]
 
 max_term_columns: int
@@ -181,6 +183,16 @@ class Submodel:
     def toggle(self, term: int, /) -> None: ...
     def neighbours(self, terms: Sequence[int], /) -> list[_Outcome]: ...
 
+class RowPredictor:
+    def __init__(self, fit: Fit, /) -> None: ...
+    def predict(self, inputs: Sequence[float], /) -> float: ...
+
+class CombinationEstimates:
+    values: _Floats
+    standard_errors: _Floats
+    correlations: _Floats
+    omits_error_of_effects: bool
+
 def check_width(columns: int, /) -> None: ...
 def supported_isas() -> list[str]: ...
 def fit_each(
@@ -194,6 +206,22 @@ def influence(
 ) -> _Floats: ...
 def dfbetas(fit: Fit, source: _Source, threads: int, /) -> _Floats: ...
 def model_matrix(fit: Fit, source: _Source, threads: int, /) -> _Floats: ...
+def model_matrix_of_new(fit: Fit, rows: int, threads: int, source: _Source, /) -> _Floats: ...
+def prediction_rule(fit: Fit, /) -> tuple[_Equation, list[_Equation]]: ...
+def estimate_combinations(
+    fit: Fit,
+    rows: _Floats,
+    effects: Sequence[tuple[_Floats, bool]],
+    differences: _Codes,
+    covariance: RobustCovariance | None,
+    with_correlations: bool,
+    threads: int,
+    /,
+) -> CombinationEstimates: ...
+def sum_products(
+    fit: Fit, products: Sequence[_Product], ranged: Sequence[int], threads: int, source: _Source, /
+) -> tuple[list[_Floats], list[tuple[float, float, bool]]]: ...
+def summed_already(fit: Fit, product: _Product, /) -> _Floats: ...
 def predict(
     fit: Fit,
     source: _Source,

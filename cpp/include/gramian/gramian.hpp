@@ -8,7 +8,8 @@
 // summary (summary.hpp), and solves that (fit.hpp). Results per row take another pass (rows.hpp),
 // as do robust covariances (robust.hpp) and cross-validation (validation.hpp). Rows that arrive in
 // batches go to an accumulator (accumulator.hpp), and rows on other machines stay there
-// (shards.hpp).
+// (shards.hpp). A fit answers questions of its coefficients (combinations.hpp), and predicts one
+// row at a time (scoring.hpp).
 //
 // Any thread may call at any time, and a const object may be shared. Each call works in the default
 // floating-point environment, as do the Source and the poll that it calls back, and then restores
@@ -16,6 +17,7 @@
 #pragma once
 
 #include "gramian/accumulator.hpp"
+#include "gramian/combinations.hpp"
 #include "gramian/data.hpp"
 #include "gramian/design.hpp"
 #include "gramian/effects.hpp"
@@ -27,6 +29,7 @@
 #include "gramian/parts.hpp"
 #include "gramian/robust.hpp"
 #include "gramian/rows.hpp"
+#include "gramian/scoring.hpp"
 #include "gramian/selection.hpp"
 #include "gramian/shards.hpp"
 #include "gramian/state.hpp"

@@ -67,6 +67,11 @@ struct Predictions {
 std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& out,
                      const Execution& execution = {});
 
+/// The model matrix of new rows, column-major, with NaN in those that are incomplete. Only the
+/// inputs of terms are read.
+void model_matrix_of_new(const Fit& fit, const Source& new_rows, std::span<double> out,
+                         const Execution& execution = {});
+
 /// The fitted values and the residuals of every response of the fit's design, from one pass: each
 /// is rows x responses, column-major. Throws StaleDataError if the rows have changed.
 void rows_of_each(const Fit& fit, const Source& fitted_rows, std::span<double> fitted,

@@ -12,6 +12,10 @@ namespace gramian::detail {
 class EffectInverse;
 class Links;
 
+// Column 0 of the effects sums to about 1 over the levels of a row that is not determined, and to
+// the iteration's error over those of any other.
+constexpr double least_indeterminacy = 1e-6;
+
 /// Numbers the levels of all the absorbed factors in one sequence. Each is a node.
 struct Nodes {
   std::vector<Index> starts{0};

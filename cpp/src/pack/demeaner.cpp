@@ -6,13 +6,6 @@
 #include "pack/packer.hpp"
 
 namespace gramian::detail {
-namespace {
-
-// Column 0 of the effects sums to about 1 over the levels of a row that is not determined, and to
-// the iteration's error over those of any other.
-constexpr double least_indeterminacy = 1e-6;
-
-}  // namespace
 
 Columns panel_of(const Block& block, Index panel) {
   const Index first = panel * max_lanes;

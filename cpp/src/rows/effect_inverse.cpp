@@ -1,5 +1,7 @@
 #include "rows/effect_inverse.hpp"
 
+#include <numeric>
+
 #include "absorb/links.hpp"
 #include "gramian/effects.hpp"
 #include "gramian/errors.hpp"
@@ -171,6 +173,25 @@ double EffectInverse::variance(const Block& block, Index row) const {
     }
   }
   return inverse_weights_[group] + std::max(squares, 0.0);
+}
+
+std::vector<double> EffectInverse::whitened(const Nodes& nodes, std::span<const double> d) const {
+  std::vector<double> result(groups() + rank()), rest(unknowns_);
+  for (Index f = 0; f < std::ssize(places_); ++f) {
+    for (Index level = 0; level < std::ssize(places_[f]); ++level) {
+      if (const Index a = places_[f][level]; a >= 0) rest[a] = d[nodes.starts[f] + level];
+    }
+  }
+  for (Index g = 0; g < groups(); ++g) {
+    const double own = d[nodes.starts[group_factor_] + g];
+    if (own == 0) continue;
+    result[g] = own * std::sqrt(inverse_weights_[g]);
+    for (const Share& share : shares(g)) rest[share.unknown] -= own * share.mean;
+  }
+  for (Index k = 0; k < rank(); ++k) {
+    result[groups() + k] = std::inner_product(root(k), root(k) + root_depth(k), rest.begin(), 0.0);
+  }
+  return result;
 }
 
 EffectInverse::Pull::Pull(const EffectInverse& inverse, std::span<const std::int32_t> levels)

@@ -51,6 +51,9 @@ class EffectInverse {
   /// d'(D'WD)^- d, for a row of a block.
   double variance(const Block& block, Index row) const;
 
+  /// For any d, by node: a vector whose squared norm is d'(D'WD)^- d. It is linear in d.
+  std::vector<double> whitened(const Nodes& nodes, std::span<const double> d) const;
+
   /// The effects that one row's indicator has, were its weight 1.
   class Pull {
    public:

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "gramian/fit.hpp"
+#include <stdexcept>
+
+#include "gramian/robust.hpp"
 #include "numeric/matrix.hpp"
 
 namespace gramian::detail {
@@ -19,5 +21,14 @@ struct Meat {
   /// RobustCovariance::matrix over the columns that are solved for, in the caller's units.
   std::vector<double> of_coefficients;
 };
+
+inline const Meat& meat_of(const RobustCovariance& covariance, const Fit& fit) {
+  const Meat* meat = covariance.meat.get();
+  if (!meat || &meat->fit.factorization() != &fit.factorization() ||
+      meat->fit.response() != fit.response()) {
+    throw std::invalid_argument("the covariance is not that of this fit");
+  }
+  return *meat;
+}
 
 }  // namespace gramian::detail

@@ -76,17 +76,13 @@ std::int64_t predict(const Fit& fit, const Source& new_rows, const Predictions& 
   const RowModel model(team, fit, {.leverage = !out.standard_errors.empty(), .estimability = true});
   std::optional<RobustVariance> robust;
   if (out.covariance && !out.standard_errors.empty()) {
-    const Meat* meat = out.covariance->meat.get();
-    if (!meat || &meat->fit.factorization() != &model.factorization ||
-        meat->fit.response() != fit.response()) {
-      throw std::invalid_argument("the covariance is not that of this fit");
-    }
+    const Meat& meat = meat_of(*out.covariance, fit);
     if (model.factorization.absorption()) {
       throw DataError(
           "the interval of a prediction takes in the error of its fixed effects, of which this "
           "robust covariance has no estimate; fit them as ordinary factors");
     }
-    robust.emplace(model.factorization, *meat);
+    robust.emplace(model.factorization, meat);
   }
   Index unpredictable = 0;
   pass_over(

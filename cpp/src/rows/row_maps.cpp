@@ -1,12 +1,22 @@
 #include "rows/row_maps.hpp"
 
 namespace gramian::detail {
-namespace {
 
-// New rows may have been stored more coarsely than the fitted ones, as float32 or as text.
-constexpr double least_relative_departure = 1e-6;
+std::span<const Index> kept_before(const Factorization& factorization, const Projection& alias) {
+  const std::span<const Index> kept = factorization.triangle.kept;
+  return {kept.begin(), std::ranges::lower_bound(kept, alias.column)};
+}
 
-}  // namespace
+double allowed_departure(const Factorization& factorization, const Projection& alias,
+                         double share) {
+  double size = std::sqrt(factorization.facts[alias.column].spread);
+  for (const Index k : kept_before(factorization, alias)) {
+    size +=
+        std::abs(alias.coefficients[place_of(k)].high) * std::sqrt(factorization.facts[k].spread);
+  }
+  const double of_all_rows = std::max({alias.rounding, alias.noise, share * size});
+  return std::max(of_all_rows / std::sqrt(factorization.moments->cross(0, 0).high), 0x1p-500);
+}
 
 LinearMap::LinearMap(const Factorization& factorization, std::span<const DoubleDouble> coefficients)
     : layout_(*factorization.moments->layout), high_(layout_.width), low_(layout_.width) {
@@ -80,22 +90,13 @@ SquaredNorm SquaredNorm::of_map(const Factorization& factorization, const Matrix
 
 SquaredNorm SquaredNorm::of_departure(const Factorization& factorization) {
   const Triangle& triangle = factorization.triangle;
-  const double total_weight = factorization.moments->cross(0, 0).high;
   SquaredNorm map(factorization, std::ssize(triangle.aliases));
   for (Index a = 0; a < std::ssize(triangle.aliases); ++a) {
     const Projection& alias = triangle.aliases[a];
-    const std::span<const Index> earlier(
-        triangle.kept.begin(),
-        std::lower_bound(triangle.kept.begin(), triangle.kept.end(), alias.column));
-    double size = std::sqrt(factorization.facts[alias.column].spread);
-    for (const Index k : earlier) {
-      size +=
-          std::abs(alias.coefficients[place_of(k)].high) * std::sqrt(factorization.facts[k].spread);
+    const double tolerance = allowed_departure(factorization, alias, departure_of_new_rows);
+    for (const Index k : kept_before(factorization, alias)) {
+      map.add(k, a, -alias.coefficients[place_of(k)].high / tolerance);
     }
-    // A typical row's share of what all the fitted rows were allowed.
-    const double allowed = std::max({alias.rounding, alias.noise, least_relative_departure * size});
-    const double tolerance = std::max(allowed / std::sqrt(total_weight), 0x1p-500);
-    for (const Index k : earlier) map.add(k, a, -alias.coefficients[place_of(k)].high / tolerance);
     map.add(alias.column, a, 1 / tolerance);
   }
   return map;

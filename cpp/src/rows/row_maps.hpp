@@ -8,6 +8,16 @@
 
 namespace gramian::detail {
 
+/// The columns before an aliased one that are kept.
+std::span<const Index> kept_before(const Factorization& factorization, const Projection& alias);
+
+/// How far a typical row may be from the relation that made a column aliased. Its values may be off
+/// by `share` of their spread, or by as much as rounding left the fitted rows'.
+double allowed_departure(const Factorization& factorization, const Projection& alias, double share);
+
+// New rows may have been stored more coarsely than the fitted ones, as float32 or as text.
+constexpr double departure_of_new_rows = 1e-6;
+
 /// row . coefficients, in double-double.
 class LinearMap {
  public:
