@@ -167,6 +167,9 @@ def test_a_comparison_lists_its_models_and_prints_no_nan():
     table = gm.anova(gm.lm("y ~ x", D), gm.lm("y ~ x +\n    g", D))
     assert str(table).splitlines()[1:3] == ["Model 1: y ~ x", "Model 2: y ~ x + g"]
     assert "NaN" not in str(table)
+    assert_agrees(
+        np.array(str(table).splitlines()[-1].split()[1:], float).round(3), table.loc[2].round(3)
+    )
     assert table.loc[1, ["df", "sum_sq", "f", "p_value"]].isna().all()
 
 

@@ -71,6 +71,11 @@ def test_other_values_print_as_any_frame_does(frame, derive):
     assert getattr(derive(frame), "notes", []) == []
 
 
+def test_a_named_index_does_not_displace_the_values():
+    frame = annotated(PLAIN.rename_axis("model"), blanks=[("a", "df")])
+    assert [line.split()[1] for line in repr(frame).splitlines()[-2:]] == ["2", "1"]
+
+
 def test_a_long_frame_is_cut_as_pandas_cuts_it():
     plain = pd.DataFrame({"x": np.arange(1000) / 8})
     assert repr(annotated(plain, title="Title")) == f"Title\n{plain!r}"

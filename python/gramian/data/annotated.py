@@ -93,9 +93,11 @@ def _is_taken_from(column: pd.Series[Any], original: pd.Series[Any]) -> bool:
 
 def _with_blanks(column: pd.Series[Any], rows: list[Hashable]) -> list[str]:
     is_blank = column.isna().to_numpy() & column.index.isin(rows)
-    shown = column[~is_blank]
+    shown = column[~is_blank].reset_index(drop=True)
     # Counts that are floats only so as to hold the NaN. Beyond 2^53, every float is whole.
     if shown.dtype.kind == "f" and ((shown.round() == shown) & (shown.abs() < 2**53)).all():
         shown = shown.astype("int64")
     texts = iter(shown.to_string(index=False).split("\n"))
-    return ["" if blank else next(texts).strip() for blank in is_blank]
+    # pandas sets a column of text closer to its neighbour, unless the cells fill its heading.
+    width = len(str(column.name))
+    return [("" if blank else next(texts).strip()).rjust(width) for blank in is_blank]
