@@ -16,11 +16,12 @@ from gramian.grouped.keys import codes_among, group_rows, keys_in
 from gramian.grouped.panel import Panel
 from gramian.grouped.pooled import Groups, fit_pooled
 from gramian.model.extras import Extras
-from gramian.model.fit_columns import StatisticColumns
+from gramian.model.fit_columns import Covariance, Member, StatisticColumns
 from gramian.model.options import MissingName, Options
 from gramian.model.prediction import New, joined, new_frame
 from gramian.model.results import Results
 from gramian.model.vcov.choice import VcovChoice, vcov_of
+from gramian.model.vcov.clustered import Clustered
 from gramian.model.vcov.protocol import Vcov
 from gramian.model.wald import sums_of_squared_z
 from gramian.text import counted
@@ -70,7 +71,12 @@ class GroupFits(Panel):
 
     def __init__(self, pooled: Results, groups: Groups, vcov: Vcov | None) -> None:
         fits, robust = fit_groups(pooled, groups, vcov)
-        super().__init__(pooled, fits, groups.labels, groups.key.codes)
+        codes = groups.key.codes
+        super().__init__(
+            pooled, fits, groups.labels, codes, lambda m: fit_groups(m, groups, None)[0]
+        )
+        ways = dict.fromkeys(vcov.labels if isinstance(vcov, Clustered) else ())
+        self._covariance = Covariance(vcov.kind, vcov.describe(), ways) if vcov else Covariance()
         self._key_columns = groups.columns
         self._robust = robust
         sums = fits.sums
@@ -108,6 +114,14 @@ class GroupFits(Panel):
         undefined = (np.isnan(se) & ~np.isnan(self.coef))[:, first:].any(axis=1)
         restrictions = np.where(undefined | (classical.df_model == 0), np.nan, classical.df_model)
         return classical._replace(f_statistic=squares / restrictions)
+
+    def member(self, place: int) -> Member:
+        covariance = self._covariance
+        # The tests' degrees of freedom tell the count only of a single way.
+        if len(covariance.clusters) == 1 and (df := self.test_df[place]) > 0:
+            counts = dict.fromkeys(covariance.clusters, int(df) + 1)
+            covariance = covariance._replace(clusters=counts)
+        return super().member(place)._replace(covariance=covariance)
 
     def predict(self, new: New) -> Floats:
         if len(self._key_columns) < self.index.nlevels:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from gramian import _core
 from gramian.arrays import Floats, GroupCodes
 from gramian.data.rows import Vector
-from gramian.errors import warn
-from gramian.model.fit_columns import StatisticColumns
+from gramian.errors import NoRowsError, warn
+from gramian.model.fit_columns import Covariance, Member, StatisticColumns
 from gramian.model.frame import ModelFrame
 from gramian.model.notes import general_notes
 from gramian.model.results import Results
@@ -43,8 +43,15 @@ class Panel:
     noun: str
 
     def __init__(
-        self, pooled: Results, fits: PanelFits, index: pd.Index[Any], fit_of_row: Vector
+        self,
+        pooled: Results,
+        fits: PanelFits,
+        index: pd.Index[Any],
+        fit_of_row: Vector,
+        refit: Callable[[Results], PanelFits],
     ) -> None:
+        """`refit` gives the same groups' or windows' fits for another pooled model."""
+        self._refit: Callable[[Results], PanelFits] | None = refit
         self._pooled = pooled
         self._fits = fits
         self._fit_of_row = fit_of_row
@@ -56,7 +63,7 @@ class Panel:
         self.warnings: list[str] = []
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_fit_of_row": NO_CODES}
+        return vars(self) | {"_fit_of_row": NO_CODES, "_refit": None}
 
     @property
     def test_df(self) -> NDArray[Any]:
@@ -66,6 +73,16 @@ class Panel:
     def statistics(self) -> StatisticColumns:
         records = _core.statistics_of_each(self._fits.sums, self._pooled.specification.intercept)
         return StatisticColumns.of(records.__getitem__)
+
+    def member(self, place: int) -> Member:
+        pooled, is_fitted = self._pooled, bool(self._fits.sums["rank"][place] >= 0)
+        return Member(pooled, pooled.specification.response, Covariance(), is_fitted=is_fitted)
+
+    def refitted(self, change: Callable[[Results], Results]) -> Floats:
+        if self._refit is None:
+            raise NoRowsError
+        self._pooled.read_rows([])  # This raises if they have changed.
+        return self._refit(change(self._pooled)).coef
 
     def row_values(self, *, residuals: bool) -> Floats:
         frame = self._pooled.frame

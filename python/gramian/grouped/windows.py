@@ -83,18 +83,13 @@ class WindowFits(Panel):
         count, codes = groups.key if groups else (1, NO_CODES)
         least = min_nobs or min(len(pooled.names) + 1, window or _MOST_ROWS)
         least_rows = window // 2 + 1 if window and min_nobs is None else 1
-        arguments = (
-            pooled.core,
-            rows.vector(codes),
-            count,
-            window,
-            least,
-            min_nobs is None,
-            least_rows,
-            pooled.threads,
-        )
-        fits = pooled.frame.run(partial(_core.fit_windows, *arguments))
-        super().__init__(pooled, PanelFits(*fits), rows.labels(), NO_CODES)
+        windows = rows.vector(codes), count, window, least, min_nobs is None, least_rows
+
+        def fit(model: Results) -> PanelFits:
+            work = partial(_core.fit_windows, model.core, *windows, model.threads)
+            return PanelFits(*model.frame.run(work))
+
+        super().__init__(pooled, fit(pooled), rows.labels(), NO_CODES, fit)
         unfitted = self._fits.sums["rank"] < 0
         too_few = self._finding(unfitted, "there are too few rows to fit, so all is NaN")
         if unfitted.all():

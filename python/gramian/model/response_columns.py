@@ -1,6 +1,6 @@
 """The fits of many responses, gathered into columns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from gramian import _core
 from gramian.arrays import Floats
 from gramian.data import outputs
-from gramian.model.fit_columns import StatisticColumns
+from gramian.model.fit_columns import Covariance, Member, StatisticColumns
 from gramian.model.inputs import TermParts
 from gramian.model.notes import (
     covariance_warnings,
@@ -107,6 +107,15 @@ class ResponseColumns:
                     f_statistic=self._robust_f, df_model=self._f_df
                 )
         return self._statistics
+
+    def member(self, place: int) -> Member:
+        (shared,) = (shared for shared in self._reductions if place in shared.positions)
+        own = shared.core.for_response(shared.positions.index(place)).statistics()
+        return Member(shared, str(self._labels[place]), Covariance.of(shared), own.within_r2)
+
+    def refitted(self, change: Callable[[Results], Results]) -> Floats:
+        parts = [change(shared).core.estimates_of_each()[0] for shared in self._reductions]
+        return _side_by_side(self._reductions, parts).T
 
     def row_values(self, *, residuals: bool) -> Floats:
         parts = [
