@@ -24,6 +24,10 @@ from gramian.model.vcov.newey_west import NeweyWest
 from gramian.plots.coefficients import plot_coefficients
 from gramian.plots.correlations import plot_correlation
 from gramian.plots.diagnostics import plot
+from gramian.questions.adjusted_means import means
+from gramian.questions.average_slopes import slopes
+from gramian.questions.comparisons import pairwise
+from gramian.questions.contrasts import contrast
 from gramian.regress.accumulator import Accumulator
 from gramian.regress.formulas import lm
 from gramian.regress.matrices import lm_fit
@@ -58,6 +62,7 @@ __all__ = [
     "breusch_pagan",
     "check",
     "compare_knn",
+    "contrast",
     "correlation",
     "cross_validate",
     "dfbetas",
@@ -72,8 +77,10 @@ __all__ = [
     "lm_fit",
     "lm_rolling",
     "load",
+    "means",
     "omnibus",
     "outliers",
+    "pairwise",
     "plot",
     "plot_coefficients",
     "plot_correlation",
@@ -81,6 +88,7 @@ __all__ = [
     "reset",
     "shapiro_wilk",
     "skewness",
+    "slopes",
     "standardized",
     "step",
     "submodel",

@@ -24,6 +24,7 @@ from gramian.model.wald import overall_f
 
 if TYPE_CHECKING:
     import pandas as pd
+    import polars as pl
 
     from gramian.layout.document import Document
 
@@ -51,7 +52,10 @@ class Fit:
         raise AttributeError(f"A fit is immutable: {name} cannot be deleted.")
 
     def __reduce__(self) -> tuple[Any, ...]:
+        from gramian.model.reference import keep_reference
+
         keep_quartiles(self._results)
+        keep_reference(self._results)
         return type(self), (self._results,)
 
     # A pickle has no rows, which a copy should keep.
@@ -409,9 +413,36 @@ class Fit:
 
         write_model(self._results, path)
 
+    def to_sql(self, dialect: Literal["duckdb", "postgres", "sqlite"] = "duckdb") -> str:
+        """The prediction as one SQL expression of the predictors' columns.
+
+        Args:
+            dialect: The database that will run it.
+
+        Returns:
+            An expression that is null where a value is missing, a level was not fitted, or the row
+            is not estimable.
+        """
+        from gramian.export.sql import sql_of
+
+        return sql_of(self._results, dialect)
+
+    def to_polars(self) -> pl.Expr:
+        """The prediction as a polars expression, which is null where that of `to_sql` is."""
+        from gramian.export.polars import polars_of
+
+        return polars_of(self._results)
+
     def __repr__(self) -> str:
-        text = self._results.specification.text
-        return f"<gramian.Fit: {text}; {self.nobs:,} rows, R-squared {self.r2:.4g}>"
+        return repr(self._brief())
+
+    def _repr_html_(self) -> str:
+        return self._brief()._repr_html_()
+
+    def _brief(self) -> Document:
+        from gramian.report.brief import brief
+
+        return brief(self)
 
 
 def load(path: str | PathLike[str]) -> Fit:

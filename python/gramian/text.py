@@ -32,6 +32,12 @@ def no_column(holder: str, name: str, names: Iterable[str]) -> str:
     return f"{holder} has no column {name!r}.{did_you_mean(name, names, repr)}"
 
 
+def choices(wrong: str, known: Collection[str], noun: str) -> str:
+    """What follows a sentence that names an unknown thing: the nearest, and all that there are."""
+    every = f"Its {noun} are {listing(map(repr, known), 30)}." if known else f"It has no {noun}."
+    return f"{did_you_mean(wrong, known, repr)} {every}"
+
+
 def listing(items: Iterable[str], most: int = 8) -> str:
     """The first few items, with a count of the rest."""
     every = list(items)

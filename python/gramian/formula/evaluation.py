@@ -48,7 +48,7 @@ class Batch:
     def numbers_or_infinities(self, expression: ex.Numeric) -> Floats:
         """NaN only where a value is missing, and an infinity wherever else there is no number."""
         with np.errstate(all="ignore"):
-            values = self._numbers(expression)
+            values = self.raw_numbers(expression)
             blank = np.isnan(values)
             if blank.any() and (undefined := blank & ~self._missing(expression)).any():
                 return np.where(undefined, np.inf, values)
@@ -90,7 +90,7 @@ class Batch:
             if self.size == len(whole.codes):
                 return whole
             return whole._replace(codes=whole.codes[self.start : self.stop])
-        values = self._numbers(expression.operand)
+        values = self.raw_numbers(expression.operand)
         finite = np.isfinite(values)
         if ex.is_logical(expression.operand):
             return Categories(np.where(finite, values, MISSING).astype(np.int8), (False, True))
@@ -106,7 +106,7 @@ class Batch:
         if isinstance(expression, ex.Constant):
             return expression.value
         with np.errstate(all="ignore"):
-            return float(self._numbers(expression)[0])
+            return float(self.raw_numbers(expression)[0])
 
     def refuse(self, undefined: Flags, expression: ex.Expression) -> None:
         """Raise for the first row of `undefined`, if there is one, and show its inputs."""
@@ -121,7 +121,8 @@ class Batch:
             f"{self.label} is infinite or undefined in {self.frame.row_label(row)}, where {inputs}."
         )
 
-    def _numbers(self, expression: ex.Numeric) -> Floats:
+    def raw_numbers(self, expression: ex.Numeric) -> Floats:
+        """NaN where a value is missing or undefined. The caller silences NumPy's warnings."""
         match expression:
             case ex.Column():
                 if self.is_blank(expression):
@@ -130,31 +131,31 @@ class Batch:
             case ex.Constant():
                 return np.broadcast_to(np.float64(expression.value), self.size)
             case ex.Unary():
-                return UNARY[expression.operation](self._numbers(expression.operand))
+                return UNARY[expression.operation](self.raw_numbers(expression.operand))
             case ex.Fold():
-                values = self._numbers(expression.operands[0])
+                values = self.raw_numbers(expression.operands[0])
                 for name, right in zip(expression.operations, expression.operands[1:], strict=True):
-                    values = BINARY[name](values, self._numbers(right))
+                    values = BINARY[name](values, self.raw_numbers(right))
                 return values
             case ex.Snapped():
-                values = self._numbers(expression.operand)
+                values = self.raw_numbers(expression.operand)
                 storage = self.frame.storage(ex.columns_of(expression)[0])
                 if storage is np.longdouble and isinstance(expression.operand, ex.Column):
                     return untied(values, expression.literals, self._exact(expression.operand))
                 return snapped(values, expression.literals, storage)
             case ex.Position(operand=column):
-                values = self._numbers(column)
+                values = self.raw_numbers(column)
                 exact, storage = self._exact(column), self.frame.storage(column.name)
                 return positions(values, exact, expression.literals, storage)
             case ex.Elapsed():
                 end, start = self._exact(expression.left), self._exact(expression.right)
                 return elapsed_days(end, start) if end and start else np.full(self.size, np.nan)
             case ex.NumberChoice():
-                test = self._numbers(expression.test)
-                yes, no = self._numbers(expression.yes), self._numbers(expression.no)
+                test = self.raw_numbers(expression.test)
+                yes, no = self.raw_numbers(expression.yes), self.raw_numbers(expression.no)
                 return np.where(np.isnan(test), np.nan, np.where(test != 0, yes, no))
             case ex.AmongNumbers():
-                values = self._numbers(expression.operand)
+                values = self.raw_numbers(expression.operand)
                 found = np.isin(values, expression.values)
                 if np.isnan(expression.values).any():
                     found |= np.isnan(values)
@@ -195,7 +196,7 @@ class Batch:
                     return Labelled(codes_among(source, expression.old), expression.new)
                 return Labelled(self.known_codes(source, expression.old), expression.new)
             case ex.LevelChoice():
-                test = self._numbers(expression.test)
+                test = self.raw_numbers(expression.test)
                 yes, no, labels = common_codes(
                     self._factor(expression.yes), self._factor(expression.no)
                 )
@@ -210,7 +211,7 @@ class Batch:
         return Labelled(codes, labels_of(expression, levels))
 
     def _cut(self, cut: ex.Cut) -> Labelled:
-        values = self._numbers(cut.operand)
+        values = self.raw_numbers(cut.operand)
         codes = interval_codes(cut.intervals, values)
         if np.isfinite(values[codes < 0]).any():
             warn(f"{self.label}: some values lie in none of the intervals, and count as missing.")
@@ -261,12 +262,12 @@ class Batch:
             case ex.AmongNumbers() | ex.AmongLevels():
                 return np.zeros(self.size, np.bool_)
             case ex.NumberChoice() | ex.LevelChoice():
-                test = self._numbers(expression.test)
+                test = self.raw_numbers(expression.test)
                 yes, no = self._missing(expression.yes), self._missing(expression.no)
                 branch = np.where(test != 0, yes, no)
                 return np.where(np.isnan(test), self._missing(expression.test), branch)
             case ex.Cut():
-                values = self._numbers(expression.operand)
+                values = self.raw_numbers(expression.operand)
                 left_out = np.isfinite(values) & (interval_codes(expression.intervals, values) < 0)
             case ex.Relabel():
                 source = self._factor(expression.operand)

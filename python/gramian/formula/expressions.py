@@ -233,6 +233,14 @@ def operands_of(expression: Expression) -> tuple[Expression, ...]:
     return (expression.operand,)
 
 
+def leaves_of(*expressions: Expression) -> dict[str, Column]:
+    """The columns that they read, by name, each as it was at the fit."""
+    waiting = list(expressions)
+    for expression in waiting:
+        waiting += operands_of(expression)
+    return {each.name: each for each in waiting if isinstance(each, Column)}
+
+
 def columns_of(expression: Expression) -> tuple[str, ...]:
     """The columns that evaluating `expression` reads, in order of first mention."""
     if isinstance(expression, Column):

@@ -47,7 +47,7 @@ def on_scale_of(operand: ex.Numeric, constants: Sequence[Level], *, is_learnt: b
     def number(constant: Level) -> float:
         if isinstance(constant, str):
             assert clock is not None
-            return float(_time(constant, clock) / DAY)
+            return float(time_of(constant, clock) / DAY)
         if clock and clock.kind == "date" and not is_learnt and math.isfinite(constant):
             raise LiteralError(f"A date is not a number. Write {_EXAMPLES['date']}.")
         return float(constant)
@@ -66,7 +66,7 @@ def comparable(
         clock = ex.clock_of(operand)
         finite = [c for c, number in zip(constants, numbers, strict=True) if math.isfinite(number)]
         if clock:
-            exact = {c: Decimal(_time(c, clock)) for c in finite}
+            exact = {c: Decimal(time_of(c, clock)) for c in finite}
         else:
             exact = {c: Decimal(repr(c) if isinstance(c, float) else c) for c in finite}
         literals = sorted(set(exact.values()))
@@ -87,7 +87,7 @@ def level_named(constant: Level, of: ex.Categorical | None) -> str | None:
     if of is None:
         return level_label(constant)
     if clock := ex.clock_of(of):
-        return clock.label(_time(constant, clock))
+        return clock.label(time_of(constant, clock))
     is_number = isinstance(of, ex.Column) and of.kind == "number"
     if is_number and isinstance(constant, str) and _DECIMAL.fullmatch(constant):
         # A decimal column shows 0.1 as 0.10.
@@ -95,7 +95,7 @@ def level_named(constant: Level, of: ex.Categorical | None) -> str | None:
     return labels_of(of, (constant,))[0]
 
 
-def _time(constant: Level, clock: Clock) -> Nanoseconds:
+def time_of(constant: Level, clock: Clock) -> Nanoseconds:
     found: Nanoseconds | None = None
     if isinstance(constant, str):
         found = clock.read(constant)

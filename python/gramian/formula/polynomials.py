@@ -85,3 +85,24 @@ def orthogonal_columns(basis: OrthogonalPolynomial, values: Floats) -> list[Floa
 def raw_columns(basis: RawPolynomial, values: Floats) -> list[Floats]:
     # pow rounds once; repeated products would round at each step, in an ill-conditioned basis.
     return [values**power for power in range(1, basis.width + 1)]
+
+
+def orthogonal_slopes(basis: OrthogonalPolynomial, values: Floats) -> list[Floats]:
+    """The columns' derivatives, by that of their recurrence."""
+    slopes = np.empty((basis.width, len(values)))
+    for start in range(0, len(values), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        centered = values[block] - basis.center
+        lower: Floats | float = 0.0
+        current: Floats | float = 0.0
+        columns = [basis.constant, *orthogonal_columns(basis, values[block])[:-1]]
+        for following, column, shift, norm in zip(
+            slopes[:, block], columns, basis.shifts, basis.norms, strict=True
+        ):
+            following[:] = ((centered - shift) * current + column - lower) / norm
+            lower, current = norm * current, following
+    return list(slopes)
+
+
+def raw_slopes(basis: RawPolynomial, values: Floats) -> list[Floats]:
+    return [power * values ** (power - 1) for power in range(1, basis.width + 1)]

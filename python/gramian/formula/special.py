@@ -30,6 +30,14 @@ def trigamma(values: Floats) -> Floats:
     return np.where(reflected, np.square(np.pi / np.sin(np.pi * (values % 1))) - tail, tail)
 
 
+def tetragamma(values: Floats) -> Floats:
+    """The derivative of `trigamma`."""
+    reflected = values < 0
+    tail = -2 * from_scipy("zeta")(3.0, np.where(reflected, 1 - values, values))
+    angles = np.pi * (values % 1)
+    return np.where(reflected, tail - 2 * np.cos(angles) * (np.pi / np.sin(angles)) ** 3, tail)
+
+
 def choose(n: Floats, k: Floats) -> Floats:
     k = np.rint(k)
     # SciPy leaves a negative n undefined. (-n choose k) is (-1)^k (n + k - 1 choose k).

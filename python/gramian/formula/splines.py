@@ -1,6 +1,7 @@
 """The bases of `bs` and `ns`."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -93,6 +94,13 @@ def spline_columns(basis: Spline, values: Floats) -> list[Floats]:
     return list(np.ascontiguousarray(rows.T))
 
 
+def spline_slopes(basis: Spline, values: Floats) -> list[Floats]:
+    anchors = np.clip(values, *basis.boundary) if basis.natural else values
+    return list(np.ascontiguousarray(_curves(basis)(anchors, nu=1).T))
+
+
+# Making them takes longer than a few rows do.
+@lru_cache(64)
 def _curves(basis: Spline) -> BSpline[np.float64]:
     from scipy.interpolate import BSpline
 

@@ -16,9 +16,11 @@ from gramian.formula.polynomials import (
     OrthogonalPolynomial,
     RawPolynomial,
     orthogonal_columns,
+    orthogonal_slopes,
     raw_columns,
+    raw_slopes,
 )
-from gramian.formula.splines import Spline, spline_columns
+from gramian.formula.splines import Spline, spline_columns, spline_slopes
 
 type Basis = RawPolynomial | OrthogonalPolynomial | Spline
 type Contrast = Literal["treatment", "sum"]
@@ -74,19 +76,38 @@ class NumericVariable:
         if undefined.any():
             values = np.where(undefined, np.nan, values)
         with np.errstate(all="ignore"):
-            columns = self._expand(self.basis, values)
+            columns = self.expand(self.basis, values)
         expected = np.count_nonzero(missing)
         for column in columns:
             if np.count_nonzero(blank := np.isnan(column)) > expected:
                 column[blank & ~missing] = np.inf
         return columns
 
+    def slopes(self, column: str, frame: Frame, start: int, stop: int) -> list[Floats]:
+        """The derivatives of what `evaluate` gives, with respect to one of the table's columns."""
+        # Few fits are asked for these.
+        from gramian.formula.derivatives import chained, derivative
+
+        batch = Batch(frame, start, min(stop, frame.rows), self.label)
+        outer: list[Floats] | list[float] = [1.0]
+        with np.errstate(all="ignore"):
+            inner = derivative(batch, self.expression, column)
+            match self.basis:
+                case RawPolynomial():
+                    outer = raw_slopes(self.basis, batch.raw_numbers(self.expression))
+                case OrthogonalPolynomial():
+                    outer = orthogonal_slopes(self.basis, batch.raw_numbers(self.expression))
+                case Spline():
+                    outer = spline_slopes(self.basis, batch.raw_numbers(self.expression))
+            products = [chained(each, inner) for each in outer] if self.basis else [inner]
+            return [np.broadcast_to(each, batch.size) for each in products]
+
     def check(self, frame: Frame, start: int, stop: int) -> None:
         """Raise for the first infinite or undefined value, and show the inputs that made it."""
         undefined = np.isinf(np.array(self.evaluate(frame, start, stop))).any(axis=0)
         Batch(frame, start, stop, self.label).refuse(undefined, self.expression)
 
-    def _expand(self, basis: Basis, values: Floats) -> list[Floats]:
+    def expand(self, basis: Basis, values: Floats) -> list[Floats]:
         if isinstance(basis, RawPolynomial):
             return raw_columns(basis, values)
         if isinstance(basis, OrthogonalPolynomial):

@@ -10,7 +10,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.errors import DataError, FormulaError
-from gramian.inference.equations import CONSTANT, Equation, Form, combined, read_equations
+from gramian.inference.equations import (
+    CONSTANT,
+    Equation,
+    Form,
+    combined,
+    listed_texts,
+    read_equations,
+)
 from gramian.inference.observations import why_untestable
 from gramian.inference.results import HypothesisTest
 from gramian.model.results import results_of
@@ -27,8 +34,8 @@ def linear_hypothesis(fit: Fit, *hypotheses: str | Iterable[str]) -> HypothesisT
     Args:
         fit: From `lm` or `lm_fit`.
         *hypotheses: Equations in the coefficients' names, such as `"Price = 0"`, `"Age = 2*Income"`
-            or `"gb = gc = 0"`; or lists of them. They are never run as code. One that follows from
-            the others is left out.
+            or `"gb = gc = 0"`; or a term, such as `"g"`, all of whose coefficients are then 0; or
+            lists of them. They are never run as code. One that follows from the others is left out.
 
     Returns:
         Wald's F test, under the fit's `vcov`.
@@ -38,11 +45,17 @@ def linear_hypothesis(fit: Fit, *hypotheses: str | Iterable[str]) -> HypothesisT
         DataError: An equation has an aliased coefficient.
     """
     results = results_of(fit, "gm.linear_hypothesis")
-    texts = [text for given in hypotheses for text in _listed(given)]
-    if not texts or not all(isinstance(text, str) for text in texts):
-        raise TypeError('Give one or more hypotheses as text, such as "x1 = 0" or "x1 = 2*x2".')
-    stated = [equation for text in texts for equation in read_equations(text, results.names)]
+    texts = listed_texts(hypotheses, 'hypotheses as text, such as "x1 = 0" or "x1 = 2*x2"')
+    terms: dict[str, list[int]] = {}
+    for column, (term, _) in enumerate(results.core.columns()):
+        if term >= 0:
+            terms.setdefault(results.specification.term_labels[term], []).append(column)
+    every = [equation for text in texts for equation in read_equations(text, results.names, terms)]
     aliased = set(results.core.aliased())
+    # A term is tested by what the fit kept of it, if it kept any.
+    partial = {label for label, columns in terms.items() if not aliased.issuperset(columns)}
+    skipped = [j for each in every if each.term in partial for j in aliased.intersection(each.form)]
+    stated = [each for each in every if each.term not in partial or aliased.isdisjoint(each.form)]
     for equation in stated:
         for column in aliased.intersection(equation.form):
             raise DataError(
@@ -51,7 +64,10 @@ def linear_hypothesis(fit: Fit, *hypotheses: str | Iterable[str]) -> HypothesisT
             )
     equations = _independent(stated)
 
-    test = HypothesisTest("Linear hypothesis", "; ".join(e.text for e in stated), "F")
+    claims = (f"every coefficient of {e.term} is 0" if e.term else e.text for e in stated)
+    test = HypothesisTest("Linear hypothesis", "; ".join(dict.fromkeys(claims)), "F")
+    if skipped:
+        test = test._noting(f"Aliased, and not counted: {results.named(skipped)}.")
     if len(equations) < len(stated):
         implied = listing(repr(e.text) for e in stated if not any(e is kept for kept in equations))
         test = test._noting(f"Implied by the others, and not counted: {implied}.")
@@ -71,10 +87,6 @@ def linear_hypothesis(fit: Fit, *hypotheses: str | Iterable[str]) -> HypothesisT
         columns = [column for equation in equations for column in equation.form]
         return test._noting(f"The test is NaN: {why_undefined(results, len(equations), columns)}.")
     return test
-
-
-def _listed(given: str | Iterable[str]) -> Iterable[str]:
-    return [given] if isinstance(given, str) or not isinstance(given, Iterable) else given
 
 
 def _independent(equations: Sequence[Equation]) -> list[Equation]:

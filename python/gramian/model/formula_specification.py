@@ -90,11 +90,10 @@ class FormulaSpecification:
     def predictor_columns(self) -> dict[str, ex.Column]:
         """Those that a prediction reads, each as it was at the fit."""
         terms = self.terms
-        waiting: list[ex.Expression] = [v.expression for v in (*terms.predictors, *terms.offsets)]
-        waiting += [each.expression for factor in terms.effects for each in factor.groupings]
-        for expression in waiting:
-            waiting += ex.operands_of(expression)
-        return {each.name: each for each in waiting if isinstance(each, ex.Column)}
+        return ex.leaves_of(
+            *(variable.expression for variable in (*terms.predictors, *terms.offsets)),
+            *(each.expression for factor in terms.effects for each in factor.groupings),
+        )
 
     @property
     def text_columns(self) -> list[str]:

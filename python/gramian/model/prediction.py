@@ -17,18 +17,13 @@ from gramian.data.rows import Rows
 from gramian.data.side_columns import side_numbers
 from gramian.errors import DataError, warn
 from gramian.model.distributions import t_critical
+from gramian.model.dummies import OnDummies
 from gramian.model.frame import ModelFrame
-from gramian.model.related import on_dummies, refit
 from gramian.model.results import Results
-from gramian.model.specification import NewRows
 from gramian.text import counted, listing
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-# Their fit takes the cube of this.
-_MOST_DUMMIES = 5000
 
 
 @dataclass(frozen=True)
@@ -111,40 +106,13 @@ class _Spread(NamedTuple):
     index: Any
 
 
-class _OnDummies(NamedTuple):
-    """A prediction takes in the error of its effects, which only this robust covariance has."""
-
-    frame: ModelFrame
-    core: _core.Fit
-    covariance: _core.RobustCovariance
-
-    @staticmethod
-    def of(fit: Results) -> _OnDummies:
-        vcov = fit.robust.vcov if fit.robust else None
-        levels = sum(_core.effects_report(fit.core).levels)
-        if vcov is None or levels > _MOST_DUMMIES:
-            raise DataError(
-                "A robust interval needs a covariance of the fixed effects, which takes "
-                f"{f'at most {_MOST_DUMMIES:,} levels, not {levels:,}' if vcov else 'the rows'}. "
-                'Use with_vcov("classical").'
-            )
-        core = refit(fit, frame := on_dummies(fit))
-        source = frame.source(vcov.keys())
-        covariance = _core.robust_covariance(core, source, vcov.arguments(), fit.threads)
-        return _OnDummies(frame, core, covariance)
-
-    def errors(self, new: NewRows, threads: int) -> Floats:
-        source = self.frame.on_new(new).source()
-        return _core.predict(self.core, source, new.rows.count, True, self.covariance, threads)[1]
-
-
 def predict_interval(
     fit: Results, new: New, interval: str, level: float, weights: Any
 ) -> pd.DataFrame:
     of_new_value = choose("interval", interval, {"confidence": False, "prediction": True})
     critical = t_critical(level, fit.test_df)
     also = {"weights": fit.specification.weighting.precision if weights is None else weights}
-    dummies = _OnDummies.of(fit) if fit.robust and fit.specification.absorbed else None
+    dummies = OnDummies.of(fit) if fit.robust and fit.specification.absorbed else None
     # The dummies' fit, and what the leverage of several factors takes, are not sent to workers.
     here = dummies is not None or len(fit.specification.absorbed) > 1
     work = partial(_spread, fit, dummies, of_new_value, weights)
@@ -185,7 +153,7 @@ def _values(fit: Results, new: Any) -> tuple[Floats, int]:
 
 
 def _spread(
-    fit: Results, dummies: _OnDummies | None, of_new_value: bool, weights: Any, new: Any
+    fit: Results, dummies: OnDummies | None, of_new_value: bool, weights: Any, new: Any
 ) -> _Spread:
     rows = fit.specification.new_rows(fit.core, new)
     frame = fit.frame.on_new(rows)

@@ -30,8 +30,12 @@ def keep_quartiles(fit: Results) -> None:
         residual_quartiles(fit)
 
 
+def is_costly_to_read(fit: Results) -> bool:
+    return not fit.frame.rows.is_held and fit.frame.rows.count > _MOST_STREAMED_ROWS
+
+
 def _quartiles(fit: Results) -> Floats:
-    if not fit.frame.rows.is_held and fit.frame.rows.count > _MOST_STREAMED_ROWS:
+    if is_costly_to_read(fit):
         raise NoRowsError("a summary does not read so large a source again; see fit.residuals")
     weighting = fit.specification.weighting
     values = fit.row_statistic("residuals" if weighting.precision is None else "weighted_residuals")

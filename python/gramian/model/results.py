@@ -18,6 +18,8 @@ from gramian.text import listing
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gramian.model.reference import Reference
+
 StoredRobust = tuple[dict[str, Floats], str, str]
 """A robust covariance's state, kind and description."""
 
@@ -62,6 +64,8 @@ class Results:
         """Of the responses that its reduction holds, among all that were given."""
         self.residual_quartiles: Floats | None = None
         """Kept once they are known, since a stored fit has no rows to find them from."""
+        self.reference: Reference | None = None
+        """Kept likewise."""
         self._row_statistics: dict[str, Floats] = {}
 
     @staticmethod
@@ -70,12 +74,14 @@ class Results:
         state: dict[str, Floats],
         stored: StoredRobust | None,
         residual_quartiles: Floats | None,
+        reference: Reference | None,
         positions: Sequence[int] = (0,),
     ) -> Results:
         core = _core.restore_fit(frame.design(), state)
         robust = stored and Robust(_core.restore_covariance(core, stored[0]), *stored[1:])
         results = Results(frame, core, 0, robust)
         results.residual_quartiles, results.positions = residual_quartiles, positions
+        results.reference = reference
         return results
 
     def stored_robust(self) -> StoredRobust | None:
@@ -84,7 +90,7 @@ class Results:
 
     def __reduce__(self) -> tuple[Any, ...]:
         stored = self.frame.without_rows(), _core.state_of(self.core), self.stored_robust()
-        return Results.restored, (*stored, self.residual_quartiles, self.positions)
+        return Results.restored, (*stored, self.residual_quartiles, self.reference, self.positions)
 
     @property
     def has_rows(self) -> bool:
@@ -100,7 +106,7 @@ class Results:
             robust = Robust(computed, vcov.kind, vcov.describe(computed), vcov)
         other = Results(self.frame, self.core, self.threads, robust)
         other.residual_quartiles, other.positions = self.residual_quartiles, self.positions
-        other._row_statistics = self._row_statistics
+        other.reference, other._row_statistics = self.reference, self._row_statistics
         return other
 
     def for_response(self, response: int) -> Results:

@@ -11,6 +11,7 @@ from gramian.data.times import TIME_KINDS
 from gramian.model.array_specification import ArraySpecification, TimePredictor
 from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.frame import ModelFrame
+from gramian.model.reference import Cells, Number, Reference, TextLevels, keep_reference
 from gramian.model.residual_quantiles import keep_quartiles
 from gramian.model.results import Results, StoredRobust
 from gramian.model.specification import Specification
@@ -19,6 +20,7 @@ from gramian.model.weights import Weighting
 from gramian.saving.codecs import (
     COUNT,
     FLAG,
+    REAL,
     TEXT,
     ListOf,
     NamedArrays,
@@ -65,10 +67,12 @@ class SavedModel(NamedTuple):
     solution: dict[str, Floats]
     covariance: Covariance | None
     residual_quartiles: Floats | None
+    reference: Reference | None
 
     @staticmethod
     def of(fit: Results) -> SavedModel:
         keep_quartiles(fit)
+        keep_reference(fit)
         model, robust = fit.specification, fit.stored_robust()
         return SavedModel(
             Estimates(fit.names, fit.core.coefficients(), fit.standard_errors()),
@@ -76,6 +80,7 @@ class SavedModel(NamedTuple):
             _core.state_of(fit.core),
             robust and Covariance(*robust),
             fit.residual_quartiles,
+            fit.reference,
         )
 
     def restore(self) -> Results:
@@ -83,7 +88,7 @@ class SavedModel(NamedTuple):
         model = design.specification() if isinstance(design, FormulaOutline) else design
         robust = self.covariance and self.covariance.migrated()
         return Results.restored(
-            ModelFrame.of(model), self.solution, robust, self.residual_quartiles
+            ModelFrame.of(model), self.solution, robust, self.residual_quartiles, self.reference
         )
 
 
@@ -177,11 +182,29 @@ _COVARIANCE = Record(
     sandwich=("state", _SANDWICH),
 ).since_version_2(kind=None)
 
-MODEL = Record(
-    SavedModel,
-    estimates=("estimates", _ESTIMATES),
-    design=("design", _DESIGN),
-    residual_quartiles=("residual_quartiles", Nullable(Reals())),
-    solution=("solution", _SOLUTION),
-    robust_covariance=("covariance", Nullable(_COVARIANCE)),
-).where(lambda model: model.residual_quartiles is None or len(model.residual_quartiles) == 5)
+_NUMBER = Record(
+    Number, name=("name", TEXT), mean=("mean", REAL), only_values=("only_values", ListOf(REAL))
+)
+_TEXT_LEVELS = Record(TextLevels, name=("name", TEXT), levels=("levels", TEXTS))
+_CELLS = Record(Cells, factors=("factors", TEXTS), weights=("weights", Reals()))
+_REFERENCE = Record(
+    Reference,
+    numbers=("numbers", ListOf(_NUMBER)),
+    texts=("texts", ListOf(_TEXT_LEVELS)),
+    cells=("cells", ListOf(_CELLS)),
+    fixed_effects=("effects", ListOf(Reals())),
+)
+
+MODEL = (
+    Record(
+        SavedModel,
+        estimates=("estimates", _ESTIMATES),
+        design=("design", _DESIGN),
+        residual_quartiles=("residual_quartiles", Nullable(Reals())),
+        solution=("solution", _SOLUTION),
+        robust_covariance=("covariance", Nullable(_COVARIANCE)),
+        reference=("reference", Nullable(_REFERENCE)),
+    )
+    .since_version_2(reference=None)
+    .where(lambda model: model.residual_quartiles is None or len(model.residual_quartiles) == 5)
+)

@@ -1,0 +1,1 @@
+"""Questions of a fit: contrasts, adjusted means and average slopes."""

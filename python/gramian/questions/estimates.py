@@ -1,0 +1,163 @@
+"""From rows of the design to a table of estimates. Every question ends this way."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from gramian import _core
+from gramian.arrays import Floats, GroupCodes
+from gramian.errors import warn
+from gramian.formula import expressions as ex
+from gramian.formula.labels import name_label
+from gramian.inference.observations import why_untestable
+from gramian.model.distributions import t_critical, two_sided_t
+from gramian.model.dummies import OnDummies, lack_of_dummies
+from gramian.model.formula_specification import FormulaSpecification
+from gramian.model.inputs import Role
+from gramian.model.related import varying_effects
+from gramian.model.results import Results
+from gramian.text import counted, listing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_NO_PAIRS = np.empty((0, 2), np.int32)
+
+type Keys = Sequence[tuple[str, Any]]
+"""The columns in front of the estimates, each with its name."""
+
+
+class Combinations(NamedTuple):
+    """Each is a row times the coefficients and some averages of the fixed effects, and a constant."""
+
+    rows: Floats
+    constants: Floats
+    effects: Sequence[tuple[Floats, bool]] = ()
+    """As the core's `EffectAverage`."""
+
+
+class Estimates(NamedTuple):
+    values: Floats
+    errors: Floats
+    correlations: Floats
+    """Empty unless they were asked for."""
+
+
+def estimates_of(
+    fit: Results,
+    combinations: Combinations,
+    pairs: GroupCodes = _NO_PAIRS,
+    *,
+    with_correlations: bool = False,
+) -> Estimates:
+    """With `pairs`, of the first of each less the second."""
+    rows, constants, effects = combinations
+    robust, options = fit.robust and fit.robust.core, (with_correlations, fit.threads)
+    found = _core.estimate_combinations(fit.core, rows, effects, pairs, robust, *options)
+    values = found.values + (np.subtract(*constants[pairs.T]) if len(pairs) else constants)
+    if found.omits_error_of_effects and not np.isnan(values).all():
+        if lack := (lack_of_dummies(fit) if robust else _lack_of_leverage(fit)):
+            warn(
+                "These standard errors take the average of the fixed effects as known, since its "
+                f"own error takes {lack}. Differences between means do not depend on it."
+            )
+        else:
+            _, core, robust = OnDummies.of(fit)
+            rows = _on_dummies(fit, core, combinations)
+            found = _core.estimate_combinations(core, rows, (), pairs, robust, *options)
+    is_known = np.isfinite(values)
+    values, errors = (np.where(is_known, each, np.nan) for each in (values, found.standard_errors))
+    return Estimates(values, errors, found.correlations)
+
+
+def is_any_estimable(fit: Results, combinations: Combinations) -> bool:
+    rows, _, effects = combinations
+    robust = fit.robust and fit.robust.core
+    found = _core.estimate_combinations(
+        fit.core, rows, effects, _NO_PAIRS, robust, False, fit.threads
+    )
+    return not np.isnan(found.values).all()
+
+
+def estimates_table(
+    fit: Results,
+    keys: Keys,
+    estimates: Estimates,
+    level: float,
+    notes: Sequence[str] = (),
+    adjusted: tuple[Floats, Floats] | None = None,
+) -> pd.DataFrame:
+    """`adjusted` are p-values and critical values, in place of those of the t distribution."""
+    import pandas as pd
+
+    from gramian.data.annotated import annotated
+
+    values, errors, _ = estimates
+    with np.errstate(all="ignore"):
+        t = values / errors
+    p_values, critical = adjusted or (two_sided_t(t, fit.test_df), t_critical(level, fit.test_df))
+    columns = {"estimate": values, "std_error": errors, "statistic": t, "p_value": p_values}
+    columns |= {"conf_low": values - critical * errors, "conf_high": values + critical * errors}
+    front: dict[str, Any] = {}
+    for name, column in keys:
+        while name in front or name in columns:
+            name += "_"
+        front[name] = column
+    table = pd.DataFrame(front | columns)
+    _warn_of_gaps(fit, table.iloc[:, : len(front)], estimates)
+    general = [_scale_note(fit), why_untestable(fit)]
+    if fit.robust:
+        general.append(f"Standard errors are {fit.covariance_description}.")
+    return annotated(table, notes=[*notes, *filter(None, general)])
+
+
+def _lack_of_leverage(fit: Results) -> str:
+    return "fewer levels" if fit.has_rows else "the rows"
+
+
+def _on_dummies(fit: Results, dummies: _core.Fit, combinations: Combinations) -> Floats:
+    """The same combinations, of an intercept, the dummies, and then the fit's own columns."""
+    rows, _, effects = combinations
+    width, frame = len(fit.names), fit.frame
+    positions = frame.positions(Role.EFFECT)
+    starts = dict(zip(positions, np.cumsum([0, *map(frame.factors.get, positions)]), strict=False))
+    varying = varying_effects(fit)
+    nodes = [starts[varying[t]] + code[0] for t, code in dummies.columns() if 0 <= t < len(varying)]
+    averages = np.array([[1.0, *shares[nodes]] for shares, _ in effects])
+    return np.hstack([np.einsum("ra,ad->rd", rows[:, width:], averages), rows[:, :width]])
+
+
+def _scale_note(fit: Results) -> str | None:
+    model = fit.specification
+    if not isinstance(model, FormulaSpecification):
+        return None
+    response = model.terms.response
+    if isinstance(response.expression, ex.Column):
+        return None
+    columns = listing(map(name_label, response.columns))
+    return f"The estimates are on the scale of {response.label}, and not that of {columns}."
+
+
+def _warn_of_gaps(fit: Results, keys: pd.DataFrame, estimates: Estimates) -> None:
+    def described(rows: Any) -> str:
+        shown = (" ".join(map(str, row)) for row in keys[rows].itertuples(index=False))
+        return f"{counted(int(rows.sum()), 'row')} ({listing(shown) or 'the only one'})"
+
+    if (absent := np.isnan(estimates.values)).any():
+        causes = ["a cell that has no rows", "a value that is undefined"]
+        if aliased := fit.core.aliased():
+            causes.insert(1, f"an aliased coefficient ({fit.named(aliased)})")
+        if len(fit.specification.absorbed) > 1:
+            causes.append("fixed effects that the fitted rows do not connect")
+        warn(
+            f"Not estimable, and so NaN: {described(absent)}. Each would depend on "
+            f"{', on '.join(causes[:-1])} or on {causes[-1]}."
+        )
+    if fit.robust and (unknown := np.isnan(estimates.errors) & ~absent).any():
+        warn(
+            f"The standard error is NaN for {described(unknown)}: under {fit.covariance_kind}, it "
+            "rests on a row of leverage 1, or on residuals that are 0 or cancel."
+        )
