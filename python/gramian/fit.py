@@ -13,6 +13,7 @@ from gramian import _core
 from gramian.arguments import choose, confidence_level
 from gramian.arrays import Floats
 from gramian.data import outputs
+from gramian.data.records import only_record
 from gramian.model import prediction
 from gramian.model.distributions import t_critical, two_sided_t, upper_f
 from gramian.model.notes import notes_of, with_vcov
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from gramian.layout.document import Document
+    from gramian.model.one_record import RecordPredictor
 
 
 # Methods import reports as they need them, so a fit that is never shown does not pay for those.
@@ -258,12 +260,19 @@ class Fit:
         """The inverse of X'WX without its aliased columns, whose entries are NaN."""
         return self._results.square(self._results.core.xtx_inverse(self._results.threads))
 
-    def model_matrix(self) -> pd.DataFrame:
-        """The design matrix of the rows that were used, indexed as the input was.
+    def model_matrix(
+        self, new: Any = None, *, csv: Mapping[str, Any] | None = None
+    ) -> pd.DataFrame:
+        """The design matrix, indexed as its rows were. The fit never builds it; this does.
 
-        The fit never builds it; this does, at 8 bytes a cell.
+        Args:
+            new: Anything that `predict` takes, of which an incomplete row is all NaN. By default,
+                the rows that the fit used.
+            csv: For files: explicit options of the reader, as for `lm`.
         """
         results = self._results
+        if new is not None:
+            return prediction.model_matrix(results, prediction.New(new, csv))
         rows = results.frame.rows
         columns = _core.model_matrix(results.core, results.frame.source(), results.threads)
         matrix = outputs.matrix_frame(columns.T, rows.labels(), results.names)
@@ -272,7 +281,12 @@ class Fit:
 
     @overload
     def predict(
-        self, new: Any, interval: None = None, *, csv: Mapping[str, Any] | None = None
+        self,
+        new: Any,
+        interval: None = None,
+        *,
+        unseen: Literal["raise", "nan"] = "raise",
+        csv: Mapping[str, Any] | None = None,
     ) -> Floats: ...
 
     @overload
@@ -283,6 +297,7 @@ class Fit:
         level: float = 0.95,
         *,
         weights: Any = None,
+        unseen: Literal["raise", "nan"] = "raise",
         csv: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame: ...
 
@@ -293,17 +308,21 @@ class Fit:
         level: float = 0.95,
         *,
         weights: Any = None,
+        unseen: Literal["raise", "nan"] = "raise",
         csv: Mapping[str, Any] | None = None,
     ) -> Floats | pd.DataFrame:
         """Predict the response of new rows.
 
         Args:
-            new: A table with the predictors' columns, or any source that `lm` takes; or, after
-                `lm_fit`, an array like `X`.
+            new: A table with the predictors' columns, or any source that `lm` takes; one record, as
+                a dict or a Series; a list of dicts; or, after `lm_fit`, an array like `X`. In a
+                dict, a scalar stands for every row.
             interval: `"confidence"` for the mean response, or `"prediction"` for a new observation.
             level: The confidence level, between 0 and 1.
             weights: The new rows' weights, which a prediction interval needs after a weighted fit:
                 a number, a vector or a column's name. By default, the fit's own column in `new`.
+            unseen: With `"nan"`, a row that has a level that was not fitted, or is not estimable,
+                is NaN with no error or warning.
             csv: For files: explicit options of the reader, as for `lm`.
 
         Returns:
@@ -314,12 +333,19 @@ class Fit:
             DataError: A column is absent or of another kind, or a factor has a level that was not
                 fitted.
         """
-        level = confidence_level(level)
-        if interval is None:
-            return prediction.predict(self._results, prediction.New(new, csv))
-        return prediction.predict_interval(
-            self._results, prediction.New(new, csv), interval, level, weights
-        )
+        level, rows = confidence_level(level), prediction.New.of(new, csv, unseen)
+        if interval is not None:
+            return prediction.predict_interval(self._results, rows, interval, level, weights)
+        quick = None
+        if csv is None and (record := only_record(new)) is not None:
+            quick = self._record_predictor.predict(record)
+        return prediction.predict(self._results, rows) if quick is None else quick
+
+    @cached_property
+    def _record_predictor(self) -> RecordPredictor:
+        from gramian.model.one_record import RecordPredictor
+
+        return RecordPredictor(self._results)
 
     def score(
         self, new: Any, y: Any = None, *, csv: Mapping[str, Any] | None = None

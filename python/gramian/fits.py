@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
@@ -114,16 +114,23 @@ class Fits:
         """Each input row's fitted value, laid out like `residuals`."""
         return self._columns.row_values(residuals=False)
 
-    def predict(self, new: Any, *, csv: Mapping[str, Any] | None = None) -> Floats:
+    def predict(
+        self,
+        new: Any,
+        *,
+        unseen: Literal["raise", "nan"] = "raise",
+        csv: Mapping[str, Any] | None = None,
+    ) -> Floats:
         """Predict the response of new rows.
 
         Args:
             new: A table, an array or a source, as for `Fit.predict`. After `lm_by`, each row takes
                 the fit of the group that its keys name. After `lm_rolling`, it has a row for each
                 window, and row i takes the window that ends at row i.
+            unseen: As for `Fit.predict`.
             csv: For files: explicit options of the reader, as for `lm`.
 
         Returns:
             A value for each row, or NaN; for many responses, a column each.
         """
-        return self._columns.predict(New(new, csv))
+        return self._columns.predict(New.of(new, csv, unseen))

@@ -63,6 +63,7 @@ def _add_predict(parser: argparse.ArgumentParser) -> None:
     add("--interval", choices=("confidence", "prediction"), help="add lower, upper and se_fit")
     add("--level", type=_explained(_level), help="of the interval (default: 0.95)")
     add("--weights", metavar="COLUMN", help="the rows' weights, for a prediction interval")
+    add("--unseen", choices=("raise", "nan"), default="raise", help="for a level never fitted")
     add("--keep", action="append", default=[], metavar="COLUMN", help="copy it; may be repeated")
 
 

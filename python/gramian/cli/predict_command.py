@@ -134,7 +134,9 @@ def _predicted(
 
 def _results(fit: gm.Fit, table: BatchTable, arguments: Namespace) -> list[Floats]:
     if arguments.interval is None:
-        return [fit.predict(table)]
+        return [fit.predict(table, unseen=arguments.unseen)]
     level = arguments.level or 0.95
-    frame = fit.predict(table, arguments.interval, level, weights=arguments.weights)
+    frame = fit.predict(
+        table, arguments.interval, level, weights=arguments.weights, unseen=arguments.unseen
+    )
     return [frame[name].to_numpy() for name in _INTERVAL_COLUMNS]

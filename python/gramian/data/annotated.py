@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -47,7 +48,7 @@ class AnnotatedFrame(pd.DataFrame):
         for place, name in enumerate(self.columns):
             if rows := [row for row, column in self._blanks if column == name]:
                 plain.isetitem(place, _with_blanks(self.iloc[:, place], rows))
-        body = Rendered(plain.__repr__, plain._repr_html_)
+        body = Rendered(partial(_with_every_column, plain), plain._repr_html_)
         title, notes = self.attrs.get("title", ""), self.attrs.get("notes", ())
         return Document([[*title.splitlines(), body, *notes]])
 
@@ -79,6 +80,12 @@ def annotated(
     result.attrs = {"title": title, "notes": list(notes)}
     result._original, result._blanks = pd.DataFrame(frame, copy=True), tuple(blanks)
     return result
+
+
+def _with_every_column(frame: pd.DataFrame) -> str:
+    """In a terminal, pandas would leave out those in the middle, such as the standard errors."""
+    with pd.option_context("display.max_columns", None, "display.expand_frame_repr", False):
+        return repr(frame)
 
 
 def _is_taken_from(column: pd.Series[Any], original: pd.Series[Any]) -> bool:

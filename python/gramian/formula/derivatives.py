@@ -107,7 +107,7 @@ def chained(outer: Slope, inner: Slope) -> Slope:
 
 
 def derivative(batch: Batch, expression: ex.Numeric, column: str) -> Slope:
-    """With respect to a column, per day if it holds times. One number if it is the same in all rows."""
+    """With respect to a column, per day if that holds times. It may be one number for all rows."""
     if column not in ex.columns_of(expression):
         return 0.0
     match expression:

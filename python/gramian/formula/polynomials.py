@@ -95,7 +95,10 @@ def orthogonal_slopes(basis: OrthogonalPolynomial, values: Floats) -> list[Float
         centered = values[block] - basis.center
         lower: Floats | float = 0.0
         current: Floats | float = 0.0
-        columns = [basis.constant, *orthogonal_columns(basis, values[block])[:-1]]
+        columns: list[Floats | float] = [
+            basis.constant,
+            *orthogonal_columns(basis, values[block])[:-1],
+        ]
         for following, column, shift, norm in zip(
             slopes[:, block], columns, basis.shifts, basis.norms, strict=True
         ):

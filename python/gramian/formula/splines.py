@@ -85,10 +85,9 @@ def natural_spline(inner: list[float], boundary: tuple[float, float], intercept:
 
 def spline_columns(basis: Spline, values: Floats) -> list[Floats]:
     curves = _curves(basis)
-    anchors = np.clip(values, *basis.boundary) if basis.natural else values
+    anchors = values.clip(*basis.boundary) if basis.natural else values
     rows = curves(anchors)
-    if basis.natural:
-        beyond = np.flatnonzero(np.abs(values - anchors) > 0)
+    if basis.natural and (beyond := np.flatnonzero(np.abs(values - anchors) > 0)).size:
         distances = values[beyond] - anchors[beyond]
         rows[beyond] += distances[:, np.newaxis] * curves(anchors[beyond], nu=1)
     return list(np.ascontiguousarray(rows.T))

@@ -1,6 +1,7 @@
 """A fit for each group."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -132,17 +133,20 @@ class GroupFits(Panel):
         keys = {f"key {place}": name for place, name in enumerate(self._key_columns)}
         first = self.index[0] if len(keys) > 1 else [self.index[0]]
         text = [n for n, key in zip(self._key_columns, first, strict=True) if isinstance(key, str)]
-        parts = new.each_table(self._pooled, self._predict, keys, text=text)
-        if unseen := sum(count for _, _, count in parts):
-            warn(f"In a group that was not fitted, and so NaN: {counted(unseen, 'row')}.")
-        self._warn_of_unpredictable(sum(count for _, count, _ in parts))
+        parts = new.each_table(
+            self._pooled, partial(self._predict, new.allows_unseen), keys, text=text
+        )
+        if not new.allows_unseen:
+            if unseen := sum(count for _, _, count in parts):
+                warn(f"In a group that was not fitted, and so NaN: {counted(unseen, 'row')}.")
+            self._warn_of_unpredictable(sum(count for _, count, _ in parts))
         return joined([values for values, _, _ in parts])
 
-    def _predict(self, new: Any) -> tuple[Floats, int, int]:
+    def _predict(self, allows_unseen: bool, new: Any) -> tuple[Floats, int, int]:
         """And how many rows are unpredictable, and how many are of no fitted group."""
         table = require_table(new, "new")
         partition = group_rows(self._key_columns, table, None if new is table else new)
         fit_of_row = codes_among(self.index, partition)
-        frame = new_frame(self._pooled, table)
+        frame = new_frame(self._pooled, table, allows_unseen=allows_unseen)
         unseen = int(np.count_nonzero((fit_of_row < 0) & (partition.codes >= 0)))
         return *self._evaluate(frame, fit_of_row, _core.RowValue.prediction), unseen

@@ -102,7 +102,8 @@ class WindowFits(Panel):
         sizes: list[int] = []
 
         def next_rows(table: Any) -> tuple[Floats, int]:
-            frame, first = new_frame(self._pooled, table), sum(sizes)
+            frame = new_frame(self._pooled, table, allows_unseen=new.allows_unseen)
+            first = sum(sizes)
             sizes.append(frame.rows.count)
             windows = np.arange(first, first + sizes[-1], dtype=np.int32)
             windows[windows >= len(self.index)] = -1
@@ -114,5 +115,6 @@ class WindowFits(Panel):
                 f"new has {sum(sizes):,} rows, but needs one for each of the {len(self.index):,} "
                 "windows: row i is predicted by the window that ends at row i."
             )
-        self._warn_of_unpredictable(sum(count for _, count in parts))
+        if not new.allows_unseen:
+            self._warn_of_unpredictable(sum(count for _, count in parts))
         return joined([values for values, _ in parts])

@@ -207,7 +207,7 @@ class _Reader:
         changes = [
             each for each in zip(slopes, points, operands, strict=True) if each[2] in varying
         ]
-        if not np.isfinite([value, *(slope for slope, _, _ in changes)]).all():
+        if not np.isfinite(np.hstack([value, *(slope for slope, _, _ in changes)])).all():
             if not varying:
                 raise self._error("This is not a finite number.", start)
             self._is_defined = False

@@ -109,7 +109,15 @@ class ArraySpecification(NamedTuple):
             return names
         return self._of_terms(self.table_columns or self.predictors)
 
-    def new_rows(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> NewRows:
+    def new_rows(
+        self,
+        fit: _core.Fit,
+        new: Any,
+        *,
+        scored: bool = False,
+        y: Any = None,
+        allows_unseen: bool = False,
+    ) -> NewRows:
         if scored and y is None:
             raise TypeError("A fit of arrays is scored with score(X, y).")
         table = as_table(new, "X")

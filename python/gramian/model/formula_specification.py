@@ -152,7 +152,15 @@ class FormulaSpecification:
         own = [name for label in self._needed(scored) for name in self.variables[label].columns]
         return own + [name for read in self.readers[len(self.variables) :] for name in read.columns]
 
-    def new_rows(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> NewRows:
+    def new_rows(
+        self,
+        fit: _core.Fit,
+        new: Any,
+        *,
+        scored: bool = False,
+        y: Any = None,
+        allows_unseen: bool = False,
+    ) -> NewRows:
         if y is not None:
             raise TypeError("A fit of a formula finds its response in the table: score(new).")
         table = require_table(new, "new")
@@ -168,7 +176,7 @@ class FormulaSpecification:
             if label not in needed:
                 values.append(_core.Columns.absent(table.rows, len(self.positions[label])))
             elif isinstance(variable, FactorVariable):
-                if scored:
+                if allows_unseen:
                     unseen[label] = np.zeros(table.rows, np.bool_)
                 levels = fit.levels(self.positions[label][0])
                 values.append(_fitted_codes(variable, levels, table, unseen.get(label)))

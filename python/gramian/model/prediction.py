@@ -13,6 +13,7 @@ from gramian.arguments import choose
 from gramian.arrays import Floats
 from gramian.data import outputs
 from gramian.data.new_rows import each_table, source_of
+from gramian.data.records import as_columns
 from gramian.data.rows import Rows
 from gramian.data.side_columns import side_numbers
 from gramian.errors import DataError, warn
@@ -42,10 +43,17 @@ class Score:
 
 
 class New(NamedTuple):
-    """The arguments `new` and `csv`."""
+    """The arguments `new`, `csv` and `unseen`."""
 
     data: Any
     csv: Mapping[str, Any] | None = None
+
+    allows_unseen: bool = False
+    """Whether a row that cannot be predicted is NaN, with neither an error nor a warning."""
+
+    @staticmethod
+    def of(data: Any, csv: Mapping[str, Any] | None, unseen: str) -> New:
+        return New(data, csv, choose("unseen", unseen, {"raise": False, "nan": True}))
 
     def each_table[Result](
         self,
@@ -65,24 +73,24 @@ class New(NamedTuple):
         model = fit.specification
         named = [given for given in also.values() if isinstance(given, str)]
 
-        def wanted() -> list[str]:
-            return [*model.columns_of_new((), scored=scored), *named]
+        def wanted(names: Sequence[str] = ()) -> list[str]:
+            return [*model.columns_of_new(names, scored=scored), *named]
 
-        source = source_of(self.data, self.csv, wanted, [*model.text_columns, *text])
+        data = as_columns(self.data, wanted)
+        source = source_of(data, self.csv, wanted, [*model.text_columns, *text])
         if source is None:
-            return [work(self.data)]
+            return [work(data)]
         for argument, given in also.items():
             if not (given is None or isinstance(given, str | Real)):
                 raise TypeError(
                     f"For rows that come in batches, {argument} must be a column's name."
                 )
         names = [name for name in source.header.names if name not in named]
-        columns = [*model.columns_of_new(names, scored=scored), *named]
-        return each_table(source, columns, work, here=here)
+        return each_table(source, wanted(names), work, here=here)
 
 
-def new_frame(fit: Results, new: Any) -> ModelFrame:
-    return fit.frame.on_new(fit.specification.new_rows(fit.core, new))
+def new_frame(fit: Results, new: Any, *, allows_unseen: bool) -> ModelFrame:
+    return fit.frame.on_new(fit.specification.new_rows(fit.core, new, allows_unseen=allows_unseen))
 
 
 def joined(parts: Sequence[Floats]) -> Floats:
@@ -91,9 +99,18 @@ def joined(parts: Sequence[Floats]) -> Floats:
 
 
 def predict(fit: Results, new: New) -> Floats:
-    parts = new.each_table(fit, partial(_values, fit))
-    warn_of_unpredictable(fit, sum(unpredictable for _, unpredictable in parts), "NaN")
+    parts = new.each_table(fit, partial(_values, fit, new.allows_unseen))
+    if not new.allows_unseen:
+        warn_of_unpredictable(fit, sum(unpredictable for _, unpredictable in parts), "NaN")
     return joined([values for values, _ in parts])
+
+
+def model_matrix(fit: Results, new: New) -> pd.DataFrame:
+    parts = new.each_table(fit, partial(_matrix, fit))
+    matrices = [matrix for matrix, _ in parts] or [np.empty((len(fit.names), 0))]
+    matrix = matrices[0] if len(matrices) == 1 else np.hstack(matrices)
+    index = parts[0][1] if len(parts) == 1 else outputs.numbered(matrix.shape[1])
+    return outputs.matrix_frame(matrix.T, index, fit.names)
 
 
 class _Spread(NamedTuple):
@@ -115,9 +132,10 @@ def predict_interval(
     dummies = OnDummies.of(fit) if fit.robust and fit.specification.absorbed else None
     # The dummies' fit, and what the leverage of several factors takes, are not sent to workers.
     here = dummies is not None or len(fit.specification.absorbed) > 1
-    work = partial(_spread, fit, dummies, of_new_value, weights)
+    work = partial(_spread, fit, dummies, of_new_value, weights, new.allows_unseen)
     parts = new.each_table(fit, work, also if of_new_value else {}, here=here)
-    warn_of_unpredictable(fit, sum(part.unpredictable for part in parts), "NaN")
+    if not new.allows_unseen:
+        warn_of_unpredictable(fit, sum(part.unpredictable for part in parts), "NaN")
     values, errors = joined([p.values for p in parts]), joined([p.errors for p in parts])
     noise = joined([p.noise for p in parts])
     has_lone_rows = fit.robust and fit.robust.core.unit_leverage_rows
@@ -147,15 +165,27 @@ def score(fit: Results, new: New, y: Any) -> Score:
     return Score(total.rmse, total.mae, total.r2, total.rows)
 
 
-def _values(fit: Results, new: Any) -> tuple[Floats, int]:
-    values, _, unpredictable = _predictions(fit, new_frame(fit, new), with_errors=False)
+def _values(fit: Results, allows_unseen: bool, new: Any) -> tuple[Floats, int]:
+    frame = new_frame(fit, new, allows_unseen=allows_unseen)
+    values, _, unpredictable = _predictions(fit, frame, with_errors=False)
     return values, unpredictable
 
 
+def _matrix(fit: Results, new: Any) -> tuple[Floats, Any]:
+    frame = new_frame(fit, new, allows_unseen=False)
+    columns = frame.run(partial(_core.model_matrix_of_new, fit.core, frame.rows.count, fit.threads))
+    return columns, frame.rows.labels()
+
+
 def _spread(
-    fit: Results, dummies: OnDummies | None, of_new_value: bool, weights: Any, new: Any
+    fit: Results,
+    dummies: OnDummies | None,
+    of_new_value: bool,
+    weights: Any,
+    allows_unseen: bool,
+    new: Any,
 ) -> _Spread:
-    rows = fit.specification.new_rows(fit.core, new)
+    rows = fit.specification.new_rows(fit.core, new, allows_unseen=allows_unseen)
     frame = fit.frame.on_new(rows)
     values, errors, unpredictable = _predictions(fit, frame, with_errors=dummies is None)
     if dummies:
@@ -178,7 +208,7 @@ def _predictions(
 
 
 def _score(fit: Results, y: Any, new: Any) -> tuple[_core.Score, int, Sequence[str]]:
-    rows = fit.specification.new_rows(fit.core, new, scored=True, y=y)
+    rows = fit.specification.new_rows(fit.core, new, scored=True, y=y, allows_unseen=True)
     result = fit.frame.on_new(rows).run(lambda source: _core.score(fit.core, source, fit.threads))
     return result, rows.unseen, rows.unseen_factors
 

@@ -125,19 +125,23 @@ class ResponseColumns:
         return _side_by_side(self._reductions, parts)
 
     def predict(self, new: New) -> Floats:
-        parts = new.each_table(self._reductions[0], partial(_predictions, self._reductions))
-        for place, shared in enumerate(self._reductions):
+        parts = new.each_table(
+            self._reductions[0], partial(_predictions, self._reductions, new.allows_unseen)
+        )
+        for place, shared in enumerate(() if new.allows_unseen else self._reductions):
             warn_of_unpredictable(shared, sum(counts[place] for _, counts in parts), "NaN")
         if len(parts) == 1:
             return parts[0][0]
         return np.concatenate([np.empty((0, len(self._labels))), *(values for values, _ in parts)])
 
 
-def _predictions(reductions: list[Results], new: Any) -> tuple[Floats, list[int]]:
+def _predictions(
+    reductions: list[Results], allows_unseen: bool, new: Any
+) -> tuple[Floats, list[int]]:
     """And for each reduction, how many rows are unpredictable."""
     parts = []
     for shared in reductions:
-        frame = new_frame(shared, new)
+        frame = new_frame(shared, new, allows_unseen=allows_unseen)
         parts.append(
             frame.run(partial(_core.predict_each, shared.core, frame.rows.count, shared.threads))
         )

@@ -19,7 +19,7 @@ class NewRows(NamedTuple):
     values: list[Values]
 
     unseen: int = 0
-    """The rows that a score leaves out, for a level that was not fitted."""
+    """The rows that have a level that was not fitted."""
 
     unseen_factors: Sequence[str] = ()
 
@@ -77,5 +77,16 @@ class Specification(Protocol):
     def columns_of_new(self, names: Sequence[str], *, scored: bool = False) -> Sequence[str]:
         """Those that `new_rows` reads of a table that has these `names`."""
 
-    def new_rows(self, fit: _core.Fit, new: Any, *, scored: bool = False, y: Any = None) -> NewRows:
-        """From a table or an array: its predictors, and if `scored` its response."""
+    def new_rows(
+        self,
+        fit: _core.Fit,
+        new: Any,
+        *,
+        scored: bool = False,
+        y: Any = None,
+        allows_unseen: bool = False,
+    ) -> NewRows:
+        """From a table or an array: its predictors, and if `scored` its response.
+
+        With `allows_unseen`, a level that was not fitted counts as missing.
+        """

@@ -1,4 +1,4 @@
-"""Adjusted means: the model's predictions on a grid, averaged over the factors that are not on it."""
+"""Adjusted means: predictions on a grid, averaged over the factors that are not on it."""
 
 from __future__ import annotations
 

@@ -129,7 +129,7 @@ def _pairs(count: int, control: int | None, families: int, method: str) -> Group
         asked, most = size, _MOST_CORRELATED
     if asked > most:
         raise DataError(
-            f"That is {asked:,} comparisons, and the limit is {most:,}. Choose some levels with at=."
+            f"That is {asked:,} comparisons, and the limit is {most:,}. Choose fewer with at=."
         )
     if control is None:
         return np.column_stack(np.triu_indices(count, 1)[::-1]).astype(np.int32)

@@ -1,4 +1,4 @@
-"""Averages of the fixed effects, over the levels that agree with what some predictors are set to."""
+"""Averages of the fixed effects, over the levels that agree with some predictors' settings."""
 
 from collections.abc import Sequence
 

@@ -31,7 +31,7 @@ type Keys = Sequence[tuple[str, Any]]
 
 
 class Combinations(NamedTuple):
-    """Each is a row times the coefficients and some averages of the fixed effects, and a constant."""
+    """Each is a constant, plus a row times the coefficients and some averages of fixed effects."""
 
     rows: Floats
     constants: Floats

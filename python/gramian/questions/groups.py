@@ -57,8 +57,8 @@ class Groups:
     def _add(self, given: Any) -> None:
         predictor = self._predictors.named(given) if isinstance(given, str) else None
         if predictor and predictor.factor:
-            position, levels = self._sums.factor(predictor)
-            self._keys[position] = predictor.name, at_levels(predictor, range(levels)).keys
+            position, count = self._sums.factor(predictor)
+            self._keys[position] = predictor.name, at_levels(predictor, range(count)).keys
             return
         rows = self._predictors.fit.frame.rows
         if isinstance(given, str) and rows.table and given not in rows.table:

@@ -122,7 +122,7 @@ def _one_factor_tail(loadings: Floats, bounds: Floats) -> Floats:
 def _loadings(correlations: Floats) -> Floats:
     """Those whose products are nearest to the correlations, by least squares on each in turn."""
     between = correlations - np.diag(np.diag(correlations))
-    loadings = np.sqrt(np.abs(between).max(axis=1))
+    loadings: Floats = np.sqrt(np.abs(between).max(axis=1))
     for _ in range(200):
         before = loadings.copy()
         for place, row in enumerate(between):

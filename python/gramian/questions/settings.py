@@ -107,7 +107,7 @@ def stored(settings: Iterable[tuple[Predictor, Setting]]) -> Stored:
 
 
 def table_with(columns: Stored, rows: int, others: Table | None = None) -> Table:
-    """A table of these columns, whose one value may stand for every row, and then of the `others`."""
+    """These columns, in which one value may stand for every row, and then the `others`."""
     names = [*columns, *(name for name in (others.names if others else ()) if name not in columns)]
 
     def read(position: int) -> Column:
@@ -153,7 +153,7 @@ def columns_at(predictors: Predictors, piece: Piece, settings: Settings) -> Floa
 
 def coded(core: _core.Fit, piece: Piece, codes: Any) -> Floats:
     """A factor's columns, with a row for each of these codes."""
-    indicators = np.equal.outer(codes, core.levels(piece.positions[0])).astype(np.float64)
+    indicators: Floats = np.equal.outer(codes, core.levels(piece.positions[0])).astype(np.float64)
     if piece.coding == _core.Coding.sum:
         return indicators[:, :-1] - indicators[:, -1:]
     return indicators[:, 1:] if piece.coding == _core.Coding.treatment else indicators
