@@ -21,9 +21,11 @@ from gramian.inference.standardization import standardized
 from gramian.inference.variance_tables import anova
 from gramian.model.vcov.clustered import Cluster
 from gramian.model.vcov.newey_west import NeweyWest
+from gramian.plots.added_variables import plot_added_variables
 from gramian.plots.coefficients import plot_coefficients
 from gramian.plots.correlations import plot_correlation
 from gramian.plots.diagnostics import plot
+from gramian.plots.effects import plot_effects, plot_fit
 from gramian.questions.adjusted_means import means
 from gramian.questions.average_slopes import slopes
 from gramian.questions.comparisons import pairwise
@@ -82,8 +84,11 @@ __all__ = [
     "outliers",
     "pairwise",
     "plot",
+    "plot_added_variables",
     "plot_coefficients",
     "plot_correlation",
+    "plot_effects",
+    "plot_fit",
     "prune_vif",
     "reset",
     "shapiro_wilk",

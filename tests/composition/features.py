@@ -82,6 +82,15 @@ def drawn(job):
     return np.vstack(lines).round(4)
 
 
+def lines_of(plot, *arguments, **options):
+    def feature(job):
+        (axes,) = plot(job.fit, *arguments, **options).axes
+        bands = [path.vertices for shape in axes.collections for path in shape.get_paths()]
+        return np.vstack([*(line.get_xydata() for line in axes.lines), *bands])
+
+    return feature
+
+
 def several(job):
     fits = job.lm("cbind(y, log(w), gappy)", vcov="HC1")
     return np.vstack([fits.coef[SLOPES].T, fits.se[SLOPES].T, fits.residuals])
@@ -134,6 +143,9 @@ FEATURES = {
     "dfbetas": lambda job: gm.dfbetas(job.fit)[SLOPES],
     "outliers": lambda job: gm.outliers(job.fit, 1),
     "plot": drawn,
+    "plot_fit": lines_of(gm.plot_fit, "x", interval="prediction"),
+    "plot_effects": lines_of(gm.plot_effects, "g"),
+    "plot_added_variables": lines_of(gm.plot_added_variables, "gb"),
     "vif": lambda job: gm.vif(job.fit).loc[["x", "z", "g"]],
     "correlation": lambda job: gm.correlation(job.fit).loc[SLOPES, SLOPES],
     "standardized": lambda job: gm.standardized(job.fit)[SLOPES],

@@ -32,3 +32,22 @@ def overlaps(texts):
     """Whether any two of these touch. Their figure must have been drawn."""
     boxes = [Text.get_window_extent(text) for text in texts]
     return any(a.overlaps(b) for place, a in enumerate(boxes) for b in boxes[:place])
+
+
+def dots(axes):
+    """The x and the y of all the rows, one group after another."""
+    return np.vstack([found.get_xydata() for found in artists(axes, "rows")]).T
+
+
+def band(axes, curve=0):
+    """The x, and the lower and upper edges."""
+    (path,) = artists(axes, "band")[curve].get_paths()
+    x, places = np.unique(path.vertices[:, 0], return_inverse=True)
+    edges = np.full((2, len(x)), np.nan)
+    np.fmin.at(edges[0], places, path.vertices[:, 1])
+    np.fmax.at(edges[1], places, path.vertices[:, 1])
+    return x, *edges
+
+
+def texts(found):
+    return [text.get_text() for text in found]

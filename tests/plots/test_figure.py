@@ -20,7 +20,9 @@ from plots.drawn import render, words
 X, y = np.split(np.random.default_rng(0).normal(size=(30, 3)), [2], axis=1)
 y = y.ravel()
 
-every_plot = pytest.mark.parametrize("draw", [gm.plot, gm.plot_coefficients, gm.plot_correlation])
+PLOTS = [gm.plot, gm.plot_coefficients, gm.plot_correlation]
+PLOTS += [gm.plot_effects, gm.plot_added_variables]
+every_plot = pytest.mark.parametrize("draw", PLOTS)
 
 
 @every_plot
@@ -96,6 +98,45 @@ def test_long_names_stay_on_the_page(draw):
     figure = draw(gm.lm_fit(X, pd.Series(y, name="response " * 30), names=["long name " * 9, "b"]))
     figure.draw_without_rendering()
     assert figure.bbox_inches.count_contains(figure.get_tightbbox().corners()) == 4
+
+
+ON_ONE_PANEL = {
+    "coefficients": gm.plot_coefficients,
+    "correlation": gm.plot_correlation,
+    "fit": gm.plot_fit,
+    "effects": lambda fit, ax: gm.plot_effects(fit, "x2", ax=ax),
+    "added variables": lambda fit, ax: gm.plot_added_variables(fit, "x2", ax=ax),
+    "folds": lambda fit, ax: gm.cross_validate(fit, 3).plot(ax=ax),
+    "leave one out": lambda fit, ax: gm.cross_validate(fit, "loo").plot(ax=ax),
+}
+
+
+@pytest.mark.parametrize("name", ON_ONE_PANEL)
+def test_one_panel_goes_on_the_callers_axes_and_leaves_the_rest_alone(name):
+    figure, fit = Figure(), gm.lm_fit(X, y)
+    other, own = figure.subfigures().subplots(1, 2)
+    assert ON_ONE_PANEL[name](fit, ax=own) is figure
+    assert own.has_data()
+    assert not other.has_data()
+    assert figure.texts == own.figure.texts == []
+    with pytest.raises(TypeError, match="ax must be one matplotlib Axes, not Figure"):
+        ON_ONE_PANEL[name](fit, ax=figure)
+
+
+@pytest.mark.parametrize("draw", [gm.plot_effects, gm.plot_added_variables])
+def test_several_panels_are_refused_one_axes(draw):
+    with pytest.raises(ValueError, match="ax holds one panel, and there are 2"):
+        draw(gm.lm_fit(X, y), ax=Figure().subplots())
+
+
+def test_footnote_on_the_callers_axes_is_under_their_label_and_on_the_page():
+    figure = Figure(layout="constrained")
+    gm.plot_fit(gm.lm_fit(X, y), ax=(axes := figure.subplots()))
+    figure.draw_without_rendering()
+    (note,) = axes.texts
+    assert note.get_text().startswith("Adjusted for x2")
+    box = note.get_window_extent()
+    assert 0 <= box.y0 < box.y1 <= axes.xaxis.label.get_window_extent().y0
 
 
 def test_names_are_not_given_to_tex():

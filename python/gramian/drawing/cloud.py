@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gramian.arrays import Floats
-from gramian.drawing.canvas import BLUE, RED
+from gramian.drawing.canvas import BLUE, PALE, RED
 from gramian.drawing.lowess import lowess
 
 if TYPE_CHECKING:
@@ -26,14 +26,47 @@ _SPARSE_ROWS = 12
 # A line of rows fills three of those nine cells; a pile fills fewer.
 _PILE_CELLS = 2
 
-_SHADES = ("#a9d0e8", BLUE, "#00223a")
+_SHADES = {BLUE: ("#a9d0e8", BLUE, "#00223a"), PALE: ("#dddddd", PALE, "#666666")}
 
 _Span = tuple[float, float]
 
 
-def draw_dots(axes: Axes, x: Floats, y: Floats) -> None:
-    size, opacity = (5, 0.8) if len(x) <= 100 else (4, 0.6) if len(x) <= 1000 else (2.5, 0.5)
-    axes.plot(x, y, "o", color=BLUE, markersize=size, alpha=opacity, markeredgewidth=0, gid="rows")
+def draw_dots(axes: Axes, x: Floats, y: Floats, colour: str = BLUE, among: int = 0) -> None:
+    """`among` counts the panel's dots, if these are one group's, under a curve of their colour."""
+    count = among or len(x)
+    size, opacity = (5, 0.8) if count <= 100 else (4, 0.6) if count <= 1000 else (2.5, 0.5)
+    opacity *= 0.7 if among else 1
+    axes.plot(x, y, "o", color=colour, markersize=size, alpha=opacity, mew=0, gid="rows")
+
+
+def draw_rows(
+    axes: Axes,
+    x: Floats,
+    y: Floats,
+    counts: Floats | None,
+    *,
+    colour: str = BLUE,
+    levels: int | None = None,
+) -> None:
+    """With no smoother. `levels` counts those of an axis that has one at each whole number."""
+    if len(x) <= MOST_DOTS:
+        draw_dots(axes, x, y, colour)
+    elif levels is None:
+        _draw_density(axes, x, y, counts, None, colour)
+    else:
+        # Each level has the same cells, so that all are shaded alike.
+        each = 1 if levels > _ACROSS else max(_ACROSS // levels, 5)
+        span = (0.5 / each - 0.5, levels - 0.5 - 0.5 / each)
+        _draw_density(axes, x, y, counts, span, colour, levels * each)
+
+
+def note_of_shading(rows: int) -> list[str]:
+    if rows <= MOST_DOTS:
+        return []
+    return [
+        f"{rows:,} rows: crowded parts are shaded by their count, on a log scale, and the rest are "
+        "dots."
+    ]
 
 
 def draw_cloud(
@@ -53,19 +86,25 @@ def draw_cloud(
 
 
 def _draw_density(
-    axes: Axes, x: Floats, y: Floats, counts: Floats | None, xlim: _Span | None
+    axes: Axes,
+    x: Floats,
+    y: Floats,
+    counts: Floats | None,
+    xlim: _Span | None,
+    colour: str = BLUE,
+    width: int = _ACROSS,
 ) -> tuple[Floats, Floats, Floats]:
     """Returns, for the smoother, each cell's count, its mean y and its column's mean x."""
     from matplotlib import colors
 
     outermost = left, right, bottom, top = [x.argmin(), x.argmax(), y.argmin(), y.argmax()]
-    across, x_edges = _bins(x, xlim or (x[left], x[right]), _ACROSS)
+    across, x_edges = _bins(x, xlim or (x[left], x[right]), width)
     cells, y_edges = _bins(y, (y[bottom], y[top]), _UP)
-    cells *= _ACROSS
+    cells *= width
     cells += across
 
     def sums(values: Floats | None) -> Floats:
-        return np.bincount(cells, values, _UP * _ACROSS).astype(np.float64).reshape(_UP, _ACROSS)
+        return np.bincount(cells, values, _UP * width).astype(np.float64).reshape(_UP, width)
 
     rows = sums(None)
     totals = rows if counts is None else sums(counts)
@@ -73,7 +112,7 @@ def _draw_density(
     shaded = np.ma.masked_where(is_sparse | (rows == 0), totals)
     image = axes.imshow(
         shaded,
-        cmap=colors.LinearSegmentedColormap.from_list("rows", _SHADES),
+        cmap=colors.LinearSegmentedColormap.from_list("rows", _SHADES[colour]),
         norm=colors.LogNorm(1, max(totals.max(), 10)),
         extent=(*x_edges, *y_edges),
         origin="lower",
@@ -87,7 +126,7 @@ def _draw_density(
 
     # The outermost rows are dots even where they are crowded.
     dotted = np.union1d(np.flatnonzero(is_sparse.ravel()[cells]), outermost)
-    axes.plot(x[dotted], y[dotted], "o", color=BLUE, markersize=2.5, alpha=0.6, mew=0, gid="rows")
+    axes.plot(x[dotted], y[dotted], "o", color=colour, ms=2.5, alpha=0.6, mew=0, gid="rows")
 
     filled = rows > 0
     sum_x, sum_y = (sums(v if counts is None else v * counts) for v in (x, y))
@@ -97,7 +136,7 @@ def _draw_density(
 
     # Discrete data can pile thousands of rows into a cell that, by itself, would be a mere speck.
     piles = ((rows > _SPARSE_ROWS) & (_around(filled.astype(np.float64)) <= _PILE_CELLS))[filled]
-    axes.plot(centres_x[piles], centres_y[piles], "o", color=_SHADES[-1], ms=4, gid="piles")
+    axes.plot(centres_x[piles], centres_y[piles], "o", color=_SHADES[colour][-1], ms=4, gid="piles")
     return centres_x, centres_y, totals[filled]
 
 

@@ -1,6 +1,6 @@
 """Names from the data, as they go on a plot."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -15,6 +15,14 @@ def shortened(name: str, most: int = 40) -> str:
     if len(name) <= most:
         return name
     return f"{name[: most // 2]}…{name[-((most - 1) // 2) :]}"
+
+
+def distinctly_shortened(names: Sequence[str], most: int) -> list[str]:
+    """Longer than `most`, up to three times, if some would otherwise look alike."""
+    for length in range(most, 3 * most + 1, 4):
+        if len(set(short := [shortened(name, length) for name in names])) == len(names):
+            break
+    return short
 
 
 def inches_for(names: Iterable[str]) -> float:

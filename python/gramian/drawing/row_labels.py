@@ -18,22 +18,25 @@ if TYPE_CHECKING:
 _MOST_CHARACTERS = 24
 
 # In points. The layout is not settled until the figure is drawn, so these are estimates.
-_PANEL = np.array([270, 195])
+_SHAPE = np.array([72, 52])  # A panel's size, for each inch of its width.
 _FONT, _CHARACTER, _LINE, _GAP = 8, 5.2, 10, 4
 
 
-def label_rows(axes: Axes, x: Floats, y: Floats, names: Sequence[str]) -> None:
+def label_rows(
+    axes: Axes, x: Floats, y: Floats, names: Sequence[str], inches: float = 3.75
+) -> None:
     """Call this once the limits are final. Each label is on the side with more room."""
+    panel = inches * _SHAPE
     axes.plot(x, y, "o", color=BLUE, markersize=4, mew=0, scalex=False, scaley=False, gid="extreme")
     corner, size = axes.viewLim.p0, axes.viewLim.size
-    places = (np.column_stack([x, y]) - corner) / size * _PANEL
+    places = (np.column_stack([x, y]) - corner) / size * panel
     # Each is (left, right, height). A label must not cover another labelled dot.
     taken = [(across - 1, across + 1, up) for across, up in places]
     for point, (across, up), name in zip(zip(x, y, strict=True), places, names, strict=True):
         text = shortened(name, _MOST_CHARACTERS)
         width = _CHARACTER * display_width(text)
-        roomy = 1 if across < _PANEL[0] / 2 else -1
-        inward = 1 if up < _PANEL[1] / 2 else -1
+        roomy = 1 if across < panel[0] / 2 else -1
+        inward = 1 if up < panel[1] / 2 else -1
         choices = [
             (side, lines * _LINE * inward, across + side * _GAP - width * (side < 0))
             for lines in range(6)
@@ -42,7 +45,7 @@ def label_rows(axes: Axes, x: Floats, y: Floats, names: Sequence[str]) -> None:
         free = (
             (side, rise, left)
             for side, rise, left in choices
-            if 0 <= left <= _PANEL[0] - width
+            if 0 <= left <= panel[0] - width
             and not any(
                 left < end and start < left + width and abs(up + rise - height) < 0.9 * _LINE
                 for start, end, height in taken

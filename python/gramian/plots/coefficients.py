@@ -10,12 +10,12 @@ import numpy as np
 
 from gramian.arguments import flag, names_from
 from gramian.arrays import Floats
-from gramian.drawing.canvas import BLUE, GREY, add_footnote, leave_blank, new_figure
+from gramian.drawing.canvas import BLUE, GREY, Sheet, leave_blank, new_figure
 from gramian.drawing.lettering import inches_for, literal, shortened
 from gramian.inference import standardization
 from gramian.layout.numbers import fixed_digits
 from gramian.model.results import Results, results_of
-from gramian.text import did_you_mean
+from gramian.text import choices
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -35,6 +35,7 @@ def plot_coefficients(
     terms: str | Sequence[str] | None = None,
     intercept: bool = False,
     standardized: bool = False,
+    ax: Axes | None = None,
 ) -> Figure:
     """Draw each estimate with its confidence interval, which follows the fit's `vcov`.
 
@@ -45,12 +46,13 @@ def plot_coefficients(
         intercept: Whether to draw it too, when `terms` is not given. It often dwarfs the rest.
         standardized: Whether to draw the slopes as the function `standardized` scales them, so that
             they can be compared. Each interval is scaled with its slope.
+        ax: matplotlib Axes to draw them all on, in place of a new figure.
 
     Returns:
         A matplotlib Figure, as from `plot`.
     """
     results = results_of(fit, "gm.plot_coefficients")
-    chosen = _chosen(results, terms, flag("intercept", intercept))
+    chosen = chosen_columns(results, terms, intercept=flag("intercept", intercept))
     standardized = flag("standardized", standardized)
     values = np.column_stack([fit.coef, fit.confint(level)]).astype(np.float64)
     if standardized:
@@ -65,33 +67,40 @@ def plot_coefficients(
     captions = list(map(_caption, values, is_aliased.tolist(), strict=True))
     names = [shortened(results.names[column]) for column in chosen]
 
-    columns = min(math.ceil(len(names) / _ROWS_IN_A_COLUMN), _MOST_COLUMNS) or 1
+    most_columns = _MOST_COLUMNS if ax is None else 1
+    columns = min(math.ceil(len(names) / _ROWS_IN_A_COLUMN), most_columns) or 1
     rows = math.ceil(len(names) / columns) or 1
-    margins = 0.2 + inches_for(names) + inches_for(captions)
-    width = columns * (margins + (5 if columns == 1 else 2.6))
-    figure = new_figure(width, 1.6 + min(0.3 * rows, 2 + 0.16 * rows), results.specification.text)
-    (panels,) = figure.subplots(
-        1, columns, sharex=True, gridspec_kw={"wspace": 0.06}, squeeze=False
-    )
+    if ax is None:
+        margins = 0.2 + inches_for(names) + inches_for(captions)
+        width = columns * (margins + (5 if columns == 1 else 2.6))
+        height = 1.6 + min(0.3 * rows, 2 + 0.16 * rows)
+        sheet = Sheet(new_figure(width, height, results.specification.text))
+        (panels,) = sheet.figure.subplots(
+            1, columns, sharex=True, gridspec_kw={"wspace": 0.06}, squeeze=False
+        )
+    else:
+        sheet, panels = Sheet.around(ax), [ax]
     if not names:
         leave_blank(panels[0], "There are no coefficients to draw.")
-        return figure
+        return sheet.figure
     quantity = "Standardized slope" if standardized else "Estimate"
     for start, axes in zip(range(0, len(names), rows), panels, strict=True):
         part = slice(start, start + rows)
         _draw_column(axes, names[part], values[part], captions[part])
         axes.set(ylim=(rows - 0.5, -0.5), xlabel=f"{quantity}, {100 * level:g}% interval")
-    add_footnote(
-        figure,
+    sheet.add_footnote(
         [
             f"Standard errors are {results.covariance_description}.",
             "A dot is filled if its interval excludes 0.",
-        ],
+        ]
     )
-    return figure
+    return sheet.figure
 
 
-def _chosen(fit: Results, terms: str | Sequence[str] | None, intercept: bool) -> list[int]:
+def chosen_columns(
+    fit: Results, terms: str | Sequence[str] | None, *, intercept: bool
+) -> list[int]:
+    """From the argument `terms`."""
     if terms is None:
         hidden = fit.specification.intercept and not intercept and len(fit.names) > 1
         return list(range(int(hidden), len(fit.names)))
@@ -103,7 +112,7 @@ def _chosen(fit: Results, terms: str | Sequence[str] | None, intercept: bool) ->
     chosen = []
     for name in names_from("terms", terms):
         if name not in known:
-            hint = did_you_mean(name, known, repr)
+            hint = choices(name, known, "terms and coefficients")
             raise ValueError(f"The fit has no term or coefficient {name!r}.{hint}")
         chosen += known[name]
     return list(dict.fromkeys(chosen))

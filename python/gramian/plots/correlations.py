@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gramian.arrays import Floats
-from gramian.drawing.canvas import add_footnote, leave_blank, new_figure
+from gramian.drawing.canvas import leave_blank, one_panel
 from gramian.drawing.lettering import inches_for, literal, shortened
 from gramian.inference.collinearity import correlation
 from gramian.model.results import results_of
@@ -27,8 +27,12 @@ _MOST_NAMES = 75
 _DARK = 0.6
 
 
-def plot_correlation(fit: Fit) -> Figure:
+def plot_correlation(fit: Fit, *, ax: Axes | None = None) -> Figure:
     """Draw `correlation(fit)` as a heatmap, on a scale that is always -1 to 1.
+
+    Args:
+        fit: From `lm` or `lm_fit`.
+        ax: matplotlib Axes to draw on, in place of a new figure.
 
     Returns:
         A matplotlib Figure, as from `plot`.
@@ -39,18 +43,20 @@ def plot_correlation(fit: Fit) -> Figure:
     step = math.ceil(count / _MOST_NAMES) or 1
     names = [shortened(name, 30) for name in matrix.index[::step]]
     side = max(3, min(0.55 * count, 8), 0.14 * len(names)) + inches_for(names)
-    figure = new_figure(side + 1.2, side + 0.4, f"Predictors of {results.specification.response}")
-    axes = figure.subplots()
+    title = f"Predictors of {results.specification.response}"
+    sheet, axes = one_panel(ax, side + 1.2, side + 0.4, title)
     if count == 0:
         leave_blank(axes, "There are no predictors.")
-        return figure
+        return sheet.figure
 
     values = matrix.to_numpy()
     axes.set_facecolor("#bbbbbb")
     image = axes.imshow(
         values, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="nearest"
     )
-    figure.colorbar(image, pad=0.03, aspect=30, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1])
+    axes.figure.colorbar(
+        image, pad=0.03, aspect=30, label="Correlation", ticks=[-1, -0.5, 0, 0.5, 1]
+    )
     places = range(0, count, step)
     is_few = count <= _MOST_WITH_FIGURES
     style = literal(names)
@@ -66,8 +72,8 @@ def plot_correlation(fit: Fit) -> Figure:
     notes = [f"One column in {step} is named."] if step > 1 else []
     if np.isnan(values).any():
         notes.append("Grey: a constant column.")
-    add_footnote(figure, notes)
-    return figure
+    sheet.add_footnote(notes)
+    return sheet.figure
 
 
 def _write_figures(axes: Axes, values: Floats) -> None:

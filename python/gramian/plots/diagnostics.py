@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from gramian.arguments import whole_number
 from gramian.arrays import Floats
-from gramian.drawing.canvas import GREY, add_footnote, leave_blank, new_figure
-from gramian.drawing.cloud import MOST_DOTS, draw_cloud
+from gramian.drawing.canvas import GREY, Sheet, leave_blank, new_figure, space_numbers
+from gramian.drawing.cloud import draw_cloud, note_of_shading
 from gramian.drawing.row_labels import label_rows
 from gramian.inference.observations import why_untestable
 from gramian.model.results import Results, results_of
@@ -57,26 +57,19 @@ def plot(fit: Fit, *, labels: int = 3) -> Figure:
     panels = list(figure.subplots(2, 2, gridspec_kw={"hspace": 0.06, "wspace": 0.04}).flat)
     for axes, (title, xlabel, ylabel) in zip(panels, _PANELS, strict=True):
         axes.set(title=title, xlabel=xlabel, ylabel=ylabel, ymargin=0.07)
-        axes.locator_params(nbins=6)
-        # Longer numbers would run into one another.
-        axes.ticklabel_format(scilimits=(-3, 5))
+        space_numbers(axes)
 
     obstacle = why_untestable(results)
     extreme = largest(np.abs(used.raw), 0 if obstacle else labels)
     panels[0].axhline(0, color=GREY, linestyle=":", linewidth=1)
     _draw_against_fitted(panels[0], used, used.raw, extreme)
-    notes = []
-    if len(used) > MOST_DOTS:
-        notes.append(
-            f"{len(used):,} rows: crowded parts are shaded by their count, on a log scale, and the "
-            "rest are dots."
-        )
+    notes = note_of_shading(len(used))
     if obstacle:
         for axes in panels[1:]:
             leave_blank(axes, obstacle)
     else:
         notes += _draw_standardized(panels[1:], used, labels, results)
-    add_footnote(figure, notes)
+    Sheet(figure).add_footnote(notes)
     return figure
 
 

@@ -50,10 +50,14 @@ class Residuals:
         return replace(self, **{name: v[keep] for name, v in vars(self).items() if v is not None})
 
     def names(self, chosen: NDArray[np.intp]) -> list[str]:
-        # As strings, pandas leaves the time off dates that have none.
-        labels = self.index[chosen]
-        levels = [labels.get_level_values(level).astype(str) for level in range(labels.nlevels)]
-        return [", ".join(map(str, parts)) for parts in zip(*levels, strict=True)]
+        return row_names(self.index, chosen)
+
+
+def row_names(index: Any, chosen: NDArray[np.intp]) -> list[str]:
+    # As strings, pandas leaves the time off dates that have none.
+    labels = index[chosen]
+    levels = [labels.get_level_values(level).astype(str) for level in range(labels.nlevels)]
+    return [", ".join(map(str, parts)) for parts in zip(*levels, strict=True)]
 
 
 def largest(values: Floats, count: int) -> NDArray[np.intp]:

@@ -16,6 +16,7 @@ from gramian.validation.refitting import FoldScore
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
     from gramian.fit import Fit
@@ -95,13 +96,18 @@ class CrossValidation(Printable):
         rows = [(repeat, label, *score[:4]) for repeat, label, score in self._scored]
         return pd.DataFrame(rows, columns=["repeat", "fold", "n", *_MEASURES])
 
-    def plot(self) -> Figure:
-        """Draw the folds' scores and their means; for leave-one-out, each row's error."""
+    def plot(self, *, ax: Axes | None = None) -> Figure:
+        """Draw the folds' scores and their means; for leave-one-out, each row's error.
+
+        Args:
+            ax: matplotlib Axes to draw on, in place of a new figure. Of the folds' scores, it takes
+                the RMSE.
+        """
         title = f"Cross-validation: {self._scheme}"
         if self._scheme == LEAVE_ONE_OUT:
             errors = self._fit.fitted - self.predictions + self._fit.residuals
-            return plots.errors_by_row(title, self.predictions, errors, self.rmse)
-        return plots.scores_by_fold(title, self.folds, [self.rmse, self.mae, self.r2])
+            return plots.errors_by_row(title, self.predictions, errors, self.rmse, ax)
+        return plots.scores_by_fold(title, self.folds, [self.rmse, self.mae, self.r2], ax)
 
     def _document(self) -> Document:
         title = [f"Cross-validation: {self._scheme}", self._fit._results.specification.text]
