@@ -28,6 +28,7 @@ nav:
       - Files: files.md
   - Deployment:
       - Saved models: saved-models.md
+      - SQL and polars: exporting.md
       - Command line: command-line.md
       - Embedding: embedding.md
   - Reference:

@@ -16,8 +16,3 @@ def engines():
 @pytest.fixture(params=NAMES)
 def engine(request, engines):
     return engines(request.param)
-
-
-@pytest.fixture(params=NAMES[:3])
-def database(request, engines):
-    return engines(request.param)

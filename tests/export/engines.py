@@ -51,6 +51,9 @@ class Polars:
 
 
 class Database:
+    order = ""
+    table = None
+
     def __init__(self, connection):
         self.connection = connection
 
@@ -61,10 +64,16 @@ class Database:
         return as_sql(node, DIALECTS[self.name])
 
     def run(self, code):
-        rows = self.connection.execute(f"SELECT {code} FROM new_rows").fetchall()
+        rows = self.connection.execute(f"SELECT {code} FROM new_rows {self.order}").fetchall()
         return as_floats([value for (value,) in rows])
 
+    def load(self, table):
+        if table is not self.table:
+            self.store(table)
+            self.table = table
+
     def create(self, types):
+        self.table = None
         quoted = ['"' + name.replace('"', '""') + '"' for name in types]
         columns = ", ".join(map(" ".join, zip(quoted, types.values(), strict=True)))
         self.connection.execute("DROP TABLE IF EXISTS new_rows")
@@ -74,7 +83,7 @@ class Database:
 class DuckDB(Database):
     name = "duckdb"
 
-    def load(self, table):
+    def store(self, table):
         self.connection.register("given", table.to_arrow())
         self.connection.execute("CREATE OR REPLACE TABLE new_rows AS FROM given")
 
@@ -82,7 +91,7 @@ class DuckDB(Database):
 class SQLite(Database):
     name = "sqlite"
 
-    def load(self, table):
+    def store(self, table):
         self.create(dict.fromkeys(table.columns, ""))
         nanoseconds = pl.selectors.datetime("ns")
         rows = table.with_columns(nanoseconds.dt.to_string("iso")).rows()
@@ -100,8 +109,11 @@ class SQLite(Database):
 
 class PostgreSQL(Database):
     name = "postgres"
+    # It puts a short row wherever a page has room.
+    order = "ORDER BY row_place"
 
-    def load(self, table):
+    def store(self, table):
+        table = table.with_row_index("row_place")
         self.create({name: self.type_of(dtype) for name, dtype in table.schema.items()})
         with self.connection.cursor().copy("COPY new_rows FROM STDIN") as copy:
             for row in table.iter_rows():
@@ -154,7 +166,7 @@ def started(name):
     if name == "polars":
         yield Polars()
     elif name == "duckdb":
-        with duckdb.connect() as connection:
+        with duckdb.connect(config={"threads": 1}) as connection:
             yield DuckDB(connection)
     elif name == "postgres":
         with postgres_server() as connection:

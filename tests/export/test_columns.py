@@ -63,6 +63,14 @@ def test_half_precision_in_polars(engines):
     assert_terms(engines("polars"), table, "I(r == 0.35)", "factor(r)")
 
 
+def test_polars_takes_no_date_for_a_number_nor_the_reverse():
+    times = table_of(x=[dt.datetime(2020, 1, day) for day in (1, 2, 4)])
+    numbers = table_of(x=[1, 2, 4])
+    assert numbers.select(gm.lm("y ~ x", times).to_polars()).null_count().item() == ROWS
+    with pytest.raises(pl.exceptions.PolarsError):
+        times.select(gm.lm("y ~ x", numbers).to_polars())
+
+
 def test_numbers_that_print_alike_are_one_level(engine):
     whole, fractions = [3, 0.1 * 3 * 10, 4, 0, -1], [0.3, 0.1 + 0.2, 1, 1 - 2e-15, 1e-7, np.inf]
     table = table_of(a=pl.Series(whole, strict=False), b=fractions, c=[1.7e9 + 1e-6, 1.7e9, 1e20])
@@ -192,7 +200,8 @@ def test_postgres_text_survives_any_setting_and_a_drivers_parameters(engines, st
     engine.load(table)
     with engine.connection.transaction():
         engine.connection.execute(f"SET LOCAL standard_conforming_strings = {standard}")
-        rows = engine.connection.execute(f"SELECT {engine.export(fit)} + %s FROM new_rows", [0.0])
+        query = f"SELECT {engine.export(fit)} + %s FROM new_rows {engine.order}"
+        rows = engine.connection.execute(query, [0.0])
         assert_close(np.ravel(rows.fetchall()), fit.predict(table))
 
 

@@ -6,19 +6,24 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 
 import gramian as gm
 from export.engines import assert_close, assert_predicts
 from formula.r_answers import DECLARED_LEVELS, NEW_ROWS, TRAINING
+from gramian.export.dialects import DIALECTS
 from gramian.export.equation import Equation, prediction
 from gramian.export.expressions import Walk
+from gramian.export.sql import as_sql
 from gramian.formula import expressions as ex
 from gramian.model.results import results_of
 from quiet import quiet_lm, quietly
+from saving.specimens import with_other_types
 
-LINES = (Path(__file__).parents[1] / "fixtures/formulas/formulas.txt").read_text("utf-8")
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+LINES = (FIXTURES / "formulas" / "formulas.txt").read_text("utf-8")
 FORMULAS = re.findall(r"^[^#\n].*", LINES, re.MULTILINE)
 
 
@@ -95,8 +100,9 @@ def test_a_new_kind_of_node_must_be_exported():
     factors += [ex.LevelChoice(x, g, g), ex.Presence(x)]
     assert set(map(type, numbers)) == set(typing.get_args(ex.Numeric.__value__))
     assert set(map(type, factors)) == set(typing.get_args(ex.Categorical.__value__))
-    assert all(Walk().number(each) for each in numbers)
-    assert all(Walk().by_level(each, {"1": 1.0}) for each in factors)
+    walk = Walk()
+    for node in [*map(walk.number, numbers), *(walk.by_level(f, {"1": 1.0}) for f in factors)]:
+        assert as_sql(node, DIALECTS["duckdb"])
 
 
 @pytest.mark.parametrize(
@@ -130,10 +136,19 @@ def test_far_tails_underflow_to_zero(engine):
     assert_predicts(engine, fit, pl.DataFrame({"x": np.r_[x, -x], "g": "b"}))
 
 
-def test_a_loaded_fit_gives_the_same_sql(tmp_path):
-    fit = fitted("y ~ ns(x, 3) * C(g, sum) + offset(log(p)) + I(2 * z) + z | h^k")[0]
-    fit.save(tmp_path / "fit.json")
-    assert gm.load(tmp_path / "fit.json").to_sql() == fit.to_sql()
+@cache
+def saved(version):
+    folder = FIXTURES / "saved" / version
+    table = pl.from_pandas(with_other_types(pd.read_csv(folder / "table.csv")).head(12))
+    return table, [gm.load(path) for path in sorted(folder.glob("*.model.json"))]
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_saved_models(engine, version):
+    table, fits = saved(version)
+    assert fits
+    for fit in fits:
+        assert_predicts(engine, fit, table)
 
 
 def test_other_coefficients_may_take_the_place_of_the_fitted_ones(engine):

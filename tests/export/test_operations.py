@@ -1,5 +1,6 @@
 """Every operation of a formula, to 10 digits of each value, and on every kind of argument."""
 
+import functools
 import itertools
 import math
 
@@ -24,8 +25,16 @@ FINITE = [each for each in PAIRED if each not in (math.inf, -math.inf)]
 GRIDS = {"choose": ([*FINITE, 40, 1e9], [*(k for k in FINITE if k != 1e17), 20])}
 
 
-def as_column(values):
-    return pl.Series(values, dtype=pl.Float64, strict=False)
+@functools.cache
+def grid(*axes):
+    """Every combination of the values of x and, if given, y."""
+    schema = dict.fromkeys("xy"[: len(axes)], pl.Float64)
+    return pl.DataFrame(list(itertools.product(*axes)), schema, orient="row")
+
+
+def load(engine, *axes):
+    engine.load(table := grid(*map(tuple, axes)))
+    return [column.to_numpy() for column in table]
 
 
 def assert_computes(engine, expression, expected, *, signed_poles=True):
@@ -60,20 +69,17 @@ REFERENCES = UNARY | {"lgamma": lgamma, "digamma": digamma, "trigamma": trigamma
 
 @pytest.mark.parametrize("operation", UNARY)
 def test_a_function_of_one_number(engine, operation):
-    x = as_column(SINGLES)
-    engine.load(pl.DataFrame({"x": x}))
+    (x,) = load(engine, SINGLES)
     with np.errstate(all="ignore"):
-        expected = REFERENCES[operation](x.to_numpy())
+        expected = REFERENCES[operation](x)
     assert_computes(engine, ex.Unary(operation, X), expected)
 
 
 @pytest.mark.parametrize("operation", BINARY)
 def test_a_function_of_two_numbers(engine, operation):
-    pairs = itertools.product(*GRIDS.get(operation, (PAIRED, PAIRED)))
-    x, y = map(as_column, zip(*pairs, strict=True))
-    engine.load(pl.DataFrame({"x": x, "y": y}))
+    x, y = load(engine, *GRIDS.get(operation, (PAIRED, PAIRED)))
     with np.errstate(all="ignore"):
-        expected = BINARY[operation](x.to_numpy(), y.to_numpy())
+        expected = BINARY[operation](x, y)
     assert_computes(
         engine, ex.Fold((operation,), (X, Y)), expected, signed_poles=operation != "beta"
     )
@@ -94,23 +100,20 @@ def test_a_function_of_two_numbers(engine, operation):
     }.items(),
 )
 def test_an_operand_that_is_constant(engine, operation, constants):
-    x = as_column([*PAIRED, 0.25, 0.35, 1250, 2.1, 4.9])
-    engine.load(pl.DataFrame({"x": x}))
+    (x,) = load(engine, [*PAIRED, 0.25, 0.35, 1250, 2.1, 4.9])
     for value, order in itertools.product(map(float, constants), (1, -1)):
         operands = (X, ex.Constant(value))[::order]
         with np.errstate(all="ignore"):
-            expected = BINARY[operation](*(x.to_numpy(), np.broadcast_to(value, len(x)))[::order])
+            expected = BINARY[operation](*(x, np.broadcast_to(value, len(x)))[::order])
         assert_computes(engine, ex.Fold((operation,), operands), expected)
 
 
 @pytest.mark.parametrize("operation", ["*", "/", "^"])
 def test_a_result_beyond_the_range_of_floats_is_zero_or_infinite(engine, operation):
     """PostgreSQL's own operators raise."""
-    pairs = itertools.product([-800, -700, -400, 0, 1, 400, 700, 800, None], repeat=2)
-    x, y = map(as_column, zip(*pairs, strict=True))
-    engine.load(pl.DataFrame({"x": x, "y": y}))
+    x, y = load(engine, *[[-800, -700, -400, 0, 1, 400, 700, 800, None]] * 2)
     right = Y if operation == "^" else ex.Unary("exp", Y)
     with np.errstate(all="ignore"):
-        second = y.to_numpy() if operation == "^" else np.exp(y.to_numpy())
-        expected = BINARY[operation](np.exp(x.to_numpy()), second)
+        second = y if operation == "^" else np.exp(y)
+        expected = BINARY[operation](np.exp(x), second)
     assert_computes(engine, ex.Fold((operation,), (ex.Unary("exp", X), right)), expected)

@@ -15,6 +15,8 @@ from gramian.export.special import SPECIAL
 _RECIPES = ELEMENTARY | SPECIAL
 # A stage takes about as long as this many operations, and is harder to read.
 _MOST_REPEATED = 40
+# A node that needs more named values than this is named too, so that stages need not carry them.
+_MOST_CARRIED = 8
 # What these cost, in operations.
 _COSTS = {"days": 12, "nanoseconds": 12, "normal text": 12}
 
@@ -45,7 +47,7 @@ def compiled[Code](root: Node, backend: Backend[Code]) -> Code:
     return _written(_Lowering(backend).of(root), backend)
 
 
-def in_order(root: Node, is_leaf: Callable[[Node], bool] = lambda node: False) -> Iterator[Node]:
+def _in_order(root: Node, is_leaf: Callable[[Node], bool]) -> Iterator[Node]:
     """Each node once, after its operands. A graph may be deeper than Python's stack."""
     seen, waiting = set(), [(root, False)]
     while waiting:
@@ -69,7 +71,7 @@ class _Lowering[Code]:
 
     def of(self, root: Node) -> Node:
         lowered = self._lowered
-        for node in in_order(root, lowered.__contains__):
+        for node in _in_order(root, lowered.__contains__):
             if node not in lowered:
                 operands = [lowered[operand] for operand in node.operands]
                 content = node.operation, node.data, *operands
@@ -121,7 +123,7 @@ def _within(node: Node) -> tuple[Node, ...]:
 
 def _stages[Code](root: Node, backend: Backend[Code]) -> tuple[dict[Node, int], set[Node]]:
     """The first stage that can compute each node, and the nodes that get a name."""
-    nodes = list(in_order(root, lambda node: not _within(node)))
+    nodes = list(_in_order(root, lambda node: not _within(node)))
     repeats = {
         node: list(zip(node.operands, backend.repeats(node), strict=True)) if _within(node) else []
         for node in nodes
@@ -131,15 +133,16 @@ def _stages[Code](root: Node, backend: Backend[Code]) -> tuple[dict[Node, int], 
         for operand, count in pairs:
             uses[operand] += count
     stage_of, size_of, depth_of = dict[Node, int](), dict[Node, int](), dict[Node, int]()
-    named = set()
+    named, needs_of = set[Node](), dict[Node, set[Node]]()
     for node, pairs in repeats.items():
         own = len(node.data.keys) if isinstance(node.data, Table) else _COSTS.get(node.operation, 1)
         size = own + sum(count * size_of[operand] for operand, count in pairs)
         depth = 1 + max((depth_of[operand] for operand, _ in pairs), default=0)
         stage_of[node] = max((stage_of[each] + (each in named) for each, _ in pairs), default=0)
         is_costly = (uses[node] - 1) * size > _MOST_REPEATED or depth >= backend.deepest
-        if is_costly and node.value is None:
+        needs = set[Node]().union(*(needs_of[operand] for operand, _ in pairs))
+        if node.value is None and (is_costly or len(needs) > _MOST_CARRIED):
             named.add(node)
-            size = depth = 1
-        size_of[node], depth_of[node] = size, depth
+            size, depth, needs = 1, 1, {node}
+        size_of[node], depth_of[node], needs_of[node] = size, depth, needs
     return stage_of, named

@@ -115,6 +115,11 @@ class Dialect:
         return f"(WITH {', '.join(queries)} SELECT {result} FROM s{len(stages)})"
 
 
+# Only epoch_ns takes each of DuckDB's types of time exactly, and it overflows 292 years from 1970.
+_NEAR_TIME = "epoch_ns(CASE WHEN abs(epoch({column})) < 9e9 THEN {column} END)"
+_FRACTION = "nanosecond({column}) % 1000000000"
+
+
 class DuckDB(Dialect):
     name, float_type = "DuckDB", "DOUBLE"
     most_effects, longest_case = 100_000, 48
@@ -128,13 +133,10 @@ class DuckDB(Dialect):
         "is narrow": "(typeof({column}) = 'FLOAT')",
         "text": "(CAST({column} AS VARCHAR) COLLATE C)",
         "normal text": "(nfc_normalize(CAST({column} AS VARCHAR)) COLLATE C)",
-        # Only epoch_ns takes every type of time, and it overflows 292 years from 1970.
-        "days": "CASE WHEN suffix(typeof({column}), '_NS') THEN epoch_ns({column}) / 864e11 "
-        "WHEN abs(epoch({column})) < 9e9 THEN (epoch_ns({column}) // 1000) / 864e8 "
-        "ELSE epoch({column}) / 86400 END",
-        "nanoseconds": "CASE WHEN abs(epoch({column})) < 9e9 THEN epoch_ns({column}) ELSE "
-        "CAST(epoch({column}) - nanosecond({column}) % 1000000000 / 1e9 AS HUGEINT) * 1000000000 "
-        "+ nanosecond({column}) % 1000000000 END",
+        "days": f"coalesce(CASE WHEN suffix(typeof({{column}}), '_NS') THEN {_NEAR_TIME} / 864e11 "
+        f"ELSE {_NEAR_TIME} // 1000 / 864e8 END, epoch({{column}}) / 86400)",
+        "nanoseconds": f"coalesce({_NEAR_TIME}, CAST(epoch({{column}}) - {_FRACTION} / 1e9 AS "
+        f"HUGEINT) * 1000000000 + {_FRACTION})",
     }
 
     def number(self, value: float) -> str:

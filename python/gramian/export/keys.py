@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 
 import numpy as np
@@ -100,32 +100,27 @@ def by_number(x: Node, column: ex.Column | None, values: ByLabel) -> Node:
         if column and exact:
             exact |= {int(number): value for number, value in rounded.items()}
             rounded = {}
+        # Among very large numbers, that margin would take in any fraction.
         is_short = max(map(abs, rounded), default=0) * _PRINTS_ALIKE < 0.5
         key = where(abs(x - nearest(x)) <= _PRINTS_ALIKE * abs(x), nearest(x)) if is_short else x
         found = lookup(key, rounded)
     else:
-        x = snapped(x, column.name, rounded) if column else x
-        breaks = [
-            end
-            for n in sorted(rounded)
-            for end in _printed_as(n, is_stored=label_of is level_label)
-        ]
-        heights = [each for n in sorted(rounded) for each in (math.nan, rounded[n])]
+        x, levels = snapped(x, column.name, rounded) if column else x, sorted(rounded)
+        breaks = [end for level in levels for end in _printed_as(level, label_of)]
+        heights = [each for level in levels for each in (math.nan, rounded[level])]
         # No break lies beyond an infinite level.
         last = rounded.get(math.inf, math.nan)
         found = steps(without_nan(x), breaks, [*heights, last])
     return coalesce(lookup(read("stored", column.name), exact) if column else NULL, found)
 
 
-def _printed_as(number: float, *, is_stored: bool) -> tuple[float, float]:
+def _printed_as(number: float, label_of: Callable[[float], str]) -> tuple[float, float]:
     """The least float64 that has this one's label, and the first above those."""
-    label_of = level_label if is_stored else rounded_label
     label, ends = label_of(number), []
     for outwards in (-math.inf, math.inf):
-        written = Decimal(label)
         beside = Decimal(math.nextafter(number, outwards))
         half = Decimal(5).scaleb(beside.adjusted() - FLOAT64_DIGITS)
-        edge = float(written + half.copy_sign(Decimal(outwards)))
+        edge = float(Decimal(label) + half.copy_sign(Decimal(outwards)))
         inside = (each for each in (edge, math.nextafter(edge, number)) if label_of(each) == label)
         ends.append(next(inside, number))
     return ends[0], math.nextafter(ends[1], math.inf)

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from functools import reduce
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Literal
 
 from gramian.data.times import DAY
 from gramian.export.compiler import compiled
@@ -48,20 +48,20 @@ def _column(name: str) -> pl.Expr:
     return pl.coalesce(pl.col(f"^{pl.escape_regex(name)}$"))
 
 
-def _ticks(name: str, kind: str, unit: Any) -> pl.Expr:
-    dtype = pl.Datetime(unit, "UTC") if kind == "date" else pl.Duration(unit)
-    return _column(name).cast(dtype, strict=False).to_physical()
-
-
 def _by_unit(name: str, kind: str, scaled: Callable[[pl.Expr, int], pl.Expr]) -> pl.Expr:
-    """`scaled` takes a column's ticks and the nanoseconds in one."""
-    fine = (
-        pl.selectors.datetime("ns") | pl.selectors.duration("ns") | pl.selectors.by_dtype(pl.Time)
-    )
+    """`scaled` takes a column's ticks and the nanoseconds in one. Plain numbers give null."""
+    column, types = _column(name), pl.selectors
+
+    def ticks(unit: Literal["ns", "us"]) -> pl.Expr:
+        dtype = pl.Datetime(unit, "UTC") if kind == "date" else pl.Duration(unit)
+        return column.cast(dtype, strict=False).to_physical()
+
+    fine = types.datetime("ns") | types.duration("ns") | types.by_dtype(pl.Time)
     return (
-        pl.when(pl.dtype_of(_column(name)).matches(fine))
-        .then(scaled(_ticks(name, kind, "ns"), 1))
-        .otherwise(scaled(_ticks(name, kind, "us"), 1000))
+        pl.when(pl.dtype_of(column).matches(fine))
+        .then(scaled(ticks("ns"), 1))
+        .when(pl.dtype_of(column).matches(types.temporal()))
+        .then(scaled(ticks("us"), 1000))
     )
 
 
@@ -84,7 +84,8 @@ def _is_narrow(name: str, bits: int) -> pl.Expr:
 
 
 def _number(name: str) -> pl.Expr:
-    return _column(name).cast(pl.Float64)
+    # The product raises for a column of dates, whose ticks the cast alone would pass on.
+    return (_column(name) * 1).cast(pl.Float64)
 
 
 _READINGS: dict[str, Callable[..., pl.Expr]] = {

@@ -184,9 +184,9 @@ def _signed_log_beta(a: Node, b: Node) -> tuple[Node, Node]:
     size = _log_beta(apply("pmin", low, high), apply("pmax", low, high))
     size = where(high.equals(math.inf) & (low < high), where(low > 0, -math.inf, math.inf), size)
     at_a, at_b = ((each <= 0) & is_whole(each) for each in (a, b))
-    return where(cancels & is_odd(high), -1, signs), where(
-        (at_a | at_b) & ~coalesce(cancels, 0), math.inf, size
-    )
+    is_pole = (at_a | at_b) & ~coalesce(cancels, 0)
+    sign = where(is_pole, 1, where(cancels & is_odd(high), -1, signs))
+    return sign, where(is_pole, math.inf, size)
 
 
 def _beta(a: Node, b: Node) -> Node:

@@ -93,7 +93,9 @@ class _Writer:
         """For the values `start:stop` of a "lookup" or "steps"."""
         literal, (keys, values, strict) = self._dialect.literal, node.data
         is_lookup = node.operation == "lookup"
-        if is_lookup and (stop - start <= _BRANCHES or math.isfinite(self._dialect.longest_case)):
+        # A dialect with arrays leaves only short lookups to CASE.
+        has_arrays = math.isfinite(self._dialect.longest_case)
+        if is_lookup and (has_arrays or stop - start <= _BRANCHES):
             pairs = (
                 f"WHEN {literal(keys[i])} THEN {literal(values[i])}" for i in range(start, stop)
             )

@@ -5,10 +5,10 @@ coefficients become a table by cell, so a row costs about the same however many 
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial, reduce
-from itertools import pairwise
-from operator import mul
+from itertools import batched, pairwise
+from operator import add, mul
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,8 @@ from gramian.export.nodes import (
 from gramian.formula.polynomials import OrthogonalPolynomial, RawPolynomial
 from gramian.formula.splines import CUBIC, Spline
 from gramian.formula.variables import Basis
+
+_ADDED_AT_ONCE = 16
 
 
 class Selector(NamedTuple):
@@ -119,7 +121,7 @@ def term_sum(
             * (reduce(mul, map(list.__getitem__, numbers, choices, strict=True)) - centre)
             for choices, coefficient, centre in columns
         ]
-        return chain("sum", products), 0.0
+        return _running_sum(products), 0.0
     selectors = [part.selector for part in parts if not isinstance(part, list)]
 
     def contracted(weights: Floats, waiting: Sequence[Pieces | list[Node]]) -> Node:
@@ -130,10 +132,16 @@ def term_sum(
         part, inner = waiting[0], [contracted(each, waiting[1:]) for each in weights]
         if isinstance(part, Pieces):
             return horner(inner, part.distance)
-        return chain("sum", map(mul, inner, part, strict=True))
+        return _running_sum(map(mul, inner, part, strict=True))
 
     total = contracted(weights_of(parts, columns), [p for p in parts if not isinstance(p, Levels)])
     return total, -math.fsum(column.coefficient * column.centre for column in columns)
+
+
+def _running_sum(addends: Iterable[Node]) -> Node:
+    """In order, so that a polynomial's early columns need not be kept until its last is known."""
+    groups = (chain("sum", group) for group in batched(addends, _ADDED_AT_ONCE, strict=False))
+    return reduce(add, groups)
 
 
 def weights_of(parts: Sequence[Part], columns: Sequence[Column]) -> Floats:
