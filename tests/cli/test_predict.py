@@ -35,6 +35,14 @@ def test_a_row_for_each_row(gramian, stores, formula):
     np.testing.assert_array_equal(found.fit, fit.predict(new))
 
 
+def test_an_unseen_level_may_be_nan(gramian, stores, fit):
+    new = stores.head(3).assign(x=1.0, g=["new", *stores.g.dropna()[:2]])
+    new.to_csv("new.csv", index=False)
+    assert gramian(*PREDICT).status != 0
+    found = frame_of(gramian(*PREDICT, "--unseen", "nan"))
+    np.testing.assert_array_equal(found.fit, [np.nan, *fit.predict(new[1:])])
+
+
 def test_a_model_of_arrays_finds_its_columns_by_name(gramian, stores):
     fit = gm.lm_fit(stores[["w", "x"]], stores.y)
     fit.save("m.json")

@@ -162,7 +162,8 @@ def test_summary_names_the_effects(style):
 
 def test_table_has_rows_for_the_effects():
     lines = [line.split() for line in str(gm.table(gm.lm("y ~ x", DATA), FIT)).splitlines()]
-    assert ["Fixed", "effects", "firm,", "year"] in lines
+    assert ["firm", "fixed", "effects", "No", "Yes"] in lines
+    assert ["year", "fixed", "effects", "No", "Yes"] in lines
     assert ["Within", "R-squared", f"{FIT.within_r2:.4f}"] in lines
     assert not any("uncentred." in line for line in lines)
 

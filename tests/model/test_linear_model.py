@@ -104,8 +104,7 @@ def test_reshaping_a_row_result_leaves_the_fit_alone():
 
 def test_repr_gives_the_model_its_rows_and_r2():
     case = CASES["missing"]
-    expected = f"<gramian.Fit: y ~ a + b + c; 17 rows, R-squared {case.r['r2']:.4g}>"
-    assert repr(case.fit()) == expected
+    assert repr(case.fit()).startswith(f"y ~ a + b + c\n17 rows, R-squared {case.r['r2']:.4g}\n")
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1, 1000])

@@ -225,5 +225,5 @@ def test_a_mean_whose_rows_are_gone_is_blank_and_says_so(tmp_path):
     (tmp_path / "cars.parquet").unlink()
     columns["mpg"] += 1
     table = gm.table(fits, SMALL)
-    assert rows_of(table)["Response mean"] == [""] * 8 + ["20.09"]
+    assert rows_of(table)["Response mean"] == ["20.09", *[""] * 7, "20.09"]
     assert notes_of(table)[2].endswith("(7), (8): the response's mean needs the fitted rows.")

@@ -74,7 +74,7 @@ def choices_used(codec, stored):
         case Record():
             yield codec.kind.__name__
             for key, member in codec.members.items():
-                yield from choices_used(member.codec, stored[key])
+                yield from choices_used(member.codec, (codec.in_version_1 | stored)[key])
         case OneOf():
             yield from choices_used(codec.records[stored["type"]], stored)
         case ListOf():

@@ -46,6 +46,15 @@ Doubles tour(const Fit& fit, const Sample& sample, const Execution& execution) {
   append(all, a);
   take_score(score(fit, table, execution));
 
+  model_matrix_of_new(fit, table, matrix, execution);
+  append(all, matrix);
+  const std::vector<Product> products{{{0, 0}, {}, true}};
+  append(all, sum_products(fit, table, products, {}, execution).sums[0]);
+  const Doubles ones(fit.structure().columns.size(), 1);
+  append(all, estimate_combinations(fit, {ones, 1}, execution).standard_errors);
+  append(all, prediction_rule(fit).value.coefficients);
+  all.push_back(RowPredictor(fit, execution).predict(Doubles(sample.columns.size(), 1)));
+
   std::vector<std::int32_t> folds(n);
   shuffled_folds(folds, 3, 1, execution);
   for (const Score& fold : cross_validate(fit, table, folds, 3, a, execution)) take_score(fold);

@@ -22,7 +22,7 @@ def only_record(new: Any) -> Any:
         return new if new and is_scalar(next(iter(new.values()))) else None
     if type(new) is np.ndarray and (new.ndim == 1 or (new.ndim == 2 and len(new) == 1)):
         return new if new.ndim == 1 else new[0]
-    if is_instance(new, "pandas", "Series") and len(new) and isinstance(new.index[0], str):
+    if is_instance(new, "pandas", "Series") and _has_fields(new):
         return dict(zip(new.index.tolist(), new.tolist(), strict=True))
     return None
 
@@ -33,10 +33,12 @@ def as_columns(new: Any, needed: Callable[[Sequence[str]], Sequence[str]]) -> An
     `needed` gives the columns that are read, from those that there are. A record's other fields may
     hold anything.
     """
-    if is_instance(new, "pandas", "Series") and len(new):
-        if isinstance(new.index[0], str) and not set(new.index).isdisjoint(needed(())):
+    if is_instance(new, "pandas", "Series"):
+        # A model that takes its columns by position names none, and reads a Series itself.
+        named = set(needed(()))
+        if _has_fields(new) and (not named.isdisjoint(new.index) or not needed(new.index[:1])):
             new = dict(new.items())
-        elif list(dict.fromkeys(needed(()))) == [new.name]:
+        elif named == {new.name}:
             return {new.name: new}
     if isinstance(new, Mapping):
         return _broadcast(new, _among(needed, new))
@@ -45,6 +47,10 @@ def as_columns(new: Any, needed: Callable[[Sequence[str]], Sequence[str]]) -> An
         if all(is_scalar(new[0][name]) for name in _among(needed, new[0])):
             return _gathered(new, needed)
     return new
+
+
+def _has_fields(series: Any) -> bool:
+    return len(series) > 0 and isinstance(series.index[0], str)
 
 
 def _among(

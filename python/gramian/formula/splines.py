@@ -95,7 +95,11 @@ def spline_columns(basis: Spline, values: Floats) -> list[Floats]:
 
 def spline_slopes(basis: Spline, values: Floats) -> list[Floats]:
     anchors = np.clip(values, *basis.boundary) if basis.natural else values
-    return list(np.ascontiguousarray(_curves(basis)(anchors, nu=1).T))
+    rows = _curves(basis)(anchors, nu=1)
+    if basis.degree == 1:
+        # At a knot, the mean of the slopes on either side.
+        rows = (rows + _curves(basis)(np.nextafter(anchors, -np.inf), nu=1)) / 2
+    return list(np.ascontiguousarray(rows.T))
 
 
 # Making them takes longer than a few rows do.

@@ -1,4 +1,4 @@
-"""What adjusted means need to know of the fitted rows. A stored fit keeps it."""
+"""What adjusted means and tables need to know of the fitted rows. A stored fit keeps it."""
 
 import math
 from contextlib import suppress
@@ -49,6 +49,9 @@ class Reference(NamedTuple):
     effects: tuple[Floats, ...]
     """The weight of each level of each absorbed factor."""
 
+    response_mean: float
+    """Under the weights, and with any offsets and fixed effects left in. NaN if it is unknown."""
+
 
 def reference_of(predictors: Predictors) -> Reference:
     fit = predictors.fit
@@ -90,10 +93,14 @@ class _Request:
             sums.ask(Product((), ((position, frame.factors[position]),), is_weighted=True))
             for position in frame.positions(Role.EFFECT)
         ]
+        # The summary has the response only less its offsets and effects, which is enough without.
+        model, response = predictors.fit.specification, frame.positions(Role.RESPONSE)[:1]
+        asked = [Product(tuple(each), is_weighted=True) for each in (response, ())]
+        self._response = list(map(sums.ask, asked)) if model.offsets or model.absorbed else []
 
     @property
     def is_answered(self) -> bool:
-        asked = (*self._numbers.values(), *self._cells.values(), *self._effects)
+        asked = (*self._numbers.values(), *self._cells.values(), *self._effects, *self._response)
         return all(map(self._sums.knows, asked))
 
     def from_rows(self) -> Reference:
@@ -117,6 +124,7 @@ class _Request:
             only_values = sums.only_values.get(self._numbers[predictor].numbers[0], ())
             return Number(predictor.name, float(sums[total]) / (count or math.nan), only_values)
 
+        response = [float(sums[each]) for each in self._response if sums.knows(each)]
         return Reference(
             tuple(number(*pair) for pair in self._totals.items() if sums.knows(pair[1])),
             tuple(
@@ -130,6 +138,7 @@ class _Request:
                 if sums.knows(product)
             ),
             tuple(sums[product] for product in self._effects if sums.knows(product)),
+            response[0] / response[1] if len(response) == 2 else math.nan,
         )
 
     def _position(self, number: Predictor) -> int:

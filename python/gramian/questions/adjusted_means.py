@@ -163,10 +163,13 @@ class MeansGrid:
         factors = [each for each in predictors.of_term(term) if each.factor]
         if averaged := [each for each in factors if each not in self.axes]:
             weights = np.ones([len(each.codes) for each in averaged])
-            if self._observed:
+            # A logical keeps both of its levels, even if one has no rows and is aliased.
+            is_uneven = any(each.factor and each.factor.logical for each in averaged)
+            if self._observed or (is_uneven and predictors.fit.core.aliased() and self._reference.cells):
                 on_grid = tuple(place for place, each in enumerate(factors) if each in self.axes)
                 weights = self._cell_weights(factors).sum(axis=on_grid)
                 weights = weights[np.ix_(*(each.codes for each in averaged))]
+                weights = weights if self._observed else _equal_where_present(weights)
             operands.append((weights / weights.sum(), averaged))
         return self.grid.term_columns(operands, len(term))
 
@@ -199,6 +202,15 @@ class MeansGrid:
         multiples = np.zeros((self.grid.count, len(averages)))
         multiples[np.arange(self.grid.count), which] = 1
         return Combinations(np.hstack([rows, multiples]), constants, averages)
+
+
+def _equal_where_present(weights: Floats) -> Floats:
+    """For each combination of levels, 1 if each of those levels has any weight."""
+    equal = np.ones(weights.shape)
+    for axis in range(weights.ndim):
+        others = tuple(each for each in range(weights.ndim) if each != axis)
+        equal *= weights.sum(axis=others, keepdims=True) > 0
+    return equal
 
 
 def _whole_range(predictors: Predictors, predictor: Predictor) -> Setting:

@@ -34,7 +34,7 @@ _METHODS = {
 }
 
 # Those of about 2,000 means. With a control, each pair of comparisons has a correlation too.
-_MOST_COMPARISONS, _MOST_CORRELATED = 2_000_000, 5_000
+_MOST_COMPARISONS, _MOST_CORRELATED = 2_000_000, 2_000
 
 
 def pairwise(

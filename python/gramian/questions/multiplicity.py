@@ -27,6 +27,10 @@ _REACH = 9.0
 # Closer to 1, a comparison's part of the integrand would be sharper than its steps.
 _LARGEST_LOADING = 0.9995
 
+# Beyond this, few directions count. But the correlations hardly matter there either.
+_SAMPLED_REACH = 7.0
+_DIRECTIONS, _BINS = 1 << 16, 1 << 9
+
 _BLOCK = 1024
 
 
@@ -50,18 +54,32 @@ def holm(t: Floats, df: float, level: float) -> Adjusted:
 
 def tukey(means: float, t: Floats, df: float, level: float) -> Adjusted:
     """For all the differences among so many means."""
-    return _of_largest(partial(_range_tail, means), t, df, level)
+    return _of_largest(partial(_range_tail, means), means**2, t, df, level)
 
 
 def dunnett(correlations: Floats, t: Floats, df: float, level: float) -> Adjusted:
-    """For comparisons with one control, whose correlations are taken to come from one factor.
+    """For comparisons with one control.
 
-    That is exact for independent means, and is otherwise Hsu's (1992) approximation.
+    Their correlations come from one common factor if the means are independent. Otherwise they
+    nearly do (Hsu 1992), and a sample of directions corrects for the difference.
     """
-    return _of_largest(partial(_one_factor_tail, _loadings(correlations)), t, df, level)
+    loadings = _loadings(correlations)
+    nearest = np.outer(loadings, loadings)
+    np.fill_diagonal(nearest, 1)
+
+    def tail(bounds: Floats) -> Floats:
+        chances = _one_factor_tail(loadings, bounds)
+        if np.abs(correlations - nearest).max() < 1e-9:
+            return chances
+        true, approximate = _sampled_tails([correlations, nearest], bounds.clip(max=_SAMPLED_REACH))
+        fading = np.exp(-((1.5 * bounds / _SAMPLED_REACH) ** 8))
+        return np.asarray(chances * (true / approximate) ** fading)
+
+    return _of_largest(tail, len(loadings), t, df, level)
 
 
-def _of_largest(tail: Callable[[Floats], Floats], t: Floats, df: float, level: float) -> Adjusted:
+def _of_largest(tail: Callable[[Floats], Floats], most: float, t: Floats, df: float, level: float) -> Adjusted:
+    """`tail` is that of the largest of at `most` so many comparisons, if the variance is known."""
     if len(t) == 1 or not df > 0:
         return unadjusted(t, df, level)
     single = math.log(2) + special.log_ndtr(-_TABLE)
@@ -86,8 +104,8 @@ def _of_largest(tail: Callable[[Floats], Floats], t: Floats, df: float, level: f
 
     sizes = np.minimum(np.abs(t), 1e150)
     p_values = np.concatenate([chances(sizes[at : at + _BLOCK]) for at in range(0, len(t), _BLOCK)])
-    # One comparison's critical value is too small, and Bonferroni's for many more is too large.
-    low, high = (t_critical(1 - (1 - level) / count, df) for count in (1, 4 * len(t) ** 2))
+    # One comparison's critical value is too small, and Bonferroni's for more is too large.
+    low, high = (t_critical(1 - (1 - level) / count, df) for count in (1, 2 * most))
     critical = optimize.brentq(lambda size: chances(np.array([size]))[0] - 1 + level, low / 2, high)
     return p_values, float(critical)
 
@@ -117,6 +135,25 @@ def _one_factor_tail(loadings: Floats, bounds: Floats) -> Floats:
             all_within += count * np.log1p(-np.minimum(beyond, 1))
     densities = np.exp(-(factor**2) / 2) / math.sqrt(math.tau)
     return np.asarray(2 * step * (densities * -np.expm1(all_within)).sum(axis=1))
+
+
+def _sampled_tails(matrices: list[Floats], bounds: Floats) -> list[Floats]:
+    """The same chance for each matrix of correlations, with errors that nearly cancel between them.
+
+    A normal vector is a direction times a length, and only the direction is sampled.
+    """
+    from scipy.stats import qmc
+
+    size, roots = len(matrices[0]), []
+    for values, vectors in map(np.linalg.eigh, matrices):
+        roots.append(vectors * np.sqrt(values.clip(min=0)) @ vectors.T)
+    points, blocks = qmc.Sobol(size, rng=0), []
+    for _ in range(_DIRECTIONS // (4 * _BLOCK)):
+        normals = special.ndtri(points.random(4 * _BLOCK).clip(min=1e-12))
+        directions = normals / np.linalg.norm(normals, axis=1, keepdims=True)
+        blocks.append([np.abs(directions @ root).max(axis=1) for root in roots])
+    largest = np.sort(np.hstack(blocks)).reshape(len(roots), _BINS, -1).mean(axis=2)
+    return [special.chdtrc(size, np.divide.outer(bounds, own) ** 2).mean(axis=1) for own in largest]
 
 
 def _loadings(correlations: Floats) -> Floats:

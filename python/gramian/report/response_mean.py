@@ -1,8 +1,16 @@
 """The mean of a fit's response, over its rows and under its weights."""
 
+import math
+
 from gramian.model.inputs import Role
 from gramian.model.related import refit, solve_terms, without_effects
 from gramian.model.results import Results
+
+
+def response_mean(fit: Results) -> float:
+    if fit.reference and not math.isnan(fit.reference.response_mean):
+        return fit.reference.response_mean
+    return float(mean_model(fit).core.coefficients()[0])
 
 
 def mean_model(fit: Results) -> Results:

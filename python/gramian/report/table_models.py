@@ -13,7 +13,7 @@ from gramian.errors import DataError
 from gramian.model.distributions import two_sided_t, upper_f
 from gramian.model.fit_columns import Covariance, FitColumns, Member, StatisticColumns
 from gramian.model.results import Results
-from gramian.report.response_mean import mean_model
+from gramian.report.response_mean import mean_model, response_mean
 from gramian.text import counted
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _of_fit(fit: Fit) -> Model:
     names = StatisticColumns._fields
     statistics = {name: getattr(fit, name) for name in names if name != "perfect_fit"}
     statistics |= {"perfect_fit": results.statistics.perfect_fit, "f_df": results.f_df}
-    means = _unless_rows_are_gone(lambda: mean_model(results).core.coefficients())
+    means = _unless_rows_are_gone(lambda: np.array([response_mean(results)]))
     return Model(
         Member(results, results.specification.response, Covariance.of(results), fit.within_r2),
         _estimates(results.names, coef, se, p),

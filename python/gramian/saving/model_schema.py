@@ -193,6 +193,7 @@ _REFERENCE = Record(
     texts=("texts", ListOf(_TEXT_LEVELS)),
     cells=("cells", ListOf(_CELLS)),
     fixed_effects=("effects", ListOf(Reals())),
+    response_mean=("response_mean", REAL),
 )
 
 MODEL = (
