@@ -13,9 +13,11 @@ from typing import ClassVar
 from unicodedata import normalize
 
 from gramian.export.nodes import Key, Node, Table, constant, lookup, read
-from gramian.export.searches import searched
+from gramian.export.searches import is_dense, searched
 
 _ASCII_CASE = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+# Whole keys that lie close together need no search, so an array wins sooner.
+_LONGEST_DENSE_CASE = 12
 
 _SHARED = {
     **{symbol: f"({{0}} {symbol} {{1}})" for symbol in ("+", "-", "*", "<", "<=", ">", ">=")},
@@ -96,8 +98,10 @@ class Dialect:
     def rewritten(self, node: Node) -> Node:
         if node.operation == "is narrow":
             return node if node.data[1] == 32 and "is narrow" in self.templates else constant(0)
-        is_long = node.operation in ("lookup", "steps") and len(node.data.keys) > self.longest_case
-        return searched(node) if is_long else node
+        if node.operation not in ("lookup", "steps") or math.isinf(self.longest_case):
+            return node
+        longest = _LONGEST_DENSE_CASE if is_dense(node) else self.longest_case
+        return searched(node) if len(node.data.keys) > longest else node
 
     def indexed(self, node: Node, operand: str) -> str:
         """An "element", or a long "lookup" that it has left as it is."""

@@ -10,14 +10,21 @@ from gramian.export.nodes import Key, Node, Table, apply, constant, is_null, whe
 _SPARSEST = 4
 
 
+def is_dense(node: Node) -> bool:
+    """Whether it is a "lookup" whose keys can index an array themselves."""
+    keys = node.data.keys
+    if node.operation != "lookup" or not isinstance(keys[0], float):
+        return False
+    return keys[-1] - keys[0] < _SPARSEST * len(keys) and all(key.is_integer() for key in keys)
+
+
 def searched(node: Node) -> Node:
     """A "lookup" or "steps" whose time for a row grows as the logarithm of its length, at most."""
     (x,), (keys, values, strict) = node.operands, node.data
     if node.operation == "steps":
         return where(~is_null(x), _element(values, _reached(x, keys, strict=strict)))
-    first, last = keys[0], keys[-1]
-    is_dense = isinstance(first, float) and last - first < _SPARSEST * len(keys)
-    if is_dense and all(key.is_integer() for key in keys):
+    if is_dense(node):
+        first, last = keys[0], keys[-1]
         spread = [math.nan] * int(last - first + 1)
         for key, value in zip(keys, values, strict=True):
             spread[int(key - first)] = value
