@@ -18,7 +18,9 @@ nav:
       - Formulas: formulas.md
       - Data: data.md
       - Inference: inference.md
+      - Contrasts, means and slopes: questions.md
       - Reports and plots: reports.md
+      - Effect plots: effect-plots.md
       - Validation and selection: selection.md
   - Scale:
       - Fixed effects: fixed-effects.md

@@ -6,12 +6,20 @@ namespace {
 using Numbers = py::array_t<double, py::array::c_style | py::array::forcecast>;
 using ProductParts = std::tuple<std::vector<int>, std::vector<std::pair<int, int>>, bool>;
 
+/// The shares, whether they are those of the fitted rows, and the robust error.
+using AverageParts = std::tuple<Numbers, bool, std::vector<double>>;
+
+EffectAverage average_of(const AverageParts& parts) {
+  const auto& [shares, is_over_fitted_rows, robust_error] = parts;
+  return {{shares.data(), shares.data() + shares.size()}, is_over_fitted_rows, robust_error};
+}
+
 Product product_of(const ProductParts& parts) {
   return {std::get<0>(parts), std::get<1>(parts), std::get<2>(parts)};
 }
 
 CombinationEstimates combination_estimates(const Fit& fit, const Numbers& rows,
-                                           const std::vector<std::pair<Numbers, bool>>& effects,
+                                           const std::vector<AverageParts>& effects,
                                            const Codes& differences,
                                            const RobustCovariance* covariance,
                                            bool with_correlations, int threads) {
@@ -24,9 +32,7 @@ CombinationEstimates combination_estimates(const Fit& fit, const Numbers& rows,
                      pairs,
                      covariance,
                      with_correlations};
-  for (const auto& [shares, is_over_fitted_rows] : effects) {
-    asked.effects.push_back({{shares.data(), shares.data() + shares.size()}, is_over_fitted_rows});
-  }
+  for (const AverageParts& parts : effects) asked.effects.push_back(average_of(parts));
   const Execution execution = execution_for(threads);
   return without_gil([&] { return estimate_combinations(fit, asked, execution); });
 }
@@ -58,6 +64,15 @@ void register_combinations(py::module_& module) {
                              [](const Found& self) { return to_array(self.correlations); })
       .def_readonly("omits_error_of_effects", &Found::omits_error_of_effects);
   module.def("estimate_combinations", combination_estimates);
+  module.def("robust_error_of", [](const AverageParts& parts, const Fit& fit, py::object rows,
+                                   const RobustArguments& arguments, int threads) {
+    const EffectAverage average = average_of(parts);
+    const RobustOptions options = robust_options(arguments);
+    return run_pass(std::move(rows), threads,
+                    [&](const Source& source, const Execution& execution) {
+                      return robust_error_of(average, fit, source, options, execution);
+                    });
+  });
   module.def("sum_products", product_sums);
   module.def("summed_already", [](const Fit& fit, const ProductParts& parts) {
     return to_array(summed_already(fit, product_of(parts)));

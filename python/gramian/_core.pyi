@@ -19,6 +19,7 @@ type _RobustArguments = tuple[Estimator, Sequence[_Codes], int | None, _Floats, 
 type _Outcome = tuple[int, float]
 
 type _Equation = tuple[float, _Floats, _Floats, list[_Floats]]
+type _EffectAverage = tuple[_Floats, bool, Sequence[float]]
 type _Product = tuple[Sequence[int], Sequence[tuple[int, int]], bool]
 type _Fingerprint = tuple[int, int, int, list[int]]
 
@@ -211,13 +212,16 @@ def prediction_rule(fit: Fit, /) -> tuple[_Equation, list[_Equation]]: ...
 def estimate_combinations(
     fit: Fit,
     rows: _Floats,
-    effects: Sequence[tuple[_Floats, bool]],
+    effects: Sequence[_EffectAverage],
     differences: _Codes,
     covariance: RobustCovariance | None,
     with_correlations: bool,
     threads: int,
     /,
 ) -> CombinationEstimates: ...
+def robust_error_of(
+    average: _EffectAverage, fit: Fit, source: _Source, arguments: _RobustArguments, threads: int, /
+) -> list[float]: ...
 def sum_products(
     fit: Fit, products: Sequence[_Product], ranged: Sequence[int], threads: int, source: _Source, /
 ) -> tuple[list[_Floats], list[tuple[float, float, bool]]]: ...

@@ -106,6 +106,11 @@ def rolling(job):
     return np.column_stack([fits.coef, fits.se, fits.predict(job.read())])
 
 
+def sloped(job):
+    fit = gm.lm(f"y ~ I(x^2):g + {job.right}", job.read(), **job.options)
+    return gm.slopes(fit, ["x", "g"], by="shift").iloc[:, 2:4]
+
+
 def scored(job):
     score = job.fit.score(job.read())
     return [score.rmse, score.mae, score.r2, score.n]
@@ -129,6 +134,12 @@ FEATURES = {
     "pickle": lambda job: pickle.loads(pickle.dumps(job.fit)).predict(job.read()),
     "anova": lambda job: gm.anova(job.fit, type=2).loc[["x", "z", "g", "Residuals"]],
     "nested anova": lambda job: gm.anova(gm.submodel(job.fit, [*job.dummies, "x"]), job.fit),
+    "contrast": lambda job: gm.contrast(job.fit, "x + gb", "x / z").iloc[:, 1:],
+    "means": lambda job: gm.means(job.fit, "g", at={"z": 1}).iloc[:, 2:4],
+    "robust means": lambda job: gm.means(job.lm(vcov="HC1"), "g").iloc[:, 1:3],
+    "pairwise": lambda job: gm.pairwise(job.fit, "g", at={"x": 0, "z": 0}).iloc[:, 3:],
+    "slopes": sloped,
+    "model_matrix": lambda job: job.fit.model_matrix(job.read())[SLOPES],
     "linear_hypothesis": lambda job: outcome(gm.linear_hypothesis(job.fit, "x = 2", "gb = gc")),
     **{
         test.__name__: of_test(test)

@@ -62,7 +62,7 @@ INPUTS = {
 FROM_ONE_READING = {
     *("estimates", "glance", "predict", "intervals", "score", "pickle", "lm_by", "lm_rolling"),
     *("anova", "nested anova", "linear_hypothesis", "vif", "correlation", "standardized"),
-    *("step", "prune_vif"),
+    *("step", "prune_vif", "contrast", "means", "pairwise", "model_matrix"),
 }
 
 
@@ -71,6 +71,9 @@ def refusal(feature, source, kind):
     has_effects = bool(KINDS[kind][0])
     if has_effects and feature in ("lm_by", "lm_rolling"):
         return "Groups and windows absorb no fixed effects"
+    # The sums of a weighted stream hold no unweighted mean.
+    if source == "stream" and feature == "means" and kind == "weights":
+        return "can be read only once"
     if source == "stream" and (has_effects or feature not in FROM_ONE_READING):
         return "can be read only once"
     return None

@@ -104,7 +104,9 @@ def test_reshaping_a_row_result_leaves_the_fit_alone():
 
 def test_repr_gives_the_model_its_rows_and_r2():
     case = CASES["missing"]
-    assert repr(case.fit()).startswith(f"y ~ a + b + c\n17 rows, R-squared {case.r['r2']:.4g}\n")
+    assert repr(case.fit()).startswith(
+        f"y ~ a + b + c\n17 rows (3 dropped), R-squared {case.r['r2']:.4g}\n"
+    )
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1, 1000])

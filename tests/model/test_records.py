@@ -49,7 +49,13 @@ def test_a_row_of_a_matrix():
 
 @pytest.mark.parametrize(
     "changes",
-    [{"x": np.float32(2)}, {"x": Decimal(2)}, {"year": 2021.0}, {"open": np.True_}, {"tags": [1, 2]}],
+    [
+        {"x": np.float32(2)},
+        {"x": Decimal(2)},
+        {"year": 2021.0},
+        {"open": np.True_},
+        {"tags": [1, 2]},
+    ],
     ids=str,
 )
 def test_other_types_and_fields_change_nothing(changes):
@@ -151,7 +157,9 @@ def test_the_model_matrix_of_new_rows(tmp_path):
 
 
 def test_the_model_matrix_has_a_column_for_an_empty_cell():
-    cells = pd.DataFrame({"a": np.arange(120) % 40, "b": np.arange(120) // 3, "y": np.sin(range(120))})
+    cells = pd.DataFrame(
+        {"a": np.arange(120) % 40, "b": np.arange(120) // 3, "y": np.sin(range(120))}
+    )
     fit = quiet_lm("y ~ 0 + factor(a):factor(b)", cells)
     row = fit.model_matrix({"a": 20, "b": 0}).iloc[0]
     assert row[row != 0].to_dict() == {"factor(a)20:factor(b)0": 1}

@@ -14,7 +14,6 @@ from scipy import stats
 
 import gramian as gm
 from effects.panels import crossed
-from gramian.plots import effect
 from plots.drawn import artists, band, dots, line, overlaps, render, texts, words
 from quiet import quiet_lm
 from sources.stores import pieces
@@ -125,14 +124,11 @@ def test_bands_follow_the_covariance_the_level_and_the_weights():
         assert_allclose(edges, [rows @ coef - margin, rows @ coef + margin], atol=1e-10)
 
 
-def test_robust_band_with_fixed_effects_is_that_of_dummies_unless_it_says_so(monkeypatch):
+def test_robust_band_with_fixed_effects_is_that_of_dummies():
     options = {"vcov": gm.Cluster("state"), "weights": "w"}
     fit = gm.lm("y ~ x + z | firm", TABLE, **options)
     dummies = gm.lm("y ~ x + z + factor(firm)", TABLE, **options)
     assert_allclose(band(panel(fit)), band(panel(dummies)), atol=1e-10)
-    assert "as known" not in words(gm.plot_fit(fit))
-    monkeypatch.setattr(effect, "_MOST_DUMMY_WORK", 0)
-    assert "take the average of the fixed effects as known" in words(gm.plot_fit(fit))
     own, expected = (artists(panel(each, "firm"), "intervals")[0] for each in (fit, dummies))
     assert_allclose(own.get_segments(), expected.get_segments(), atol=1e-10)
 

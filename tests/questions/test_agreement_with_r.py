@@ -23,7 +23,9 @@ class Case:
     @cached_property
     def fit(self):
         model = self.model
-        vcov = gm.Cluster(model["cluster"]) if "cluster" in model else model.get("vcov", "classical")
+        vcov = (
+            gm.Cluster(model["cluster"]) if "cluster" in model else model.get("vcov", "classical")
+        )
         # Orthogonal polynomials are learnt from incomplete rows too, which would change them.
         table = complete_rows(model) if "poly" in self.formula else table_of(model["data"])
         return quiet_lm(self.formula, table, weights=model.get("weights"), vcov=vcov)
@@ -120,5 +122,7 @@ def test_slopes_to_seven_digits(case):
 @every_case
 def test_the_delta_method(case):
     a, b = case.fit.coef.dropna().index[-2:]
-    table = quietly(gm.contrast, case.fit, f"{a} + 2 * {b}", f"{a} / {b}", f"atan({a} )^2 * sqrt(1 + {b}^2)")
+    table = quietly(
+        gm.contrast, case.fit, f"{a} + 2 * {b}", f"{a} / {b}", f"atan({a} )^2 * sqrt(1 + {b}^2)"
+    )
     assert_allclose(table[["estimate", "std_error"]], case.r["delta"], rtol=1e-9)

@@ -14,7 +14,9 @@ def test_a_segments_slope_is_that_of_the_model_recoded():
     recoded = gm.lm("y ~ x * relevel(g, 'b') + z + I(z^2)", SHOP, vcov=gm.Cluster("firm"))
     table = gm.contrast(FIT, "x + x:gb", level=0.9)
     assert table.term.tolist() == ["x + x:gb"]
-    assert_allclose(table.iloc[0, 1:].astype(float), recoded.tidy(0.9).iloc[1, 1:].astype(float), rtol=1e-10)
+    assert_allclose(
+        table.iloc[0, 1:].astype(float), recoded.tidy(0.9).iloc[1, 1:].astype(float), rtol=1e-10
+    )
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,10 @@ def test_only_what_the_data_determines_is_estimated():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("x + gB", r"no coefficient 'gB'. Did you mean 'gb'.* Its coefficients are '\(Intercept\)'"),
+        (
+            "x + gB",
+            r"no coefficient 'gB'. Did you mean 'gb'.* Its coefficients are '\(Intercept\)'",
+        ),
         ("x / 0", "divisor"),
         ("x * log(0)", "not a finite number"),
         ("exp(x", "closing parenthesis"),
@@ -69,7 +74,10 @@ def test_bad_input_is_named(text, words):
 @pytest.mark.parametrize("text", ["x:g", "x:g = 0", ["x:g", "x:gb = 0"]], ids=str)
 def test_a_whole_term_is_tested_as_its_removal_is(text):
     fit = gm.lm("y ~ x * g", SHOP)
-    test, expected = gm.linear_hypothesis(fit, text), gm.anova(gm.lm("y ~ x + g", SHOP), fit).iloc[1]
+    test, expected = (
+        gm.linear_hypothesis(fit, text),
+        gm.anova(gm.lm("y ~ x + g", SHOP), fit).iloc[1],
+    )
     assert (test.statistic, test.df[0]) == pytest.approx((expected.f, 2), rel=1e-11)
     assert "every coefficient of x:g is 0" in test.null
 

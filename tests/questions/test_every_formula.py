@@ -28,7 +28,9 @@ def quiet():
         yield
 
 
-@pytest.fixture(params=[answer for answer in ANSWERS if not answer.weighted], ids=lambda answer: answer.formula)
+@pytest.fixture(
+    params=[answer for answer in ANSWERS if not answer.weighted], ids=lambda answer: answer.formula
+)
 def fit(request):
     with without_warnings():
         return gm.lm(request.param.formula, TABLE)
@@ -46,7 +48,10 @@ def check_slopes(fit, predictors, used):
             first, *others = (fit.predict(set_in(used, name, each)).mean() for each in levels)
             expected = np.array(others) - first
         elif not predictor.factor and not fit.aliased:
-            up, down = (fit.predict(used.assign(**{name: used[name] + h}), unseen="nan") for h in (1e-6, -1e-6))
+            up, down = (
+                fit.predict(used.assign(**{name: used[name] + h}), unseen="nan")
+                for h in (1e-6, -1e-6)
+            )
             if np.nanmax(np.abs(up - down), initial=0) > 1e-2:
                 continue  # A row lies on a jump.
             expected = np.array([np.mean(up - down) / 2e-6])

@@ -37,12 +37,17 @@ def test_a_key_named_like_a_result_keeps_both():
 )
 def test_the_coding_does_not_matter(formula, weights):
     expected = gm.means(gm.lm("y ~ g * h + x", SHOP), "h", weights=weights)
-    assert_allclose(figures(gm.means(gm.lm(formula, SHOP), "h", weights=weights)), figures(expected), rtol=1e-11)
+    assert_allclose(
+        figures(gm.means(gm.lm(formula, SHOP), "h", weights=weights)), figures(expected), rtol=1e-11
+    )
 
 
 def test_frequencies_are_repeated_rows():
     formula = "y ~ g * h + log(x) + z"
-    fit, repeated = gm.lm(formula, SHOP, freq_weights="copies"), SHOP.loc[SHOP.index.repeat(SHOP.copies)]
+    fit, repeated = (
+        gm.lm(formula, SHOP, freq_weights="copies"),
+        SHOP.loc[SHOP.index.repeat(SHOP.copies)],
+    )
     for ask in (lambda f: gm.means(f, "g", weights="observed"), gm.slopes):
         assert_allclose(figures(ask(fit)), figures(ask(gm.lm(formula, repeated))), rtol=1e-11)
 
@@ -68,6 +73,11 @@ def test_a_mean_leaves_out_gaps_that_the_model_fills():
     fit = gm.lm("y ~ g + ifelse(is.na(x), 0, x) + is.na(x)", shop)
     expected = predicted(fit, {"g": list("abc"), "x": shop.x.mean()})
     assert_allclose(figures(gm.means(fit, "g")), expected, rtol=1e-12)
+
+
+def test_a_column_that_no_row_has_stays_missing():
+    fit = gm.lm("y ~ g + ifelse(is.na(m), z, m)", SHOP.assign(m=np.nan))
+    assert_allclose(figures(gm.means(fit, "g")), figures(gm.means(gm.lm("y ~ g + z", SHOP), "g")))
 
 
 def test_columns_of_very_different_sizes():
@@ -97,10 +107,15 @@ def test_the_mean_of_one_cell_is_exact():
 def test_an_empty_cell_is_nan_with_a_warning(levels, coding):
     """With many cells, the empty ones never reach the solver."""
     rng = np.random.default_rng(1)
-    table = pd.DataFrame([(a, b) for a in range(levels) for b in range(levels) if (a * b) % 7 < 3] * 2, columns=["a", "b"])
+    table = pd.DataFrame(
+        [(a, b) for a in range(levels) for b in range(levels) if (a * b) % 7 < 3] * 2,
+        columns=["a", "b"],
+    )
     table["y"] = rng.normal(size=len(table))
     fit = quiet_lm(f"y ~ C(a, {coding}) * C(b, {coding})", table)
-    with pytest.warns(gm.GramianWarning, match=r"Not estimable, and so NaN: .*2 2|Not estimable.*3 1"):
+    with pytest.warns(
+        gm.GramianWarning, match=r"Not estimable, and so NaN: .*2 2|Not estimable.*3 1"
+    ):
         means = gm.means(fit, ["a", "b"]).set_index(["a", "b"]).estimate
     assert_allclose(means, table.groupby(["a", "b"]).y.mean().reindex(means.index), atol=1e-10)
 
@@ -130,6 +145,27 @@ def test_fixed_effects_give_what_dummies_give(focal, vcov, weights):
     for ask in (gm.means, gm.pairwise):
         actual, expected = (ask(fit, focal, weights=weights) for fit in (absorbed, dummies))
         assert_allclose(figures(actual), figures(expected), rtol=1e-9)
+
+
+@pytest.mark.parametrize("weights", ["equal", "observed"])
+@pytest.mark.parametrize("effects", [["firm"], ["firm", "year"]], ids=str)
+@pytest.mark.parametrize(
+    "vcov", ["HC0", "HC2", gm.Cluster("day"), gm.NeweyWest(3, time="day", unit="g")], ids=str
+)
+def test_a_robust_error_takes_in_that_of_the_effects(vcov, effects, weights, monkeypatch):
+    monkeypatch.setattr("gramian.model.dummies._MOST_DUMMIES", 0)
+    options = {"weights": "w", "vcov": vcov}
+    absorbed = gm.lm(f"y ~ h * x | {' + '.join(effects)}", SHOP, **options)
+    dummies = gm.lm("y ~ h * x" + "".join(f" + factor({e})" for e in effects), SHOP, **options)
+    actual, expected = (gm.means(fit, "h", weights=weights) for fit in (absorbed, dummies))
+    assert_allclose(figures(actual), figures(expected), rtol=1e-10)
+
+
+def test_effects_that_are_nested_in_two_ways_of_clusters_add_no_error():
+    fit = quiet_lm("y ~ x | firm + day", SHOP, vcov=gm.Cluster("firm", "day"))
+    distance = 4 - SHOP.x[~np.isnan(fit.fitted)].mean()
+    error = gm.means(fit, "x", at={"x": 4}, weights="observed").std_error[0]
+    assert error == pytest.approx(distance * fit.se.x, rel=1e-10)
 
 
 def test_nested_effects_are_averaged_as_observed():
@@ -164,8 +200,8 @@ def test_a_file_of_the_first_format_has_means():
     fit = gm.load(Path(__file__).parents[1] / "fixtures/saved/v1/clustered.model.json")
     z = pd.read_csv(Path(__file__).parents[1] / "fixtures/saved/v1/table.csv")
     z = z.dropna(subset=["y", "x", "z", "firm", "year"]).z.mean()
-    expected = predicted(fit, {"x": [2, 3], "z": z})
-    assert_allclose(figures(gm.means(fit, "x", at={"x": [2, 3]})), expected, rtol=1e-11)
+    expected = predicted(fit, {"x": [-9, 30], "z": z})
+    assert_allclose(figures(gm.means(fit, "x", at={"x": [-9, 30]})), expected, rtol=1e-11)
 
 
 def test_changed_rows_are_refused():

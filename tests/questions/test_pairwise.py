@@ -61,7 +61,9 @@ def test_a_tiny_p_value_keeps_its_digits(df):
     single = 2 * stats.t.sf(t, df)
     assert_allclose(multiplicity.tukey(2, t, df, 0.95)[0], single, rtol=1e-9)
     if df > 1000:
-        assert_allclose(multiplicity.dunnett(np.eye(2), t[2:], df, 0.95)[0], 2 * single[2:], rtol=1e-8)
+        assert_allclose(
+            multiplicity.dunnett(np.eye(2), t[2:], df, 0.95)[0], 2 * single[2:], rtol=1e-8
+        )
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,16 @@ def test_the_derivatives_of_each_operation(name):
         both = difference(lambda x: operation(x, b), a), difference(lambda x: operation(a, x), b)
         for slope, expected in zip(BINARY_SLOPES[name], both, strict=True):
             assert (defined := np.isfinite(expected)).sum() >= 4
-            assert_allclose((slope(a, b) + 0 * a)[defined], expected[defined], rtol=1e-7, atol=1e-10)
+            assert_allclose(
+                (slope(a, b) + 0 * a)[defined], expected[defined], rtol=1e-7, atol=1e-10
+            )
+
+
+def test_the_polygamma_functions_beside_a_pole():
+    x = np.array([-1e-17])
+    assert_allclose(
+        [UNARY["trigamma"](x), UNARY_SLOPES["trigamma"](x)], [x**-2, -2 * x**-3], rtol=1e-14
+    )
 
 
 def test_a_slope_is_exact():
@@ -118,7 +127,11 @@ def test_threads_change_no_bit():
     ("formula", "options", "words"),
     [
         ("y ~ log(x) + g", {"variables": "X"}, "no predictor 'X'.*Its predictors are 'x', 'g'"),
-        ("y ~ x", {"by": "G"}, r"no column 'G' to group by. Did you mean 'g'\? Its columns are 'x'"),
+        (
+            "y ~ x",
+            {"by": "G"},
+            r"no column 'G' to group by. Did you mean 'g'\? Its columns are 'x'",
+        ),
         ("y ~ x", {"by": [1, 2]}, "by has 2 rows"),
         ("y ~ 1", {}, "no predictor to take a slope of"),
         ("y ~ x | h^year", {"variables": "year"}, r"crossed in the fixed effect h\^year"),

@@ -10,11 +10,9 @@
 #include <utility>
 #include <vector>
 
-#include "gramian/fit.hpp"
+#include "gramian/robust.hpp"
 
 namespace gramian {
-
-struct RobustCovariance;
 
 /// An average of the fixed effects. Without any, their constant is in no combination.
 struct EffectAverage {
@@ -23,7 +21,17 @@ struct EffectAverage {
 
   /// Whether they are the shares of the fitted rows' weight, whose variance takes no inverse.
   bool is_over_fitted_rows = false;
+
+  /// What `robust_error_of` gives, for an average that is the only one of its combinations.
+  std::vector<double> robust_error = {};
 };
+
+/// One more pass, for what a robust covariance of these options lacks: the average's own variance,
+/// and its covariance with the coefficients. Empty if that takes a leverage which the effects do
+/// not have, or if a row has leverage 1 under Estimator::hc2 or hc3.
+std::vector<double> robust_error_of(const EffectAverage& average, const Fit& fit,
+                                    const Source& fitted_rows, const RobustOptions& options,
+                                    const Execution& execution = {});
 
 struct Combinations {
   /// Row-major. A row has a multiple of each of Structure::columns, and then of each of `effects`.
@@ -47,7 +55,7 @@ struct CombinationEstimates {
   std::vector<double> correlations;  ///< Row-major, if they were asked for.
 
   /// Whether the errors take some average of the fixed effects as known. They do under a robust
-  /// covariance, and where the effects have no leverage: see effects.hpp.
+  /// covariance without EffectAverage::robust_error, and where the effects have no leverage.
   bool omits_error_of_effects = false;
 };
 

@@ -80,6 +80,10 @@ struct Absorption {
   /// notice. The effects of a new row are determined only if it does not notice either.
   NodeTable effects;
 
+  /// Or else the fitted rows' column 0 is not ones, but minus the sum of their effects on it. That
+  /// lets a sandwich take in a combination of the fixed effects.
+  bool has_column_of_ones = true;
+
   /// For each factor after the first: for its levels and then the first factor's, its lowest level
   /// that rows connect them to.
   std::vector<std::vector<std::int32_t>> references;

@@ -109,8 +109,8 @@ void Demeaner::demean(Block& block, const double* offset) {
   }
   block.offset = offsets_[0];
   block.offset_stride = offsets_.stride();
-  if (own_rows_) return kernels_.fill(block.column(0), 1, padded);
-  mark_undetermined(block);
+  if (!own_rows_) return mark_undetermined(block);
+  if (layout_.absorption->has_column_of_ones) kernels_.fill(block.column(0), 1, padded);
 }
 
 // The columns get the same bits as from the kernels.

@@ -2,6 +2,7 @@
 #include "robust/basis.hpp"
 #include "robust/cluster_meat.hpp"
 #include "robust/repair.hpp"
+#include "rows/effect_average.hpp"
 
 namespace gramian {
 namespace detail {
@@ -59,6 +60,20 @@ class Sandwich {
       if (std::abs(of_coefficients_.high[i][i]) < least_variance_share * classical) return true;
     }
     return false;
+  }
+
+  /// The meat's entries for column 0, with itself and then with each kept column.
+  std::vector<double> of_first_column() const {
+    if (result_.unit_leverage_rows > 0) return {};
+    std::vector<double> entries{meat_(0, 0).rounded()};
+    for (const Index k : kept_) {
+      DoubleDouble sum;
+      for (const auto [column, sign] : factorization_.map[k]) sum += meat_(0, column).scaled(sign);
+      entries.push_back(sum.rounded());
+    }
+    // Two ways of clusters leave a negative variance where the effects are nested in them.
+    if (entries[0] < 0) std::ranges::fill(entries, 0);
+    return entries;
   }
 
   RobustCovariance finish() {
@@ -245,14 +260,39 @@ void validate(const Fit& fit, const Source& source, const RobustOptions& options
   }
 }
 
-RobustCovariance accurate_sandwich(MeatPass pass, const RobustOptions& options) {
+/// Gives use(sandwich).
+template <class Use>
+auto with_accurate_sandwich(Team& team, const Fit& fit, const Source& fitted_rows,
+                            const RobustOptions& options, Use use) {
+  validate(fit, fitted_rows, options);
+  const bool holds_codes = options.estimator == Estimator::cluster && !options.clusters.empty();
+  std::optional<KeyedSource> keyed;
+  const Source& source = holds_codes ? keyed.emplace(fitted_rows, options.clusters) : fitted_rows;
+  DominantRows dominant;
+  MeatPass pass{team, fit, source, fit.solver().method != Method::cholesky, dominant};
   std::optional<Sandwich> sandwich(std::in_place, pass, options);
   const bool has_new_residuals = sandwich->has_tiny_variance() && find_dominant_rows(pass);
   if (has_new_residuals || !(pass.exact || sandwich->is_accurate())) {
     pass.exact = true;
     sandwich.emplace(pass, options);
   }
-  return sandwich->finish();
+  return use(*sandwich);
+}
+
+/// The same fit, whose rows have Dv in place of their ones. That column is at right angles to the
+/// residuals and to every other, so nothing else changes.
+Fit with_first_column(const Fit& fit, std::span<const double> v) {
+  const Factorization& own = fit.factorization();
+  auto absorption = std::make_shared<Absorption>(*own.absorption());
+  absorption->has_column_of_ones = false;
+  for (Index node = 0; node < std::ssize(v); ++node) absorption->effects(node, 0) = -v[node];
+  auto layout = std::make_shared<Layout>(*own.moments->layout);
+  layout->absorption = std::move(absorption);
+  auto moments = std::make_shared<Moments>(*own.moments);
+  moments->layout = std::move(layout);
+  auto factorization = std::make_shared<Factorization>(own);
+  factorization->moments = std::move(moments);
+  return {std::move(factorization), fit.response()};
 }
 
 }  // namespace
@@ -260,17 +300,22 @@ RobustCovariance accurate_sandwich(MeatPass pass, const RobustOptions& options) 
 
 RobustCovariance robust_covariance(const Fit& fit, const Source& fitted_rows,
                                    const RobustOptions& options, const Execution& execution) {
-  detail::validate(fit, fitted_rows, options);
   detail::Team team(execution);
-  detail::DominantRows dominant;
-  const bool exact = fit.solver().method != Method::cholesky;
-  const bool holds_codes = options.estimator == Estimator::cluster && !options.clusters.empty();
-  std::optional<KeyedSource> keyed;
-  const Source& source = holds_codes ? keyed.emplace(fitted_rows, options.clusters) : fitted_rows;
-  RobustCovariance result =
-      detail::accurate_sandwich({team, fit, source, exact, dominant}, options);
+  RobustCovariance result = detail::with_accurate_sandwich(
+      team, fit, fitted_rows, options, [](auto& sandwich) { return sandwich.finish(); });
   if (options.with_matrix) result.matrix = matrix_of(result);
   return result;
+}
+
+std::vector<double> robust_error_of(const EffectAverage& average, const Fit& fit,
+                                    const Source& fitted_rows, const RobustOptions& options,
+                                    const Execution& execution) {
+  detail::Team team(execution);
+  const std::vector<double> solved = detail::solved_shares(team, fit.factorization(), average);
+  if (solved.empty()) return {};
+  return detail::with_accurate_sandwich(team, detail::with_first_column(fit, solved), fitted_rows,
+                                        options,
+                                        [](auto& sandwich) { return sandwich.of_first_column(); });
 }
 
 std::vector<double> matrix_of(const RobustCovariance& covariance) {

@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-#include "rows/effect_inverse.hpp"
+#include "rows/effect_average.hpp"
 #include "rows/meat.hpp"
 #include "rows/row_maps.hpp"
 
@@ -32,26 +32,19 @@ struct AveragedEffects {
   std::vector<std::vector<double>> unscaled_covariance;  ///< Empty if it is not known.
 
   AveragedEffects(Team& team, const Factorization& factorization, const Combinations& asked) {
-    const Absorption* absorption = factorization.absorption();
     for (const EffectAverage& average : asked.effects) {
-      if (!absorption || std::ssize(average.shares) != absorption->nodes.count()) {
-        throw std::invalid_argument("an average needs a share for each level of the fixed effects");
-      }
       team.checkpoint();
-      add(factorization, *absorption, average.shares);
+      add(factorization, absorption_for(factorization, average), average.shares);
     }
-    if (asked.effects.empty() || asked.covariance) return;
-    if (asked.effects.size() == 1 && asked.effects[0].is_over_fitted_rows) {
-      unscaled_covariance = {{1 / factorization.moments->cross(0, 0).high}};
-    } else if (absorption->has_leverage()) {
-      const auto inverse = EffectInverse::of(team, *absorption);
-      std::vector<std::vector<double>> roots;
-      for (const EffectAverage& average : asked.effects)
-        roots.push_back(inverse->whitened(absorption->nodes, average.shares));
-      unscaled_covariance.resize(roots.size());
-      team.for_each(std::ssize(roots), true, [&](Index a) {
-        for (const auto& root : roots) unscaled_covariance[a].push_back(dot_of(roots[a], root));
-      });
+    for (std::size_t a = 0; !asked.covariance && a < asked.effects.size(); ++a) {
+      team.checkpoint();
+      const std::vector<double> solved = solved_shares(team, factorization, asked.effects[a]);
+      if (solved.empty()) {
+        unscaled_covariance.clear();
+        return;
+      }
+      std::vector<double>& row = unscaled_covariance.emplace_back();
+      for (const EffectAverage& other : asked.effects) row.push_back(dot_of(solved, other.shares));
     }
   }
 
@@ -75,6 +68,12 @@ struct AveragedEffects {
   }
 };
 
+/// EffectAverage::robust_error, with its covariances in the basis of z.
+struct RobustAverage {
+  double variance;
+  std::vector<double> with_columns;
+};
+
 /// One combination, in packed units.
 struct Restated {
   double value = not_a_number;
@@ -96,10 +95,18 @@ class CombinationEstimator {
       scales_.push_back(std::ldexp(1, -factorization_.exponent(k)));
     for (const Projection& alias : factorization_.triangle.aliases)
       tolerances_.push_back(allowed_departure(factorization_, alias, departure_of_combinations));
+    if (!meat_ || asked.effects.size() != 1 || asked.effects[0].robust_error.empty()) return;
+    const std::vector<double>& error = asked.effects[0].robust_error;
+    if (error.size() != 1 + kept_.size()) {
+      throw std::invalid_argument("the robust error of the average is not that of this fit");
+    }
+    std::vector<std::pair<Index, double>> with_columns;
+    for (Index i = 0; i < std::ssize(kept_); ++i) with_columns.emplace_back(i, error[1 + i]);
+    average_ = {error[0], whiten(with_columns)};
   }
 
   double unit() const { return std::ldexp(1, solution_.exponent); }
-  bool knows_error_of_effects() const { return !effects_.unscaled_covariance.empty(); }
+  bool knows_error_of_effects() const { return average_ || !effects_.unscaled_covariance.empty(); }
 
   Restated restate(std::span<const double> row) const {
     Restated result;
@@ -142,19 +149,29 @@ class CombinationEstimator {
     }
     result.value = value.rounded();
     result.has_variance = true;
-    if (meat_ && squares > 0) {
+    const double total_weight = factorization_.moments->cross(0, 0).high;
+    const double classical = squares + (average_ ? constant * constant / total_weight : 0);
+    if (meat_ && classical > 0) {
       result.robust = through(meat_->covariance, present);
       const std::vector<double> lone = through(meat_->unit_leverage, present);
       result.has_variance =
           solution_.rss > 0 && dot_of(lone, lone) <= least_share_of_variance * squares &&
-          covariance(result, result) > least_robust_share * meat_->typical_variance * squares;
+          covariance(result, result) > least_robust_share * meat_->typical_variance * classical;
     }
     return result;
   }
 
   double covariance(const Restated& a, const Restated& b) const {
     if (!a.has_variance || !b.has_variance) return not_a_number;
-    if (meat_) return dot_of(a.robust, b.whitened);
+    if (meat_) {
+      double sum = dot_of(a.robust, b.whitened);
+      if (!average_) return sum;
+      const double own = a.effects.empty() ? 0 : a.effects[0].second;
+      const double other = b.effects.empty() ? 0 : b.effects[0].second;
+      sum += own * dot_of(average_->with_columns, b.whitened);
+      sum += other * dot_of(average_->with_columns, a.whitened);
+      return sum + own * other * average_->variance;
+    }
     double unscaled = dot_of(a.whitened, b.whitened);
     for (const auto& [i, own] : a.effects) {
       for (const auto& [j, other] : b.effects) {
@@ -206,6 +223,7 @@ class CombinationEstimator {
   Solution solution_;
   const Meat* meat_;
   AveragedEffects effects_;
+  std::optional<RobustAverage> average_;
   std::vector<double> scales_, tolerances_;
 };
 

@@ -175,21 +175,25 @@ double EffectInverse::variance(const Block& block, Index row) const {
   return inverse_weights_[group] + std::max(squares, 0.0);
 }
 
-std::vector<double> EffectInverse::whitened(const Nodes& nodes, std::span<const double> d) const {
-  std::vector<double> result(groups() + rank()), rest(unknowns_);
+std::vector<double> EffectInverse::solve(const Nodes& nodes, std::span<const double> d) const {
+  std::vector<Index> node_of(unknowns_);
   for (Index f = 0; f < std::ssize(places_); ++f) {
     for (Index level = 0; level < std::ssize(places_[f]); ++level) {
-      if (const Index a = places_[f][level]; a >= 0) rest[a] = d[nodes.starts[f] + level];
+      if (const Index a = places_[f][level]; a >= 0) node_of[a] = nodes.starts[f] + level;
     }
   }
+  const Index first_group = nodes.starts[group_factor_];
+  std::vector<double> rest, result(d.size());
+  for (const Index node : node_of) rest.push_back(d[node]);
   for (Index g = 0; g < groups(); ++g) {
-    const double own = d[nodes.starts[group_factor_] + g];
-    if (own == 0) continue;
-    result[g] = own * std::sqrt(inverse_weights_[g]);
-    for (const Share& share : shares(g)) rest[share.unknown] -= own * share.mean;
+    for (const Share& share : shares(g)) rest[share.unknown] -= d[first_group + g] * share.mean;
   }
-  for (Index k = 0; k < rank(); ++k) {
-    result[groups() + k] = std::inner_product(root(k), root(k) + root_depth(k), rest.begin(), 0.0);
+  for (Index a = 0; a < unknowns_; ++a)
+    result[node_of[a]] = std::inner_product(rest.begin(), rest.end(), inverse_row(a), 0.0);
+  for (Index g = 0; g < groups(); ++g) {
+    double& own = result[first_group + g];
+    if (d[first_group + g] != 0) own = d[first_group + g] * inverse_weights_[g];
+    for (const Share& share : shares(g)) own -= share.mean * result[node_of[share.unknown]];
   }
   return result;
 }

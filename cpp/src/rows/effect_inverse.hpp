@@ -51,8 +51,8 @@ class EffectInverse {
   /// d'(D'WD)^- d, for a row of a block.
   double variance(const Block& block, Index row) const;
 
-  /// For any d, by node: a vector whose squared norm is d'(D'WD)^- d. It is linear in d.
-  std::vector<double> whitened(const Nodes& nodes, std::span<const double> d) const;
+  /// (D'WD)^- d, for any d. Both are by node.
+  std::vector<double> solve(const Nodes& nodes, std::span<const double> d) const;
 
   /// The effects that one row's indicator has, were its weight 1.
   class Pull {

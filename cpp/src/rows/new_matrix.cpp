@@ -56,7 +56,7 @@ void model_matrix_of_new(const Fit& fit, const Source& new_rows, std::span<doubl
         if (std::isinf(values[i])) {
           throw InfiniteValueError(factorization.moments->layout->describe(input) +
                                        " is infinite in row " + std::to_string(first + i) +
-                                       "; drop or replace it",
+                                       "; correct it, or make it NaN",
                                    input, first + i);
         }
         if (std::isnan(values[i])) ones[i] = not_a_number;

@@ -55,6 +55,10 @@ void Courier::carry(std::optional<Fit>& fit) {
 
   const Absorption* absorption = fit->factorization().absorption();
   if (!absorption) return;
+  // No stored fit has this. One that has just been restored is still ours alone to change.
+  if (!carried(absorption->has_column_of_ones) && is_reading()) {
+    const_cast<Absorption*>(absorption)->has_column_of_ones = false;
+  }
   LazyInverse& lazy = *absorption->inverse;
   const std::lock_guard lock(lazy.mutex);
   if (!carried(lazy.made != nullptr)) return;

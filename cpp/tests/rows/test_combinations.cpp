@@ -17,7 +17,8 @@ TEST(combinations_and_their_differences) {
     return r.variance() * dot(a, r.inverse_times(b));
   };
   const Fit fit = sample.fit();
-  const auto found = estimate_combinations(fit, {.rows = rows, .count = 3, .with_correlations = true});
+  const auto found =
+      estimate_combinations(fit, {.rows = rows, .count = 3, .with_correlations = true});
   for (Index i = 0; i < 3; ++i) {
     CHECK_CLOSE(found.values[i], dot(row(i), r.coefficients), ten_digits);
     CHECK_CLOSE(found.standard_errors[i], std::sqrt(covariance(row(i), row(i))), ten_digits);
@@ -29,7 +30,8 @@ TEST(combinations_and_their_differences) {
   CHECK_CLOSE(estimate_combinations(fit, {rows, 3, {}, pairs}).values[0],
               dot(row(2), r.coefficients) - dot(row(0), r.coefficients), ten_digits);
   pairs[0].first = 3;
-  CHECK_THROWS(std::invalid_argument, "needs a row", estimate_combinations(fit, {rows, 3, {}, pairs}));
+  CHECK_THROWS(std::invalid_argument, "needs a row",
+               estimate_combinations(fit, {rows, 3, {}, pairs}));
   CHECK_THROWS(std::invalid_argument, "needs a row", estimate_combinations(fit, {rows, 2}));
 }
 
@@ -59,7 +61,8 @@ TEST(sums_of_products_by_cell) {
     });
     const Fit fit = sample.fit();
     const std::vector<Product> absent{{{99}}};
-    CHECK_THROWS(std::invalid_argument, "no such column", sum_products(fit, sample.table(), absent));
+    CHECK_THROWS(std::invalid_argument, "no such column",
+                 sum_products(fit, sample.table(), absent));
     sample.columns[mixed::offset][5] += 1;
     CHECK_THROWS(StaleDataError, "", sum_products(fit, sample.table(), products));
   }

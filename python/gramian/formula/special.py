@@ -23,18 +23,23 @@ def from_scipy(name: str) -> Callable[..., Floats]:
     return function
 
 
+def _angles(values: Floats) -> Floats:
+    """Pi times the distance from the nearest whole number, which is exact."""
+    return np.pi * (values - np.rint(values))
+
+
 def trigamma(values: Floats) -> Floats:
     # Hurwitz's zeta is slow far below zero, where the reflection formula serves.
     reflected = values < 0
     tail = from_scipy("zeta")(2.0, np.where(reflected, 1 - values, values))
-    return np.where(reflected, np.square(np.pi / np.sin(np.pi * (values % 1))) - tail, tail)
+    return np.where(reflected, np.square(np.pi / np.sin(_angles(values))) - tail, tail)
 
 
 def tetragamma(values: Floats) -> Floats:
     """The derivative of `trigamma`."""
     reflected = values < 0
     tail = -2 * from_scipy("zeta")(3.0, np.where(reflected, 1 - values, values))
-    angles = np.pi * (values % 1)
+    angles = _angles(values)
     return np.where(reflected, tail - 2 * np.cos(angles) * (np.pi / np.sin(angles)) ** 3, tail)
 
 

@@ -1,13 +1,11 @@
 """A fit's adjusted means along one predictor, and its rows adjusted in the same way."""
 
-from contextlib import nullcontext
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gramian import _core
 from gramian.arrays import Flags, Floats
 from gramian.drawing.tracing import bracket, traced
 from gramian.errors import DataError, StaleDataError, collecting_warnings
@@ -21,9 +19,6 @@ from gramian.questions.estimates import Combinations, estimates_of
 
 # The rows of the design that are made at once hold about this many numbers: 32 MB.
 _BLOCK_CELLS = 1 << 22
-
-# Levels times rows, and a share of the cube of the levels: about a second's work for each panel.
-_MOST_DUMMY_WORK = 50_000_000
 
 _ONE_CURVE = np.zeros(1)
 
@@ -50,9 +45,6 @@ class Effect(NamedTuple):
 
     is_snapped: bool
     """Whether each row has had to take its curve's value of `by`, in place of its own."""
-
-    takes_effects_as_known: bool
-    """Whether the errors leave out that of the fixed effects' average, to save a long refit."""
 
 
 def effect_of(
@@ -90,27 +82,11 @@ def effect_of(
         y = (1 - rise) * on(heights, lower) + rise * on(heights, upper)
     y += residuals[is_placed]
 
-    shows_effects = any(predictors.is_absorbed(rows.predictor) for rows in (x, by) if rows)
-    quick = None if shows_effects else _without_dummies(fit)
-    # The plot's own footnote takes the place of the warning.
-    with collecting_warnings() if quick else nullcontext():
-        means, errors = surface.estimates(quick or fit, nodes, points)
+    means, errors = surface.estimates(fit, nodes, points)
     if np.isnan(means).all():
         surface.combinations(nodes, points)  # If a term has no value, this raises and names it.
     is_snapped = bool(by and not by.is_few) and levels is None
-    return Effect(
-        nodes, points, means, errors, across, y, curves, is_placed, is_snapped, bool(quick)
-    )
-
-
-def _without_dummies(fit: Results) -> Results | None:
-    """The fit, unable to refit its fixed effects as dummies for a robust error, if that is slow."""
-    if not (fit.robust and fit.specification.absorbed):
-        return None
-    levels = sum(_core.effects_report(fit.core).levels)
-    if levels * (fit.frame.rows.count + levels**2 // 20) <= _MOST_DUMMY_WORK:
-        return None
-    return Results(fit.frame, fit.core, fit.threads, fit.robust._replace(vcov=None))
+    return Effect(nodes, points, means, errors, across, y, curves, is_placed, is_snapped)
 
 
 class _Surface:
@@ -119,7 +95,7 @@ class _Surface:
     def __init__(self, predictors: Predictors, x: PredictorRows, by: PredictorRows | None) -> None:
         self._predictors, self._x, self._by = predictors, x, by
         fit = predictors.fit
-        # The means alone need no robust covariance, which can cost a refit for each call.
+        # The means alone need no robust covariance, which can cost a pass for each call.
         self._classical = Results(fit.frame, fit.core, fit.threads)
         self._held: tuple[NDArray[np.intp], Floats] | None = None
 

@@ -213,8 +213,6 @@ class _Effects:
                 f"Adjusted for {listing(others) if is_alone else 'the other predictors'}: numbers "
                 "are at their means, and factors are averaged as observed."
             )
-        if margins is not None and effect.takes_effects_as_known:
-            notes.append("The intervals take the average of the fixed effects as known.")
         if predictors is not self.predictors:
             labels = fit.specification.term_labels
             notes.append(f"Left out as aliased: {listing(labels[t] for t in self._aliased)}.")
@@ -225,9 +223,7 @@ class _Effects:
                 f"Against {x.name}, rows are adjusted to the nearest curve's {along.name}."
             )
         elif self._shows_rows and along and not along.is_few:
-            notes.append(
-                "Rows keep their own values of a number in a legend, and go with the nearest."
-            )
+            notes.append("Where a legend has numbers, each row takes the colour of the nearest.")
         drawing = EffectPanel(across, along, effect, margins, counts, self._shows_rows)
         return notes + drawing.draw(panel, response)
 

@@ -19,6 +19,7 @@ from gramian.model.results import results_of
 from gramian.questions.effect_shares import effect_shares
 from gramian.questions.estimates import (
     Combinations,
+    EffectAverage,
     Keys,
     estimates_of,
     estimates_table,
@@ -165,7 +166,9 @@ class MeansGrid:
             weights = np.ones([len(each.codes) for each in averaged])
             # A logical keeps both of its levels, even if one has no rows and is aliased.
             is_uneven = any(each.factor and each.factor.logical for each in averaged)
-            if self._observed or (is_uneven and predictors.fit.core.aliased() and self._reference.cells):
+            if self._observed or (
+                is_uneven and predictors.fit.core.aliased() and self._reference.cells
+            ):
                 on_grid = tuple(place for place, each in enumerate(factors) if each in self.axes)
                 weights = self._cell_weights(factors).sum(axis=on_grid)
                 weights = weights[np.ix_(*(each.codes for each in averaged))]
@@ -196,7 +199,9 @@ class MeansGrid:
         averages = []
         for point in np.ndindex(*sizes):
             own = {p: s.pick(at) for (p, s), at in zip(absorbed.items(), point, strict=True)}
-            averages.append((effect_shares(predictors, weights, own), observed and not absorbed))
+            averages.append(
+                EffectAverage(effect_shares(predictors, weights, own), observed and not absorbed)
+            )
         require_room(self.grid.count, len(averages))
         which = np.ravel_multi_index([self.grid.places(p) for p in absorbed], sizes) if sizes else 0
         multiples = np.zeros((self.grid.count, len(averages)))

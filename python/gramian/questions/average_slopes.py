@@ -23,7 +23,7 @@ from gramian.model.predictors import Piece, Predictor, Predictors, name_of
 from gramian.model.results import results_of
 from gramian.model.sums import Product, Sums, fitted_codes
 from gramian.questions.effect_shares import effect_shares
-from gramian.questions.estimates import Combinations, estimates_of, estimates_table
+from gramian.questions.estimates import Combinations, EffectAverage, estimates_of, estimates_table
 from gramian.questions.grid import Grid, Operand, key_column, require_room
 from gramian.questions.groups import Groups, axis_of
 from gramian.questions.settings import (
@@ -169,7 +169,7 @@ class _Averages:
         width = len(fit.names)
         of_columns = [term for term, _ in fit.core.columns()]
         starts = np.searchsorted(of_columns, np.arange(len(self._terms)))
-        effects = [(shares, False) for change in changes for shares in change.effects or ()]
+        effects = [EffectAverage(shares) for change in changes for shares in change.effects or ()]
         rows = np.zeros((len(changes), len(groups), width + len(effects)))
         constants = np.zeros(rows.shape[:2])
         effect = width

@@ -30,13 +30,20 @@ type Keys = Sequence[tuple[str, Any]]
 """The columns in front of the estimates, each with its name."""
 
 
+class EffectAverage(NamedTuple):
+    """As the core's."""
+
+    shares: Floats
+    is_over_fitted_rows: bool = False
+    robust_error: Sequence[float] = ()
+
+
 class Combinations(NamedTuple):
     """Each is a constant, plus a row times the coefficients and some averages of fixed effects."""
 
     rows: Floats
     constants: Floats
-    effects: Sequence[tuple[Floats, bool]] = ()
-    """As the core's `EffectAverage`."""
+    effects: Sequence[EffectAverage] = ()
 
 
 class Estimates(NamedTuple):
@@ -55,6 +62,11 @@ def estimates_of(
 ) -> Estimates:
     """With `pairs`, of the first of each less the second."""
     rows, constants, effects = combinations
+    # Differences do without a single average, which cancels.
+    if len(effects) == 1 and not len(pairs) and fit.robust and (vcov := fit.robust.vcov):
+        source = fit.frame.source(vcov.keys())
+        error = _core.robust_error_of(effects[0], fit.core, source, vcov.arguments(), fit.threads)
+        effects = [effects[0]._replace(robust_error=error)]
     robust, options = fit.robust and fit.robust.core, (with_correlations, fit.threads)
     found = _core.estimate_combinations(fit.core, rows, effects, pairs, robust, *options)
     values = found.values + (np.subtract(*constants[pairs.T]) if len(pairs) else constants)
@@ -126,7 +138,7 @@ def _on_dummies(fit: Results, dummies: _core.Fit, combinations: Combinations) ->
     starts = dict(zip(positions, np.cumsum([0, *map(frame.factors.get, positions)]), strict=False))
     varying = varying_effects(fit)
     nodes = [starts[varying[t]] + code[0] for t, code in dummies.columns() if 0 <= t < len(varying)]
-    averages = np.array([[1.0, *shares[nodes]] for shares, _ in effects])
+    averages = np.array([[1.0, *average.shares[nodes]] for average in effects])
     return np.hstack([np.einsum("ra,ad->rd", rows[:, width:], averages), rows[:, :width]])
 
 

@@ -78,7 +78,9 @@ def dunnett(correlations: Floats, t: Floats, df: float, level: float) -> Adjuste
     return _of_largest(tail, len(loadings), t, df, level)
 
 
-def _of_largest(tail: Callable[[Floats], Floats], most: float, t: Floats, df: float, level: float) -> Adjusted:
+def _of_largest(
+    tail: Callable[[Floats], Floats], most: float, t: Floats, df: float, level: float
+) -> Adjusted:
     """`tail` is that of the largest of at `most` so many comparisons, if the variance is known."""
     if len(t) == 1 or not df > 0:
         return unadjusted(t, df, level)

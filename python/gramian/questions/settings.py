@@ -93,6 +93,9 @@ def at_numbers(predictor: Predictor, numbers: Iterable[float]) -> Setting:
     """Times are in days."""
     assert predictor.column is not None
     values = np.fromiter(numbers, np.float64)
+    if np.isnan(values).all():
+        # The mean of a column that no fitted row has, which the model must allow for.
+        return Setting(values, ["NA"] * len(values), values)
     if clock := ex.clock_of(predictor.column):
         return _at_times(clock, [1000 * round(days * (DAY // 1000)) for days in values.tolist()])
     return Setting(values, [level_label(value) for value in values.tolist()], values)
