@@ -6,12 +6,12 @@ namespace {
 using Numbers = py::array_t<double, py::array::c_style | py::array::forcecast>;
 using ProductParts = std::tuple<std::vector<int>, std::vector<std::pair<int, int>>, bool>;
 
-/// The shares, whether they are those of the fitted rows, and the robust error.
+/// The shares, whether they are those of the fitted rows, and the errors.
 using AverageParts = std::tuple<Numbers, bool, std::vector<double>>;
 
 EffectAverage average_of(const AverageParts& parts) {
-  const auto& [shares, is_over_fitted_rows, robust_error] = parts;
-  return {{shares.data(), shares.data() + shares.size()}, is_over_fitted_rows, robust_error};
+  const auto& [shares, is_over_fitted_rows, errors] = parts;
+  return {{shares.data(), shares.data() + shares.size()}, is_over_fitted_rows, errors};
 }
 
 Product product_of(const ProductParts& parts) {
@@ -62,15 +62,20 @@ void register_combinations(py::module_& module) {
                              [](const Found& self) { return to_array(self.standard_errors); })
       .def_property_readonly("correlations",
                              [](const Found& self) { return to_array(self.correlations); })
-      .def_readonly("omits_error_of_effects", &Found::omits_error_of_effects);
+      .def_readonly("lacks_errors_of_effects", &Found::lacks_errors_of_effects);
   module.def("estimate_combinations", combination_estimates);
+  module.def("classical_error_of", [](const AverageParts& parts, const Fit& fit, int threads) {
+    const EffectAverage average = average_of(parts);
+    const Execution execution = execution_for(threads);
+    return without_gil([&] { return error_of(average, fit, execution); });
+  });
   module.def("robust_error_of", [](const AverageParts& parts, const Fit& fit, py::object rows,
                                    const RobustArguments& arguments, int threads) {
     const EffectAverage average = average_of(parts);
     const RobustOptions options = robust_options(arguments);
     return run_pass(std::move(rows), threads,
                     [&](const Source& source, const Execution& execution) {
-                      return robust_error_of(average, fit, source, options, execution);
+                      return error_of(average, fit, source, options, execution);
                     });
   });
   module.def("sum_products", product_sums);

@@ -192,7 +192,7 @@ class CombinationEstimates:
     values: _Floats
     standard_errors: _Floats
     correlations: _Floats
-    omits_error_of_effects: bool
+    lacks_errors_of_effects: bool
 
 def check_width(columns: int, /) -> None: ...
 def supported_isas() -> list[str]: ...
@@ -219,6 +219,7 @@ def estimate_combinations(
     threads: int,
     /,
 ) -> CombinationEstimates: ...
+def classical_error_of(average: _EffectAverage, fit: Fit, threads: int, /) -> list[float]: ...
 def robust_error_of(
     average: _EffectAverage, fit: Fit, source: _Source, arguments: _RobustArguments, threads: int, /
 ) -> list[float]: ...

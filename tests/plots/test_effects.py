@@ -124,10 +124,13 @@ def test_bands_follow_the_covariance_the_level_and_the_weights():
         assert_allclose(edges, [rows @ coef - margin, rows @ coef + margin], atol=1e-10)
 
 
-def test_robust_band_with_fixed_effects_is_that_of_dummies():
+def test_robust_band_with_fixed_effects_is_that_of_dummies(tmp_path):
     options = {"vcov": gm.Cluster("state"), "weights": "w"}
     fit = gm.lm("y ~ x + z | firm", TABLE, **options)
     dummies = gm.lm("y ~ x + z + factor(firm)", TABLE, **options)
+    assert_allclose(band(panel(fit)), band(panel(dummies)), atol=1e-10)
+    # Saving leaves the effects' errors with the fit.
+    fit.save(tmp_path / "model.json")
     assert_allclose(band(panel(fit)), band(panel(dummies)), atol=1e-10)
     own, expected = (artists(panel(each, "firm"), "intervals")[0] for each in (fit, dummies))
     assert_allclose(own.get_segments(), expected.get_segments(), atol=1e-10)

@@ -67,7 +67,7 @@ def test_means(case):
         assert_figures(quietly(gm.means, case.fit, case.focal, weights=weights), case.r[weights])
 
 
-@pytest.mark.parametrize("case", [c for c in CASES if "|" not in c.formula], ids=str)
+@every_case
 def test_means_of_a_stored_fit(case, tmp_path):
     case.fit.save(tmp_path / "model.json")
     for fit in (gm.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(case.fit))):

@@ -1,4 +1,4 @@
-"""Every formula of the language's fixture, beside averages of predictions that are made one by one."""
+"""Every formula of the language's fixture, beside averages of its own predictions."""
 
 import itertools
 import pickle

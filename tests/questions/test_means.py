@@ -152,13 +152,15 @@ def test_fixed_effects_give_what_dummies_give(focal, vcov, weights):
 @pytest.mark.parametrize(
     "vcov", ["HC0", "HC2", gm.Cluster("day"), gm.NeweyWest(3, time="day", unit="g")], ids=str
 )
-def test_a_robust_error_takes_in_that_of_the_effects(vcov, effects, weights, monkeypatch):
-    monkeypatch.setattr("gramian.model.dummies._MOST_DUMMIES", 0)
+def test_a_robust_error_takes_in_that_of_the_effects(vcov, effects, weights, tmp_path):
     options = {"weights": "w", "vcov": vcov}
     absorbed = gm.lm(f"y ~ h * x | {' + '.join(effects)}", SHOP, **options)
     dummies = gm.lm("y ~ h * x" + "".join(f" + factor({e})" for e in effects), SHOP, **options)
-    actual, expected = (gm.means(fit, "h", weights=weights) for fit in (absorbed, dummies))
-    assert_allclose(figures(actual), figures(expected), rtol=1e-10)
+    expected = figures(gm.means(dummies, "h", weights=weights))
+    assert_allclose(figures(gm.means(absorbed, "h", weights=weights)), expected, rtol=1e-10)
+    absorbed.save(tmp_path / "model.json")
+    stored = gm.load(tmp_path / "model.json")
+    assert_allclose(figures(gm.means(stored, "h", weights=weights)), expected, rtol=1e-10)
 
 
 def test_effects_that_are_nested_in_two_ways_of_clusters_add_no_error():
@@ -177,14 +179,31 @@ def test_nested_effects_are_averaged_as_observed():
     assert_allclose(table.estimate, expected, rtol=1e-10)
 
 
-def test_without_the_rows_an_error_of_the_effects_is_left_out_with_a_warning():
+def test_a_robust_comparison_of_effects_with_a_control():
+    absorbed = gm.lm("y ~ x | firm + year", SHOP, vcov="HC1")
+    dummies = gm.lm("y ~ x + factor(firm) + factor(year)", SHOP, vcov="HC1")
+    actual, expected = (
+        gm.pairwise(f, "year", control=2021).iloc[:, 1:] for f in (absorbed, dummies)
+    )
+    assert_allclose(actual, expected, rtol=1e-8)
+
+
+def test_a_stored_fit_has_no_error_for_the_level_of_one_of_several_effects():
     fit = gm.lm("y ~ g + x | firm + year", crossed())
     stored = pickle.loads(pickle.dumps(fit))
-    with pytest.warns(gm.GramianWarning, match="take the average of the fixed effects as known"):
-        table = gm.means(stored, "g")
-    assert_allclose(table.estimate, gm.means(fit, "g").estimate, rtol=1e-12)
-    for ask in (gm.pairwise, lambda fit, name: gm.means(fit, name, weights="observed")):
+    with pytest.warns(gm.GramianWarning, match="NaN where they take in an average.*fitted rows"):
+        table = gm.means(stored, "year")
+    assert_allclose(table.estimate, gm.means(fit, "year").estimate, rtol=1e-12)
+    assert table.std_error.isna().all()
+    for ask in (gm.pairwise, gm.means):
         assert_allclose(figures(ask(stored, "g")), figures(ask(fit, "g")), rtol=1e-12)
+
+
+def test_another_covariance_does_not_take_the_stored_errors():
+    fit = gm.lm("y ~ g + x | firm", SHOP, vcov="HC3")
+    pickle.dumps(fit)
+    expected = gm.means(gm.lm("y ~ g + x | firm", SHOP, vcov="HC0"), "g")
+    assert_allclose(figures(gm.means(fit.with_vcov("HC0"), "g")), figures(expected), rtol=1e-12)
 
 
 def test_a_stream_answers_from_its_sums():

@@ -22,7 +22,8 @@ def test_the_derivative_of_each_function(name):
     x = np.array([-2.3, -0.4, 0.3, 0.8, 1.7, 6.2])
     with np.errstate(all="ignore"):
         expected, actual = difference(UNARY[name], x), UNARY_SLOPES[name](x) + 0 * x
-    assert (defined := np.isfinite(expected)).sum() >= 2
+    defined = np.isfinite(expected)
+    assert defined.sum() >= 2
     assert_allclose(actual[defined], expected[defined], rtol=1e-7, atol=1e-11)
 
 
@@ -34,7 +35,8 @@ def test_the_derivatives_of_each_operation(name):
     with np.errstate(all="ignore"):
         both = difference(lambda x: operation(x, b), a), difference(lambda x: operation(a, x), b)
         for slope, expected in zip(BINARY_SLOPES[name], both, strict=True):
-            assert (defined := np.isfinite(expected)).sum() >= 4
+            defined = np.isfinite(expected)
+            assert defined.sum() >= 4
             assert_allclose(
                 (slope(a, b) + 0 * a)[defined], expected[defined], rtol=1e-7, atol=1e-10
             )

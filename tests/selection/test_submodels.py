@@ -31,7 +31,7 @@ def test_it_is_the_fit_of_its_own_formula_on_the_same_rows(scope, terms, formula
     part = gm.submodel(gm.lm(scope, TABLE, method=method, **options), terms)
     own = gm.lm(formula, COMPLETE, **options)
     assert isinstance(part, gm.Fit)
-    assert f": {formula};" in repr(part)
+    assert repr(part).startswith(f"{formula}\n")
     pd.testing.assert_frame_equal(part.tidy(), own.tidy(), rtol=1e-9, atol=0)
     assert_allclose(part.residuals[COMPLETE.index], own.residuals, rtol=1e-9)
     assert gm.cross_validate(part).rmse == pytest.approx(gm.cross_validate(own).rmse, rel=1e-10)

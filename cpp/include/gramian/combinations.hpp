@@ -22,16 +22,22 @@ struct EffectAverage {
   /// Whether they are the shares of the fitted rows' weight, whose variance takes no inverse.
   bool is_over_fitted_rows = false;
 
-  /// What `robust_error_of` gives, for an average that is the only one of its combinations.
-  std::vector<double> robust_error = {};
+  /// Its covariance with each of the averages, and if robust then with the kept columns, all in the
+  /// units of `error_of`. Without these, classical ones are worked out if the effects have
+  /// leverage.
+  std::vector<double> errors = {};
 };
 
-/// One more pass, for what a robust covariance of these options lacks: the average's own variance,
-/// and its covariance with the coefficients. Empty if that takes a leverage which the effects do
-/// not have, or if a row has leverage 1 under Estimator::hc2 or hc3.
-std::vector<double> robust_error_of(const EffectAverage& average, const Fit& fit,
-                                    const Source& fitted_rows, const RobustOptions& options,
-                                    const Execution& execution = {});
+/// The classical variance of an average. Empty if that takes a leverage that the effects lack.
+std::vector<double> error_of(const EffectAverage& average, const Fit& fit,
+                             const Execution& execution = {});
+
+/// One pass, for what a robust covariance of these options lacks: the average's variance, and its
+/// covariance with the kept columns. The shares may be a difference of averages, whose variance
+/// gives their covariance. Empty too if a row has leverage 1 under Estimator::hc2 or hc3.
+std::vector<double> error_of(const EffectAverage& average, const Fit& fit,
+                             const Source& fitted_rows, const RobustOptions& options,
+                             const Execution& execution = {});
 
 struct Combinations {
   /// Row-major. A row has a multiple of each of Structure::columns, and then of each of `effects`.
@@ -54,9 +60,8 @@ struct CombinationEstimates {
   std::vector<double> standard_errors;
   std::vector<double> correlations;  ///< Row-major, if they were asked for.
 
-  /// Whether the errors take some average of the fixed effects as known. They do under a robust
-  /// covariance without EffectAverage::robust_error, and where the effects have no leverage.
-  bool omits_error_of_effects = false;
+  /// Whether some errors are NaN for want of EffectAverage::errors.
+  bool lacks_errors_of_effects = false;
 };
 
 /// Each takes O(p) for every multiple that is not zero. The work is done on the centred columns, so

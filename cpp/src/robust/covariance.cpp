@@ -71,8 +71,6 @@ class Sandwich {
       for (const auto [column, sign] : factorization_.map[k]) sum += meat_(0, column).scaled(sign);
       entries.push_back(sum.rounded());
     }
-    // Two ways of clusters leave a negative variance where the effects are nested in them.
-    if (entries[0] < 0) std::ranges::fill(entries, 0);
     return entries;
   }
 
@@ -307,9 +305,9 @@ RobustCovariance robust_covariance(const Fit& fit, const Source& fitted_rows,
   return result;
 }
 
-std::vector<double> robust_error_of(const EffectAverage& average, const Fit& fit,
-                                    const Source& fitted_rows, const RobustOptions& options,
-                                    const Execution& execution) {
+std::vector<double> error_of(const EffectAverage& average, const Fit& fit,
+                             const Source& fitted_rows, const RobustOptions& options,
+                             const Execution& execution) {
   detail::Team team(execution);
   const std::vector<double> solved = detail::solved_shares(team, fit.factorization(), average);
   if (solved.empty()) return {};

@@ -29,22 +29,29 @@ double dot_of(std::span<const double> a, std::span<const double> b) {
 struct AveragedEffects {
   std::vector<std::vector<DoubleDouble>> of_columns;  ///< By average, and then by model column.
   std::vector<double> indeterminacies;
-  std::vector<std::vector<double>> unscaled_covariance;  ///< Empty if it is not known.
+  std::vector<std::vector<double>> errors;  ///< As EffectAverage::errors; empty if not known.
 
   AveragedEffects(Team& team, const Factorization& factorization, const Combinations& asked) {
     for (const EffectAverage& average : asked.effects) {
       team.checkpoint();
       add(factorization, absorption_for(factorization, average), average.shares);
     }
-    for (std::size_t a = 0; !asked.covariance && a < asked.effects.size(); ++a) {
-      team.checkpoint();
-      const std::vector<double> solved = solved_shares(team, factorization, asked.effects[a]);
-      if (solved.empty()) {
-        unscaled_covariance.clear();
+    const std::size_t rank = asked.covariance ? factorization.triangle.kept.size() : 0;
+    for (const EffectAverage& average : asked.effects) {
+      std::vector<double>& row = errors.emplace_back(average.errors);
+      if (row.empty() && !asked.covariance) {
+        team.checkpoint();
+        const std::vector<double> solved = solved_shares(team, factorization, average);
+        for (std::size_t b = 0; !solved.empty() && b < asked.effects.size(); ++b)
+          row.push_back(dot_of(solved, asked.effects[b].shares));
+      }
+      if (row.empty()) {
+        errors.clear();
         return;
       }
-      std::vector<double>& row = unscaled_covariance.emplace_back();
-      for (const EffectAverage& other : asked.effects) row.push_back(dot_of(solved, other.shares));
+      if (row.size() != asked.effects.size() + rank) {
+        throw std::invalid_argument("the errors of an average are not those of this fit");
+      }
     }
   }
 
@@ -68,12 +75,6 @@ struct AveragedEffects {
   }
 };
 
-/// EffectAverage::robust_error, with its covariances in the basis of z.
-struct RobustAverage {
-  double variance;
-  std::vector<double> with_columns;
-};
-
 /// One combination, in packed units.
 struct Restated {
   double value = not_a_number;
@@ -95,18 +96,16 @@ class CombinationEstimator {
       scales_.push_back(std::ldexp(1, -factorization_.exponent(k)));
     for (const Projection& alias : factorization_.triangle.aliases)
       tolerances_.push_back(allowed_departure(factorization_, alias, departure_of_combinations));
-    if (!meat_ || asked.effects.size() != 1 || asked.effects[0].robust_error.empty()) return;
-    const std::vector<double>& error = asked.effects[0].robust_error;
-    if (error.size() != 1 + kept_.size()) {
-      throw std::invalid_argument("the robust error of the average is not that of this fit");
+    for (std::size_t a = 0; meat_ && a < effects_.errors.size(); ++a) {
+      std::vector<std::pair<Index, double>> with_columns;
+      for (Index i = 0; i < std::ssize(kept_); ++i)
+        with_columns.emplace_back(i, effects_.errors[a][asked.effects.size() + i]);
+      averages_with_z_.push_back(whiten(with_columns));
     }
-    std::vector<std::pair<Index, double>> with_columns;
-    for (Index i = 0; i < std::ssize(kept_); ++i) with_columns.emplace_back(i, error[1 + i]);
-    average_ = {error[0], whiten(with_columns)};
   }
 
   double unit() const { return std::ldexp(1, solution_.exponent); }
-  bool knows_error_of_effects() const { return average_ || !effects_.unscaled_covariance.empty(); }
+  bool knows_error_of_effects() const { return !effects_.errors.empty(); }
 
   Restated restate(std::span<const double> row) const {
     Restated result;
@@ -148,9 +147,12 @@ class CombinationEstimator {
       return result;
     }
     result.value = value.rounded();
-    result.has_variance = true;
+    result.has_variance = result.effects.empty() || knows_error_of_effects();
+    if (!result.has_variance) return result;
     const double total_weight = factorization_.moments->cross(0, 0).high;
-    const double classical = squares + (average_ ? constant * constant / total_weight : 0);
+    const double classical = squares + (result.effects.empty() ? 0 : 1 / total_weight);
+    // Two ways of clusters leave a negative variance where the effects are nested in them.
+    if (meat_ && of_effects(result, result) < 0) result.effects.clear();
     if (meat_ && classical > 0) {
       result.robust = through(meat_->covariance, present);
       const std::vector<double> lone = through(meat_->unit_leverage, present);
@@ -163,27 +165,24 @@ class CombinationEstimator {
 
   double covariance(const Restated& a, const Restated& b) const {
     if (!a.has_variance || !b.has_variance) return not_a_number;
-    if (meat_) {
-      double sum = dot_of(a.robust, b.whitened);
-      if (!average_) return sum;
-      const double own = a.effects.empty() ? 0 : a.effects[0].second;
-      const double other = b.effects.empty() ? 0 : b.effects[0].second;
-      sum += own * dot_of(average_->with_columns, b.whitened);
-      sum += other * dot_of(average_->with_columns, a.whitened);
-      return sum + own * other * average_->variance;
-    }
-    double unscaled = dot_of(a.whitened, b.whitened);
-    for (const auto& [i, own] : a.effects) {
-      for (const auto& [j, other] : b.effects) {
-        if (knows_error_of_effects()) unscaled += own * other * effects_.unscaled_covariance[i][j];
-      }
-    }
-    return solution_.variance * unscaled;
+    if (!meat_) return solution_.variance * (dot_of(a.whitened, b.whitened) + of_effects(a, b));
+    double sum = dot_of(a.robust, b.whitened) + of_effects(a, b);
+    for (const auto& [i, own] : a.effects) sum += own * dot_of(averages_with_z_[i], b.whitened);
+    for (const auto& [j, other] : b.effects) sum += other * dot_of(averages_with_z_[j], a.whitened);
+    return sum;
   }
 
  private:
   /// Multiples that are not zero, by their places among the kept columns.
   using Sparse = std::span<const std::pair<Index, double>>;
+
+  double of_effects(const Restated& a, const Restated& b) const {
+    double sum = 0;
+    for (const auto& [i, own] : a.effects) {
+      for (const auto& [j, other] : b.effects) sum += own * other * effects_.errors[i][j];
+    }
+    return sum;
+  }
 
   std::vector<double> whiten(Sparse multiples) const {
     std::vector<double> z(kept_.size());
@@ -223,12 +222,20 @@ class CombinationEstimator {
   Solution solution_;
   const Meat* meat_;
   AveragedEffects effects_;
-  std::optional<RobustAverage> average_;
+  std::vector<std::vector<double>> averages_with_z_;  ///< Their robust covariances.
   std::vector<double> scales_, tolerances_;
 };
 
 }  // namespace
 }  // namespace detail
+
+std::vector<double> error_of(const EffectAverage& average, const Fit& fit,
+                             const Execution& execution) {
+  detail::Team team(execution);
+  const std::vector<double> solved = detail::solved_shares(team, fit.factorization(), average);
+  if (solved.empty()) return {};
+  return {detail::dot_of(solved, average.shares)};
+}
 
 CombinationEstimates estimate_combinations(const Fit& fit, const Combinations& asked,
                                            const Execution& execution) {
@@ -262,11 +269,11 @@ CombinationEstimates estimate_combinations(const Fit& fit, const Combinations& a
       Restated own = estimator.restate(row);
       result.values[r] = own.value * estimator.unit();
       result.standard_errors[r] = std::sqrt(estimator.covariance(own, own)) * estimator.unit();
-      if (!own.effects.empty()) has_effects = true;
+      if (!own.effects.empty() && !std::isnan(own.value)) has_effects = true;
       if (asked.with_correlations) all[r] = std::move(own);
     }
   });
-  result.omits_error_of_effects = has_effects && !estimator.knows_error_of_effects();
+  result.lacks_errors_of_effects = has_effects && !estimator.knows_error_of_effects();
 
   result.correlations.resize(all.size() * all.size());
   team.for_each(std::ssize(all), count > combinations_per_task, [&](Index a) {

@@ -42,10 +42,10 @@ def as_columns(new: Any, needed: Callable[[Sequence[str]], Sequence[str]]) -> An
             return {new.name: new}
     if isinstance(new, Mapping):
         return _broadcast(new, _among(needed, new))
-    if isinstance(new, list | tuple) and new and isinstance(new[0], Mapping):
-        # A dict of vectors is one batch of a source.
-        if all(is_scalar(new[0][name]) for name in _among(needed, new[0])):
-            return _gathered(new, needed)
+    first = new[0] if isinstance(new, list | tuple) and new else None
+    # A dict of vectors is one batch of a source.
+    if isinstance(first, Mapping) and all(is_scalar(first[name]) for name in _among(needed, first)):
+        return _gathered(new, needed)
     return new
 
 

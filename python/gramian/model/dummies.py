@@ -14,14 +14,6 @@ from gramian.model.specification import NewRows
 _MOST_DUMMIES = 5000
 
 
-def lack_of_dummies(fit: Results) -> str | None:
-    """What `OnDummies` takes that this fit, whose covariance is robust, does not have."""
-    if not (fit.robust and fit.robust.vcov):
-        return "the rows"
-    levels = sum(_core.effects_report(fit.core).levels)
-    return f"at most {_MOST_DUMMIES:,} levels, not {levels:,}" if levels > _MOST_DUMMIES else None
-
-
 class OnDummies(NamedTuple):
     frame: ModelFrame
     core: _core.Fit
@@ -29,13 +21,14 @@ class OnDummies(NamedTuple):
 
     @staticmethod
     def of(fit: Results) -> OnDummies:
-        if lack := lack_of_dummies(fit):
+        vcov = fit.robust.vcov if fit.robust else None
+        levels = sum(_core.effects_report(fit.core).levels)
+        if vcov is None or levels > _MOST_DUMMIES:
             raise DataError(
-                f"A robust interval needs a covariance of the fixed effects, which takes {lack}. "
+                "A robust interval needs a covariance of the fixed effects, which takes "
+                f"{f'at most {_MOST_DUMMIES:,} levels, not {levels:,}' if vcov else 'the rows'}. "
                 'Use with_vcov("classical").'
             )
-        vcov = fit.robust and fit.robust.vcov
-        assert vcov is not None
         core = refit(fit, frame := on_dummies(fit))
         source = frame.source(vcov.keys())
         covariance = _core.robust_covariance(core, source, vcov.arguments(), fit.threads)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gramian import _core
-from gramian.arrays import Flags
+from gramian.arrays import Codes, Flags
 from gramian.data.levels import LOGICAL_LEVELS, Labelled, present_levels
 from gramian.errors import DataError
 from gramian.formula import expressions as ex
@@ -22,6 +22,8 @@ from gramian.model.formula_specification import FormulaSpecification
 from gramian.model.results import Results
 from gramian.text import choices
 
+_NO_CODES = np.empty(0, np.intp)
+
 
 class Piece(NamedTuple):
     """A variable within a term, and where its columns lie among the fit's inputs."""
@@ -29,6 +31,9 @@ class Piece(NamedTuple):
     variable: Variable
     positions: Sequence[int]
     coding: _core.Coding = _core.Coding.full
+
+    codes: Codes = _NO_CODES
+    """Those of a factor's levels that were fitted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +64,7 @@ class Predictors:
     def __init__(self, fit: Results) -> None:
         self.fit = fit
         model = fit.specification
-        self.terms, self.offsets = _pieces(model)
+        self.terms, self.offsets = _pieces(fit)
         self.effects = model.terms.effects if isinstance(model, FormulaSpecification) else ()
         pieces = [*(piece for term in self.terms for piece in term), *self.offsets]
         self._pieces = {piece.variable.label: piece for piece in pieces}
@@ -120,7 +125,7 @@ class Predictors:
         variable, position = piece.variable, piece.positions[0]
         assert isinstance(variable, FactorVariable)
         column = variable.expression if isinstance(variable.expression, ex.Column) else None
-        return Predictor(name, column, variable, self.fit.core.levels(position), position)
+        return Predictor(name, column, variable, piece.codes.tolist(), position)
 
     def _of_column(self, column: ex.Column) -> Predictor:
         name = column.name
@@ -178,14 +183,20 @@ def labels_in(grouping: Grouping) -> tuple[str, ...]:
     return tuple(map(str, levels)) if is_labelled else labels_of(grouping.expression, levels)
 
 
-def _pieces(model: object) -> tuple[list[list[Piece]], list[Piece]]:
+def _pieces(fit: Results) -> tuple[list[list[Piece]], list[Piece]]:
     """Those of each term, and of the offsets."""
+    model = fit.specification
     if isinstance(model, FormulaSpecification):
         variables, positions = model.variables, model.positions
         terms = [
             [
-                Piece(variables[part.variable.label], *coded)
-                for part, coded in zip(term.parts, parts, strict=True)
+                Piece(
+                    variables[part.variable.label],
+                    at,
+                    coding,
+                    np.array(fit.core.levels(at[0]), np.intp),
+                )
+                for part, (at, coding) in zip(term.parts, parts, strict=True)
             ]
             for term, parts in zip(model.terms.terms, model.term_parts, strict=True)
         ]

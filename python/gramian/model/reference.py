@@ -1,19 +1,27 @@
 """What adjusted means and tables need to know of the fitted rows. A stored fit keeps it."""
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+import numpy as np
+
+from gramian import _core
 from gramian.arrays import Floats
 from gramian.errors import DataError, NoRowsError, collecting_warnings
 from gramian.formula import expressions as ex
 from gramian.formula.variables import NumericVariable
+from gramian.model.effect_averages import EffectAverage, error_of, shares_of
 from gramian.model.formula_specification import reader_of
 from gramian.model.inputs import Role
 from gramian.model.predictors import Predictor, Predictors
 from gramian.model.residual_quantiles import is_costly_to_read
 from gramian.model.results import Results
 from gramian.model.sums import Product, Sums
+
+# An equal average of several factors takes a dense inverse, which up to here is quick.
+_MOST_INVERTED_LEVELS = 1000
 
 
 class Number(NamedTuple):
@@ -52,6 +60,12 @@ class Reference(NamedTuple):
     response_mean: float
     """Under the weights, and with any offsets and fixed effects left in. NaN if it is unknown."""
 
+    effect_errors: tuple[Floats, ...] = ()
+    """Of the fixed effects' equal average, and of their observed one, under the fit's covariance.
+
+    Only a fit that has been stored has them, and either may be empty.
+    """
+
 
 def reference_of(predictors: Predictors) -> Reference:
     fit = predictors.fit
@@ -63,12 +77,25 @@ def reference_of(predictors: Predictors) -> Reference:
 
 def keep_reference(fit: Results) -> None:
     """Before the fit is stored, if its rows can still give it."""
-    if fit.reference is None and fit.has_rows:
-        # Reading the rows again would repeat the fit's warnings.
-        with suppress(DataError), collecting_warnings():
+    if not fit.has_rows:
+        return
+    # Reading the rows again would repeat the fit's warnings.
+    with suppress(DataError), collecting_warnings():
+        if fit.reference is None:
             request = _Request(Predictors(fit))
-            if not (is_costly_to_read(fit) and request.is_answered):
-                fit.reference = request.from_rows()
+            if is_costly_to_read(fit) and request.is_answered:
+                return
+            fit.reference = request.from_rows()
+        if (weights := fit.reference.effects) and not fit.reference.effect_errors:
+            fit.reference = fit.reference._replace(effect_errors=_effect_errors(fit, weights))
+
+
+def _effect_errors(fit: Results, weights: Sequence[Floats]) -> tuple[Floats, Floats]:
+    levels = _core.effects_report(fit.core).levels
+    is_quick = sum(levels) - max(levels) <= _MOST_INVERTED_LEVELS
+    equal = EffectAverage(shares_of([own > 0 for own in weights]))
+    observed = EffectAverage(shares_of(weights), is_over_fitted_rows=True)
+    return np.array(error_of(fit, equal) if is_quick else []), np.array(error_of(fit, observed))
 
 
 class _Request:

@@ -106,7 +106,8 @@ class Results:
             robust = Robust(computed, vcov.kind, vcov.describe(computed), vcov)
         other = Results(self.frame, self.core, self.threads, robust)
         other.residual_quartiles, other.positions = self.residual_quartiles, self.positions
-        other.reference, other._row_statistics = self.reference, self._row_statistics
+        other.reference = self.reference and self.reference._replace(effect_errors=())
+        other._row_statistics = self._row_statistics
         return other
 
     def for_response(self, response: int) -> Results:

@@ -12,10 +12,10 @@ from gramian.errors import DataError, StaleDataError, collecting_warnings
 from gramian.inference.columns import terms_of_columns
 from gramian.model.predictors import Predictors
 from gramian.model.related import centred_columns
-from gramian.model.results import Results, triangular_factor
+from gramian.model.results import triangular_factor
 from gramian.plots.predictor_rows import PredictorRows
 from gramian.questions.adjusted_means import MeansGrid
-from gramian.questions.estimates import Combinations, estimates_of
+from gramian.questions.estimates import Combinations, estimates_of, values_of
 
 # The rows of the design that are made at once hold about this many numbers: 32 MB.
 _BLOCK_CELLS = 1 << 22
@@ -82,7 +82,7 @@ def effect_of(
         y = (1 - rise) * on(heights, lower) + rise * on(heights, upper)
     y += residuals[is_placed]
 
-    means, errors = surface.estimates(fit, nodes, points)
+    means, errors = surface.estimates(nodes, points, with_errors=True)
     if np.isnan(means).all():
         surface.combinations(nodes, points)  # If a term has no value, this raises and names it.
     is_snapped = bool(by and not by.is_few) and levels is None
@@ -94,9 +94,6 @@ class _Surface:
 
     def __init__(self, predictors: Predictors, x: PredictorRows, by: PredictorRows | None) -> None:
         self._predictors, self._x, self._by = predictors, x, by
-        fit = predictors.fit
-        # The means alone need no robust covariance, which can cost a pass for each call.
-        self._classical = Results(fit.frame, fit.core, fit.threads)
         self._held: tuple[NDArray[np.intp], Floats] | None = None
 
     def average_other_columns(self) -> None:
@@ -126,17 +123,19 @@ class _Surface:
 
     def means(self, across: Floats, along: Floats, *, strictly: bool = False) -> Floats:
         with collecting_warnings():
-            return np.asarray(self.estimates(self._classical, across, along, strictly=strictly)[0])
+            return np.asarray(
+                self.estimates(across, along, with_errors=False, strictly=strictly)[0]
+            )
 
     def estimates(
-        self, fit: Results, across: Floats, along: Floats, *, strictly: bool = False
+        self, across: Floats, along: Floats, *, with_errors: bool, strictly: bool = False
     ) -> Floats:
-        """The means, and then their standard errors.
+        """The means, and then if asked their standard errors.
 
         A term may have no value at some points, as in a gap of the data that `cut` gave a level.
         The grid refuses those. They are then found by halving and are NaN, unless `strictly`.
         """
-        size = len(across) * len(along)
+        fit, size = self._predictors.fit, len(across) * len(along)
         if size == 1 or size * len(fit.names) <= _BLOCK_CELLS:
             try:
                 combinations = self.combinations(across, along)
@@ -144,10 +143,15 @@ class _Surface:
                 if strictly or isinstance(error, StaleDataError):
                     raise
                 if size == 1:
-                    return np.full((2, 1, 1), np.nan)
+                    return np.full((1 + with_errors, 1, 1), np.nan)
             else:
-                return np.reshape(estimates_of(fit, combinations)[:2], (2, len(along), -1)).mT
-        part = partial(self.estimates, fit, strictly=strictly)
+                found = (
+                    estimates_of(fit, combinations)[:2]
+                    if with_errors
+                    else [values_of(fit, combinations)]
+                )
+                return np.reshape(found, (len(found), len(along), -1)).mT
+        part = partial(self.estimates, with_errors=with_errors, strictly=strictly)
         if len(along) > 1:
             return np.concatenate([part(across, half) for half in np.array_split(along, 2)], axis=2)
         return np.concatenate([part(half, along) for half in np.array_split(across, 2)], axis=1)

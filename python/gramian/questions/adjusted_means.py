@@ -13,17 +13,17 @@ from gramian.arguments import choose, confidence_level, names_from
 from gramian.arrays import Floats
 from gramian.errors import DataError, NoRowsError
 from gramian.formula import expressions as ex
+from gramian.model.effect_averages import EffectAverage
 from gramian.model.predictors import Piece, Predictor, Predictors
 from gramian.model.reference import Number, Reference, reference_of
 from gramian.model.results import results_of
 from gramian.questions.effect_shares import effect_shares
 from gramian.questions.estimates import (
     Combinations,
-    EffectAverage,
     Keys,
     estimates_of,
     estimates_table,
-    is_any_estimable,
+    values_of,
 )
 from gramian.questions.grid import Grid, Operand, key_column, require_room
 from gramian.questions.settings import (
@@ -107,9 +107,9 @@ class MeansGrid:
             return Combinations(rows, constants)
         asked = self._with_effects(rows, constants, observed=self._observed)
         # No equal average is estimable if one factor is nested unevenly in another, for one.
-        if not (self._observed or is_any_estimable(fit, asked)) and self._reference.effects:
+        if not self._observed and np.isnan(values_of(fit, asked)).all() and self._reference.effects:
             other = self._with_effects(rows, constants, observed=True)
-            self._falls_back = is_any_estimable(fit, other)
+            self._falls_back = not np.isnan(values_of(fit, other)).all()
             return other if self._falls_back else asked
         return asked
 
@@ -202,6 +202,8 @@ class MeansGrid:
             averages.append(
                 EffectAverage(effect_shares(predictors, weights, own), observed and not absorbed)
             )
+        if not absorbed and (stored := predictors.fit.reference) and stored.effect_errors:
+            averages = [averages[0]._replace(errors=stored.effect_errors[observed].tolist())]
         require_room(self.grid.count, len(averages))
         which = np.ravel_multi_index([self.grid.places(p) for p in absorbed], sizes) if sizes else 0
         multiples = np.zeros((self.grid.count, len(averages)))

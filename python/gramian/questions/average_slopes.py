@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -18,12 +18,13 @@ from gramian.errors import DataError
 from gramian.formula.labels import name_label
 from gramian.formula.variables import FactorVariable, NumericVariable, Variable
 from gramian.model.any_order import of_any_order
+from gramian.model.effect_averages import EffectAverage
 from gramian.model.formula_specification import values_for
 from gramian.model.predictors import Piece, Predictor, Predictors, name_of
 from gramian.model.results import results_of
 from gramian.model.sums import Product, Sums, fitted_codes
 from gramian.questions.effect_shares import effect_shares
-from gramian.questions.estimates import Combinations, EffectAverage, estimates_of, estimates_table
+from gramian.questions.estimates import Combinations, estimates_of, estimates_table
 from gramian.questions.grid import Grid, Operand, key_column, require_room
 from gramian.questions.groups import Groups, axis_of
 from gramian.questions.settings import (
@@ -153,7 +154,7 @@ class _Averages:
 
         levels = at_levels(predictor)
         first, *others = (scenario | {predictor: levels.pick(at)} for at in range(len(levels.keys)))
-        before = [(-1, n, self._averaged(self._terms[n], first)) for n in numbers]
+        before = [(-1, n, cache(self._averaged(self._terms[n], first))) for n in numbers]
         return [
             _Change(
                 predictor.factor.label + other[predictor].labels[0],
@@ -224,7 +225,7 @@ class _Averages:
                 positions = self._positions(piece, own, column)
                 if isinstance(variable, FactorVariable):
                     factors[positions[0]] = count = len(variable.levels)
-                    contrasts = coded(self._predictors.fit.core, piece, np.arange(count))
+                    contrasts = coded(piece, np.arange(count))
                     operands.append((contrasts, [axis_of(positions[0]), place]))
                 else:
                     numbers[place] = positions

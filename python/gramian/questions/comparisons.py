@@ -95,7 +95,9 @@ def pairwise(
         estimates_of(results, means.combinations, own, with_correlations=method == "dunnett")
         for own in calls
     ]
-    estimates = Estimates(*map(np.concatenate, zip(*parts, strict=True)))
+    *arrays, lacks_errors = zip(*parts, strict=True)
+    values, errors, correlations = map(np.concatenate, arrays)
+    estimates = Estimates(values, errors, correlations, any(lacks_errors))
     adjusted = _adjusted(method, estimates, pairs, results.test_df, level)
 
     contrasts = outputs.text([f"{labels[a]} - {labels[b]}" for a, b in pairs.tolist()])

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from gramian.arrays import Flags, Floats
+from gramian.model.effect_averages import shares_of
 from gramian.model.predictors import Predictors, labels_in, name_of
 from gramian.questions.settings import Settings
 
@@ -14,13 +15,12 @@ def effect_shares(
 ) -> Floats:
     """For `EffectAverage`, from each level's weight. Each of the `settings` has one value."""
     labels = {predictor.name: setting.labels[0] for predictor, setting in settings.items()}
-    shares = []
+    agreeing = []
     for factor, own in zip(predictors.effects, weights, strict=True):
         if any(name_of(grouping) in labels for grouping in factor.groupings):
             for grouping, members in zip(factor.groupings, factor.members(), strict=True):
                 if (label := labels.get(name_of(grouping))) is not None:
                     agrees = np.array([each == label for each in labels_in(grouping)])
                     own = own * np.append(agrees[members], False)
-        with np.errstate(invalid="ignore"):
-            shares.append(own / own.sum())
-    return np.concatenate(shares)
+        agreeing.append(own)
+    return shares_of(agreeing)

@@ -14,11 +14,10 @@ from gramian.formula import expressions as ex
 from gramian.formula.labels import name_label
 from gramian.inference.observations import why_untestable
 from gramian.model.distributions import t_critical, two_sided_t
-from gramian.model.dummies import OnDummies, lack_of_dummies
+from gramian.model.effect_averages import EffectAverage
 from gramian.model.formula_specification import FormulaSpecification
-from gramian.model.inputs import Role
-from gramian.model.related import varying_effects
 from gramian.model.results import Results
+from gramian.questions.effect_errors import with_errors
 from gramian.text import counted, listing
 
 if TYPE_CHECKING:
@@ -28,14 +27,6 @@ _NO_PAIRS = np.empty((0, 2), np.int32)
 
 type Keys = Sequence[tuple[str, Any]]
 """The columns in front of the estimates, each with its name."""
-
-
-class EffectAverage(NamedTuple):
-    """As the core's."""
-
-    shares: Floats
-    is_over_fitted_rows: bool = False
-    robust_error: Sequence[float] = ()
 
 
 class Combinations(NamedTuple):
@@ -52,6 +43,9 @@ class Estimates(NamedTuple):
     correlations: Floats
     """Empty unless they were asked for."""
 
+    lacks_errors: bool = False
+    """Of the fixed effects, which has had its warning."""
+
 
 def estimates_of(
     fit: Results,
@@ -62,36 +56,26 @@ def estimates_of(
 ) -> Estimates:
     """With `pairs`, of the first of each less the second."""
     rows, constants, effects = combinations
-    # Differences do without a single average, which cancels.
-    if len(effects) == 1 and not len(pairs) and fit.robust and (vcov := fit.robust.vcov):
-        source = fit.frame.source(vcov.keys())
-        error = _core.robust_error_of(effects[0], fit.core, source, vcov.arguments(), fit.threads)
-        effects = [effects[0]._replace(robust_error=error)]
     robust, options = fit.robust and fit.robust.core, (with_correlations, fit.threads)
     found = _core.estimate_combinations(fit.core, rows, effects, pairs, robust, *options)
+    if found.lacks_errors_of_effects:
+        together = rows[:, len(fit.names) :] != 0
+        together = together[pairs].any(axis=1) if len(pairs) else together
+        together = together.any(axis=0, keepdims=True) if with_correlations else together
+        if known := with_errors(fit, effects, np.unique(together, axis=0)):
+            found = _core.estimate_combinations(fit.core, rows, known, pairs, robust, *options)
     values = found.values + (np.subtract(*constants[pairs.T]) if len(pairs) else constants)
-    if found.omits_error_of_effects and not np.isnan(values).all():
-        if lack := (lack_of_dummies(fit) if robust else _lack_of_leverage(fit)):
-            warn(
-                "These standard errors take the average of the fixed effects as known, since its "
-                f"own error takes {lack}. Differences between means do not depend on it."
-            )
-        else:
-            _, core, robust = OnDummies.of(fit)
-            rows = _on_dummies(fit, core, combinations)
-            found = _core.estimate_combinations(core, rows, (), pairs, robust, *options)
     is_known = np.isfinite(values)
     values, errors = (np.where(is_known, each, np.nan) for each in (values, found.standard_errors))
-    return Estimates(values, errors, found.correlations)
+    return Estimates(values, errors, found.correlations, found.lacks_errors_of_effects)
 
 
-def is_any_estimable(fit: Results, combinations: Combinations) -> bool:
-    rows, _, effects = combinations
-    robust = fit.robust and fit.robust.core
-    found = _core.estimate_combinations(
-        fit.core, rows, effects, _NO_PAIRS, robust, False, fit.threads
-    )
-    return not np.isnan(found.values).all()
+def values_of(fit: Results, combinations: Combinations) -> Floats:
+    """The estimates alone, which take no pass over the rows."""
+    rows, constants, effects = combinations
+    robust, threads = fit.robust and fit.robust.core, fit.threads
+    found = _core.estimate_combinations(fit.core, rows, effects, _NO_PAIRS, robust, False, threads)
+    return found.values + constants
 
 
 def estimates_table(
@@ -107,7 +91,7 @@ def estimates_table(
 
     from gramian.data.annotated import annotated
 
-    values, errors, _ = estimates
+    values, errors = estimates[:2]
     with np.errstate(all="ignore"):
         t = values / errors
     p_values, critical = adjusted or (two_sided_t(t, fit.test_df), t_critical(level, fit.test_df))
@@ -126,22 +110,6 @@ def estimates_table(
     return annotated(table, notes=[*notes, *filter(None, general)])
 
 
-def _lack_of_leverage(fit: Results) -> str:
-    return "fewer levels" if fit.has_rows else "the rows"
-
-
-def _on_dummies(fit: Results, dummies: _core.Fit, combinations: Combinations) -> Floats:
-    """The same combinations, of an intercept, the dummies, and then the fit's own columns."""
-    rows, _, effects = combinations
-    width, frame = len(fit.names), fit.frame
-    positions = frame.positions(Role.EFFECT)
-    starts = dict(zip(positions, np.cumsum([0, *map(frame.factors.get, positions)]), strict=False))
-    varying = varying_effects(fit)
-    nodes = [starts[varying[t]] + code[0] for t, code in dummies.columns() if 0 <= t < len(varying)]
-    averages = np.array([[1.0, *average.shares[nodes]] for average in effects])
-    return np.hstack([np.einsum("ra,ad->rd", rows[:, width:], averages), rows[:, :width]])
-
-
 def _scale_note(fit: Results) -> str | None:
     model = fit.specification
     if not isinstance(model, FormulaSpecification):
@@ -150,7 +118,7 @@ def _scale_note(fit: Results) -> str | None:
     if isinstance(response.expression, ex.Column):
         return None
     columns = listing(map(name_label, response.columns))
-    return f"The estimates are on the scale of {response.label}, and not that of {columns}."
+    return f"The model is on the scale of {response.label}, and not that of {columns}."
 
 
 def _warn_of_gaps(fit: Results, keys: pd.DataFrame, estimates: Estimates) -> None:
@@ -168,7 +136,8 @@ def _warn_of_gaps(fit: Results, keys: pd.DataFrame, estimates: Estimates) -> Non
             f"Not estimable, and so NaN: {described(absent)}. Each would depend on "
             f"{', on '.join(causes[:-1])} or on {causes[-1]}."
         )
-    if fit.robust and (unknown := np.isnan(estimates.errors) & ~absent).any():
+    unknown = np.isnan(estimates.errors) & ~absent
+    if fit.robust and unknown.any() and not estimates.lacks_errors:
         warn(
             f"The standard error is NaN for {described(unknown)}: under {fit.covariance_kind}, it "
             "rests on a row of leverage 1, or on residuals that are 0 or cancel."

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from gramian import _core
 from gramian.arguments import as_real
 from gramian.arrays import Floats
-from gramian.data.columns import Column
+from gramian.data.columns import Column, FactorColumn
+from gramian.data.frame import Categories
 from gramian.data.identity import as_level
 from gramian.data.numpy_columns import array_column, time_column
 from gramian.data.table import Table
@@ -117,6 +118,9 @@ def table_with(columns: Stored, rows: int, others: Table | None = None) -> Table
         if others and (name := names[position]) not in columns:
             return others.column(name)
         values, zone = columns[names[position]]
+        if len(values) == 1 and isinstance(label := values[0], str):
+            categories = Categories(np.zeros(rows, np.int8), (label,))
+            return FactorColumn(rows, lambda: categories, is_text=True)
         values = np.broadcast_to(values, rows)
         if values.dtype.kind in "Mm":
             return time_column(values, None, names[position], zone)
@@ -131,7 +135,7 @@ def columns_at(predictors: Predictors, piece: Piece, settings: Settings) -> Floa
     behind = predictors.of_variable[variable.label]
     shape = [len(settings[each].labels) for each in behind]
     if behind[0].factor is variable:
-        return coded(predictors.fit.core, piece, settings[behind[0]].codes)
+        return coded(piece, settings[behind[0]].codes)
     places = np.indices(shape).reshape(len(shape), -1)
     own = stored((each, settings[each]) for each in behind)
     spread = {n: (v[at], zone) for (n, (v, zone)), at in zip(own.items(), places, strict=True)}
@@ -145,18 +149,18 @@ def columns_at(predictors: Predictors, piece: Piece, settings: Settings) -> Floa
 
     if isinstance(variable, FactorVariable):
         codes = variable.codes(table, np.zeros(table.rows, np.bool_))
-        is_fitted = np.isin(codes, predictors.fit.core.levels(piece.positions[0]))
+        is_fitted = np.isin(codes, piece.codes)
         refuse(~is_fitted, "has no level that was fitted")
-        columns = coded(predictors.fit.core, piece, codes)
+        columns = coded(piece, codes)
     else:
         columns = np.column_stack(variable.evaluate(table, 0, table.rows))
         refuse(~np.isfinite(columns).all(axis=1), "is infinite or undefined")
     return columns.reshape(*shape, -1)
 
 
-def coded(core: _core.Fit, piece: Piece, codes: Any) -> Floats:
+def coded(piece: Piece, codes: Any) -> Floats:
     """A factor's columns, with a row for each of these codes."""
-    indicators: Floats = np.equal.outer(codes, core.levels(piece.positions[0])).astype(np.float64)
+    indicators: Floats = np.equal.outer(codes, piece.codes).astype(np.float64)
     if piece.coding == _core.Coding.sum:
         return indicators[:, :-1] - indicators[:, -1:]
     return indicators[:, 1:] if piece.coding == _core.Coding.treatment else indicators

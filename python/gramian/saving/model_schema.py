@@ -194,7 +194,8 @@ _REFERENCE = Record(
     cells=("cells", ListOf(_CELLS)),
     fixed_effects=("effects", ListOf(Reals())),
     response_mean=("response_mean", REAL),
-)
+    effect_errors=("effect_errors", ListOf(Reals())),
+).where(lambda reference: len(reference.effect_errors) in (0, 2))
 
 MODEL = (
     Record(
