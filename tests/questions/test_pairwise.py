@@ -39,6 +39,14 @@ def test_a_difference_is_estimable_where_its_means_are_not():
     assert_allclose(table.estimate[:2], fit.coef[["gb", "gc"]], rtol=1e-12)
 
 
+@pytest.mark.parametrize("options", [{}, {"control": "a"}, {"adjust": "holm"}], ids=str)
+def test_a_perfect_fit_has_its_differences_and_a_note(options):
+    fit = quiet_lm("y ~ g", SHOP.assign(y=SHOP.g.map({"a": 1.0, "b": 2.0, "c": 4.0})))
+    table = gm.pairwise(fit, "g", **options)
+    assert_allclose(table[["estimate", "conf_low"]][:2], [[1, 1], [3, 3]], rtol=1e-14)
+    assert "perfect" in table.notes[-1]
+
+
 def test_tukeys_method_is_scipys():
     expected = stats.tukey_hsd(*(own for _, own in SHOP.groupby("year").y))
     table = gm.pairwise(gm.lm("y ~ factor(year)", SHOP), "year", level=0.9)

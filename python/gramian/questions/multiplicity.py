@@ -31,6 +31,7 @@ _LARGEST_LOADING = 0.9995
 _SAMPLED_REACH = 7.0
 _DIRECTIONS, _BINS = 1 << 16, 1 << 9
 
+_TINY = 1e-300
 _BLOCK = 1024
 
 
@@ -63,6 +64,9 @@ def dunnett(correlations: Floats, t: Floats, df: float, level: float) -> Adjuste
     Their correlations come from one common factor if the means are independent. Otherwise they
     nearly do (Hsu 1992), and a sample of directions corrects for the difference.
     """
+    # A comparison that has no variance, as in a perfect fit, has no correlations either.
+    correlations = np.nan_to_num(correlations)
+    np.fill_diagonal(correlations, 1)
     loadings = _loadings(correlations)
     nearest = np.outer(loadings, loadings)
     np.fill_diagonal(nearest, 1)
@@ -73,7 +77,7 @@ def dunnett(correlations: Floats, t: Floats, df: float, level: float) -> Adjuste
             return chances
         true, approximate = _sampled_tails([correlations, nearest], bounds.clip(max=_SAMPLED_REACH))
         fading = np.exp(-((1.5 * bounds / _SAMPLED_REACH) ** 8))
-        return np.asarray(chances * (true / approximate) ** fading)
+        return np.asarray(chances * ((true + _TINY) / (approximate + _TINY)) ** fading)
 
     return _of_largest(tail, len(loadings), t, df, level)
 
