@@ -233,12 +233,17 @@ def operands_of(expression: Expression) -> tuple[Expression, ...]:
     return (expression.operand,)
 
 
+def nodes_of(*expressions: Expression) -> list[Expression]:
+    """They, and their operands at every depth."""
+    nodes = list(expressions)
+    for expression in nodes:
+        nodes += operands_of(expression)
+    return nodes
+
+
 def leaves_of(*expressions: Expression) -> dict[str, Column]:
     """The columns that they read, by name, each as it was at the fit."""
-    waiting = list(expressions)
-    for expression in waiting:
-        waiting += operands_of(expression)
-    return {each.name: each for each in waiting if isinstance(each, Column)}
+    return {each.name: each for each in nodes_of(*expressions) if isinstance(each, Column)}
 
 
 def columns_of(expression: Expression) -> tuple[str, ...]:

@@ -145,6 +145,10 @@ class FactorVariable:
         table = Batch(frame, 0, frame.rows, self.label, unseen)
         return table.known_codes(table.factor(self.expression), self.levels)
 
+    def codes_or_missing(self, frame: Frame) -> Codes:
+        """As `codes`, but any other level counts as missing."""
+        return self.codes(frame, np.zeros(frame.rows, np.bool_))
+
     def keeping(self, levels: Iterable[int]) -> FactorVariable:
         """This factor with only the given levels, so that `codes` refuses the others as unseen."""
         return replace(self, levels=tuple(self.levels[index] for index in levels))

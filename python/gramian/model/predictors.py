@@ -65,15 +65,15 @@ class Predictors:
         self.fit = fit
         model = fit.specification
         self.terms, self.offsets = _pieces(fit)
+        self.terms_and_offsets = [*self.terms, *([offset] for offset in self.offsets)]
         self.effects = model.terms.effects if isinstance(model, FormulaSpecification) else ()
-        pieces = [*(piece for term in self.terms for piece in term), *self.offsets]
-        self._pieces = {piece.variable.label: piece for piece in pieces}
+        pieces = {piece.variable.label: piece for term in self.terms_and_offsets for piece in term}
         self._readers: dict[str, list[Piece]] = {}
-        for piece in self._pieces.values():
+        for piece in pieces.values():
             for name in piece.variable.columns:
                 self._readers.setdefault(name, []).append(piece)
         self._named: dict[str, Predictor] = {}
-        self.of_variable = {label: self._behind(piece) for label, piece in self._pieces.items()}
+        self.of_variable = {label: self._behind(piece) for label, piece in pieces.items()}
         self.every = list(self._named.values())
 
     def of_term(self, term: Sequence[Piece]) -> list[Predictor]:

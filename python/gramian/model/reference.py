@@ -109,7 +109,7 @@ class _Request:
         }
         self._counts: dict[Predictor, Product] = {}
         self._totals = dict(self._numbers)
-        terms = [*predictors.terms, *([offset] for offset in predictors.offsets)]
+        terms = predictors.terms_and_offsets
         crossed = (tuple(p for p in predictors.of_term(term) if p.factor) for term in terms)
         self._cells = {
             factors: sums.ask(Product((), tuple(map(sums.factor, factors)), is_weighted=True))

@@ -86,7 +86,7 @@ class Sums:
 
 def fitted_codes(factor: FactorVariable, table: Table) -> Values:
     """A row that the fit left out may have any other level, which counts as missing."""
-    return _core.Columns.from_array(factor.codes(table, np.zeros(table.rows, np.bool_)))
+    return _core.Columns.from_array(factor.codes_or_missing(table))
 
 
 def _summed(

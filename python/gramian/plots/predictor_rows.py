@@ -18,7 +18,7 @@ from gramian.model.inputs import numeric_part
 from gramian.model.predictors import Predictor, Predictors
 from gramian.model.related import solve_terms
 from gramian.model.sums import fitted_codes
-from gramian.questions.settings import Setting, at_levels, at_numbers, table_with
+from gramian.questions.settings import Setting, at_levels, at_numbers, with_codes
 from gramian.ranks import Ranked
 
 # A curve starts from this many even steps, and as many quantiles.
@@ -112,21 +112,15 @@ class PredictorRows:
         setting = at_numbers(Predictor(self.name, column), points)
         if (factor := predictor.factor) is None:
             return setting
-        assert setting.values is not None
-        table = table_with({column.name: (setting.values, column.zone)}, len(points))
-        codes = factor.codes(table, np.zeros(len(points), np.bool_)).astype(np.intp)
-        if not np.isin(codes, predictor.codes).all():
+        if (of_levels := with_codes(predictor, column, setting)) is None:
             raise DataError(f"{factor.label} has a level that was not fitted.")
-        return setting._replace(codes=codes)
+        return of_levels
 
     def _literals(self) -> list[float]:
-        predictors = self._predictors
-        pieces = [*(piece for term in predictors.terms for piece in term), *predictors.offsets]
-        waiting = [p.variable.expression for p in pieces if self.name in p.variable.columns]
-        for expression in waiting:
-            waiting += ex.operands_of(expression)
-        listed = (e.values for e in waiting if isinstance(e, ex.AmongNumbers))
-        return [e.value for e in waiting if isinstance(e, ex.Constant)] + list(sum(listed, ()))
+        variables = (p.variable for term in self._predictors.terms_and_offsets for p in term)
+        nodes = ex.nodes_of(*(v.expression for v in variables if self.name in v.columns))
+        listed = (e.values for e in nodes if isinstance(e, ex.AmongNumbers))
+        return [e.value for e in nodes if isinstance(e, ex.Constant)] + list(sum(listed, ()))
 
     def _read(self) -> Floats:
         """A new array, with a number or a level's code for each input row."""

@@ -17,6 +17,7 @@ from gramian.data.values import Computed, PerBatch, Values
 from gramian.errors import DataError
 from gramian.formula.labels import name_label
 from gramian.formula.variables import FactorVariable, NumericVariable, Variable
+from gramian.inference.columns import terms_of_columns
 from gramian.model.any_order import of_any_order
 from gramian.model.effect_averages import EffectAverage
 from gramian.model.formula_specification import values_for
@@ -134,7 +135,7 @@ class _Change(NamedTuple):
 class _Averages:
     def __init__(self, predictors: Predictors, sums: Sums, groups: Groups) -> None:
         self._predictors, self._sums, self._groups = predictors, sums, groups
-        self._terms = [*predictors.terms, *([offset] for offset in predictors.offsets)]
+        self._terms = predictors.terms_and_offsets
         self._terms_with: dict[Predictor, list[int]] = {}
         for number, term in enumerate(self._terms):
             for predictor in predictors.of_term(term):
@@ -168,8 +169,7 @@ class _Averages:
         """For each change in turn, a row for each of these groups."""
         fit = self._predictors.fit
         width = len(fit.names)
-        of_columns = [term for term, _ in fit.core.columns()]
-        starts = np.searchsorted(of_columns, np.arange(len(self._terms)))
+        starts = np.searchsorted(terms_of_columns(fit.core), np.arange(len(self._terms)))
         effects = [EffectAverage(shares) for change in changes for shares in change.effects or ()]
         rows = np.zeros((len(changes), len(groups), width + len(effects)))
         constants = np.zeros(rows.shape[:2])

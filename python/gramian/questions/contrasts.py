@@ -11,7 +11,7 @@ from gramian.arguments import confidence_level
 from gramian.data import outputs
 from gramian.inference.equations import CONSTANT, Form, listed_texts, read_tangents
 from gramian.model.results import results_of
-from gramian.questions.estimates import Combinations, Estimates, estimates_of, estimates_table
+from gramian.questions.estimates import Combinations, estimates_of, estimates_table, values_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,15 +42,16 @@ def contrast(fit: Fit, *expressions: str | Iterable[str], level: float = 0.95) -
     coefficients = np.nan_to_num(results.core.coefficients()).tolist()
     tangents = [each for text in texts for each in read_tangents(text, results.names, coefficients)]
 
-    def estimate(forms: list[Form]) -> Estimates:
+    def combined(forms: list[Form]) -> Combinations:
         rows = np.zeros((len(forms), len(coefficients) + 1))
         for row, form in zip(rows, forms, strict=True):
             row[list(form)] = [float(multiple) for multiple in form.values()]
-        return estimates_of(results, Combinations(rows[:, :CONSTANT], rows[:, CONSTANT]))
+        return Combinations(rows[:, :CONSTANT], rows[:, CONSTANT])
 
-    estimates = estimate([tangent.form for tangent in tangents])
+    estimates = estimates_of(results, combined([tangent.form for tangent in tangents]))
     for place, tangent in enumerate(tangents):
-        if not tangent.is_defined or np.isnan(estimate(tangent.arguments).values).any():
+        arguments = values_of(results, combined(tangent.arguments)) if tangent.arguments else ()
+        if not (tangent.is_defined and np.isfinite(arguments).all()):
             estimates.values[place] = estimates.errors[place] = np.nan
     is_nonlinear = any(tangent.arguments for tangent in tangents)
     notes = ["The errors of nonlinear expressions are the delta method's."] * is_nonlinear

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian.arrays import Floats
 from gramian.data import outputs
@@ -42,7 +43,7 @@ class Grid:
         whole = np.broadcast_to(columns, (*reversed(self.sizes.values()), columns.shape[-1]))
         return whole.reshape(self.count, -1)
 
-    def places(self, axis: Hashable) -> np.typing.NDArray[np.intp]:
+    def places(self, axis: Hashable) -> NDArray[np.intp]:
         """Each point's place along one axis."""
         places = np.unravel_index(np.arange(self.count), list(self.sizes.values()), order="F")
         return places[list(self.sizes).index(axis)]

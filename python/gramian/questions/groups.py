@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gramian import _core
 from gramian.arrays import Floats
@@ -44,7 +45,7 @@ class Groups:
             return np.array([float(self._predictors.fit.statistics.observations)])
         return self._sums[self._count].ravel("F")
 
-    def filled(self) -> np.typing.NDArray[np.intp]:
+    def filled(self) -> NDArray[np.intp]:
         # Counts that come from the fit's summary are not exact.
         return np.flatnonzero(self.counts() > 0.5)
 

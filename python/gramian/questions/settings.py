@@ -102,6 +102,15 @@ def at_numbers(predictor: Predictor, numbers: Iterable[float]) -> Setting:
     return Setting(values, [level_label(value) for value in values.tolist()], values)
 
 
+def with_codes(predictor: Predictor, column: ex.Column, setting: Setting) -> Setting | None:
+    """From a setting of the column behind a factor. None unless each value has a fitted level."""
+    assert predictor.factor is not None
+    assert setting.values is not None
+    table = table_with({column.name: (setting.values, column.zone)}, len(setting.values))
+    codes = predictor.factor.codes_or_missing(table).astype(np.intp)
+    return setting._replace(codes=codes) if np.isin(codes, predictor.codes).all() else None
+
+
 def stored(settings: Iterable[tuple[Predictor, Setting]]) -> Stored:
     return {
         predictor.column.name: (setting.values, predictor.column.zone)
@@ -148,7 +157,7 @@ def columns_at(predictors: Predictors, piece: Piece, settings: Settings) -> Floa
             raise DataError(f"{variable.label} {fault} where {where}.")
 
     if isinstance(variable, FactorVariable):
-        codes = variable.codes(table, np.zeros(table.rows, np.bool_))
+        codes = variable.codes_or_missing(table)
         is_fitted = np.isin(codes, piece.codes)
         refuse(~is_fitted, "has no level that was fitted")
         columns = coded(piece, codes)
@@ -207,10 +216,7 @@ def _through_expression(
             setting = _given(Predictor(predictor.name, column), values)
         except LiteralError:
             return None
-    assert setting.values is not None
-    table = table_with({column.name: (setting.values, column.zone)}, len(values))
-    codes = factor.codes(table, np.zeros(len(values), np.bool_)).astype(np.intp)
-    return setting._replace(codes=codes) if np.isin(codes, predictor.codes).all() else None
+    return with_codes(predictor, column, setting)
 
 
 def _literal(value: Any) -> Any:
